@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES CXX)
+
+option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
+option(TCAKIT_TESTS "Build the C++ tests" OFF)
+option(TCAKIT_FUZZ "Build the fuzz target for the model reader (needs Clang)" OFF)
+option(TCAKIT_PYTHON "Build the Python extension" ${SKBUILD})
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE
+   AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+add_subdirectory(cpp)
+
+if(TCAKIT_PYTHON)
+  add_subdirectory(python/bindings)
+else()
+  include(cpp/cmake/Install.cmake)
+endif()
+
+if(TCAKIT_TESTS OR TCAKIT_FUZZ)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tcakit/export.h"
+#include "tcakit/options.h"
+#include "tcakit/runtime.h"
+#include "tcakit/views.h"
+
+namespace tcakit {
+
+// What a fit used and reached.
+struct Report {
+  std::string route;  // dense, stored, tiled, features, wide, sparse or nystrom
+  std::string isa;    // baseline, avx2 or avx512
+  int threads = 1;
+  Index passes = 0;  // products with K, or sweeps that sum over the rows
+  Index solves = 1;  // above 1 for JDA only
+  double residual = 0;
+  bool converged = true;
+  double stored_fraction = 0;  // of K's tiles
+  // Nyström: tr(K − K̂) / tr(K), the share of the kernel that the landmarks miss.
+  std::optional<double> approximation_error;
+  std::vector<std::pair<std::string, double>> seconds;  // by phase
+  std::vector<Warning> warnings;
+};
+
+// A fitted embedding. It never changes, so copies are cheap and threads may share one.
+class TCAKIT_API Model {
+ public:
+  struct State;
+  explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  Matrix transform(const MatrixView& X, const Runtime& runtime = {}) const;
+  void transform(const MatrixView& X, const OutputView& out, const Runtime& runtime = {}) const;
+
+  Index n_features() const;
+  Index n_components() const;
+  const std::vector<double>& eigenvalues() const;  // descending
+  // W: a row for each training row, or each feature (primal), or each landmark (Nyström).
+  const Matrix& eigenvectors() const;
+  const Options& options() const;  // as given
+  const Kernel& kernel() const;    // as used: gamma is set if the kernel has one
+  const std::vector<std::string>& feature_names() const;
+  const Report& report() const;
+
+  // A failed save leaves any older file at the path whole.
+  void save(const std::string& path) const;
+  static Model load(const std::string& path);
+  std::string to_bytes() const;
+  static Model from_bytes(std::string_view bytes);
+
+ private:
+  friend class ChunkedFit;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tcakit

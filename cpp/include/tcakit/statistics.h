@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tcakit/options.h"
+#include "tcakit/runtime.h"
+
+namespace tcakit {
+
+enum class Estimate : std::uint8_t { biased, unbiased };
+
+// The squared maximum mean discrepancy. An unset gamma is chosen from the rows of both samples.
+TCAKIT_API double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
+                      Estimate estimate = Estimate::biased, const Runtime& runtime = {});
+
+struct MmdTest {
+  double statistic;  // the biased squared MMD
+  double p_value;    // (1 + permutations that reach the statistic) / (1 + permutations)
+  std::vector<double> null_distribution;
+};
+
+TCAKIT_API MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
+                            Index n_permutations = 999, std::uint64_t seed = 0,
+                            const Runtime& runtime = {});
+
+// tr(H K H K_y) / (n − 1)², for paired rows.
+TCAKIT_API double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
+                       const Kernel& kernel_y = {}, const Runtime& runtime = {});
+
+}  // namespace tcakit

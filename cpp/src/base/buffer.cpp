@@ -1,0 +1,38 @@
+#include "base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace tcakit {
+namespace {
+
+constexpr std::align_val_t cache_line{64};
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+}  // namespace
+
+void Release::operator()(void* memory) const {
+  if (mapped_bytes > 0) {
+    munmap(mapping, mapped_bytes);
+  } else {
+    ::operator delete(memory, cache_line);
+  }
+}
+
+std::unique_ptr<void, Release> allocate(std::size_t bytes) {
+  if (bytes < huge_page) return {::operator new(bytes, cache_line), Release{}};
+
+  const std::size_t mapped = bytes + 2 * huge_page;
+  void* const mapping =
+      mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  madvise(mapping, mapped, MADV_HUGEPAGE);
+#endif
+  void* start = mapping;
+  std::size_t room = mapped;
+  return {std::align(huge_page, bytes, start, room), Release{mapped, mapping}};
+}
+
+}  // namespace tcakit

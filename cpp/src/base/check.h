@@ -1,0 +1,24 @@
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <string>
+
+#include "tcakit/errors.h"
+
+namespace tcakit {
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.imbue(std::locale::classic());
+  (stream << ... << parts);
+  return stream.str();
+}
+
+template <class Failure = InvalidArgument, class... Parts>
+void require(bool holds, const Parts&... message) {
+  if (!holds) throw Failure(text(message...));
+}
+
+}  // namespace tcakit

@@ -1,0 +1,80 @@
+#include "base/context.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+#include "base/machine.h"
+#include "base/matrix.h"
+
+namespace tcakit {
+
+Context::Context(const Runtime& runtime)
+    : simd_(&chosen_table()),
+      threads_(thread_count(runtime.n_jobs)),
+      monitor_(std::make_unique<Monitor>()) {
+  monitor_->runtime = runtime;
+}
+
+void Context::enter(const char* phase) const {
+  monitor_->seconds = seconds();
+  monitor_->phase = phase;
+  monitor_->phase_start = Clock::now();
+  cover(0, 1);
+  call_back();
+}
+
+void Context::cover(double from, double to) const {
+  monitor_->from = from;
+  monitor_->to = to;
+  advance(0);
+}
+
+void Context::advance(double fraction) const {
+  if (monitor_) monitor_->fraction.store(fraction, std::memory_order_relaxed);
+}
+
+void Context::poll() const {
+  if (monitor_ && monitor_->runtime.on_progress && seconds_since(monitor_->last_call) > 0.05) {
+    call_back();
+  }
+}
+
+void Context::call_back() const {
+  Monitor& monitor = *monitor_;
+  if (!monitor.runtime.on_progress || monitor.phase == nullptr) return;
+  const double fraction = monitor.from + (monitor.to - monitor.from) * monitor.fraction;
+  if (!monitor.runtime.on_progress({monitor.phase, fraction})) throw Cancelled();
+  monitor.last_call = Clock::now();
+}
+
+void Context::warn(Warning::Kind kind, const std::string& message) const {
+  monitor_->warnings.push_back({kind, message});
+  if (monitor_->runtime.on_warning) monitor_->runtime.on_warning(monitor_->warnings.back());
+}
+
+std::vector<std::pair<std::string, double>> Context::seconds() const {
+  auto totals = monitor_->seconds;
+  if (monitor_->phase == nullptr) return totals;
+  auto current = std::find_if(totals.begin(), totals.end(),
+                              [&](const auto& total) { return total.first == monitor_->phase; });
+  if (current == totals.end()) current = totals.emplace(current, monitor_->phase, 0);
+  current->second += seconds_since(monitor_->phase_start);
+  return totals;
+}
+
+Config config() {
+  Config config{};
+  config.version = TCAKIT_VERSION;
+  config.compiler = TCAKIT_COMPILER;
+  config.eigen = text(EIGEN_WORLD_VERSION, '.', EIGEN_MAJOR_VERSION, '.', EIGEN_MINOR_VERSION);
+#ifdef _OPENMP
+  config.openmp = true;
+#endif
+  config.isa = chosen_table().name;
+  for (const simd::Table* table : supported_tables()) config.isas.emplace_back(table->name);
+  config.threads = thread_count(0);
+  config.max_memory = default_memory_budget();
+  return config;
+}
+
+}  // namespace tcakit

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "simd/table.h"
+#include "tcakit/runtime.h"
+
+namespace tcakit {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// What one public call runs with: its threads, its loops, and its line to the caller.
+class Context {
+ public:
+  explicit Context(const Runtime& runtime);
+
+  // For work inside a parallel_for: one thread, and no calls to the caller.
+  Context serial() const { return Context(*simd_); }
+
+  int threads() const { return threads_; }
+  const simd::Table& simd() const { return *simd_; }
+
+  template <class T>
+  const simd::TileLoops<T>& loops() const {
+    if constexpr (std::is_same_v<T, double>) {
+      return simd_->f64;
+    } else {
+      return simd_->f32;
+    }
+  }
+
+  void enter(const char* phase) const;
+  // The part of the phase that the next loop covers.
+  void cover(double from, double to) const;
+  // How much of that loop is done. Any thread may say.
+  void advance(double fraction) const;
+  // Lets the caller see progress and cancel, if it is time to.
+  void poll() const;
+  void warn(Warning::Kind kind, const std::string& message) const;
+
+  std::vector<std::pair<std::string, double>> seconds() const;
+  const std::vector<Warning>& warnings() const { return monitor_->warnings; }
+
+ private:
+  struct Monitor {
+    Runtime runtime;
+    const char* phase = nullptr;
+    Clock::time_point phase_start, last_call;
+    double from = 0, to = 1;
+    std::atomic<double> fraction{0};
+    std::vector<std::pair<std::string, double>> seconds;
+    std::vector<Warning> warnings;
+  };
+
+  explicit Context(const simd::Table& table) : simd_(&table) {}
+  void call_back() const;
+
+  const simd::Table* simd_;
+  int threads_ = 1;
+  std::unique_ptr<Monitor> monitor_;
+};
+
+}  // namespace tcakit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "base/rows.h"
+
+namespace tcakit {
+
+// Refuses a view that is empty or whose CSR structure is broken. Reads no value.
+void check_layout(const MatrixView& view, const char* name);
+
+// check_layout, and refuses NaN and infinity, naming the first place.
+void check_matrix(const Context& context, const MatrixView& view, const char* name);
+
+// check_matrix on both, which must have the same features.
+void check_samples(const Context& context, const MatrixView& X, const MatrixView& Y);
+
+// Refuses a dense matrix that is not square, or not symmetric up to rounding.
+void check_symmetric(const Context& context, const MatrixView& view, const char* name);
+
+void check_output(const OutputView& out, Index rows, Index cols);
+
+void check_positive(double value, const char* name);
+
+// The first row that differs from row 0.
+std::optional<Index> first_distinct_row(const Context& context, const Rows& rows);
+
+}  // namespace tcakit

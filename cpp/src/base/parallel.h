@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "base/context.h"
+#include "tcakit/views.h"
+
+namespace tcakit {
+
+// Runs body(task, worker) for each task below `count`, with worker < context.threads(). Tasks
+// start in order, and every task that starts is run to its end. The calling thread polls between
+// its tasks. The first exception stops the loop and is thrown again here.
+void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body);
+
+// Runs body(first, size, worker) over `count` items in blocks of `block`.
+template <class Body>
+void parallel_blocks(const Context& context, Index count, Index block, const Body& body) {
+  parallel_for(context, (count + block - 1) / block, [&](Index task, int worker) {
+    body(task * block, std::min(block, count - task * block), worker);
+  });
+}
+
+// Rows in a block that is worth a task, for a simple sweep over rows of this width.
+inline Index rows_per_task(Index cols) {
+  return std::max<Index>(1, 16384 / std::max<Index>(cols, 1));
+}
+
+}  // namespace tcakit

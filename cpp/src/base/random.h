@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tcakit/views.h"
+
+namespace tcakit {
+
+// SplitMix64. The standard distributions differ between libraries; a seed here must not.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(seed) {}
+
+  std::uint64_t next() {
+    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  Index below(Index bound) { return static_cast<Index>(next() % bound); }
+
+  // Uniform on [−1, 1).
+  double symmetric() {
+    return static_cast<double>(static_cast<std::int64_t>(next()) >> 11) * 0x1p-52;
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
+}  // namespace tcakit

@@ -1,0 +1,147 @@
+#include "base/rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.h"
+
+namespace tcakit {
+namespace {
+
+template <class Visit>
+void with_values(const MatrixView& view, const Visit& visit) {
+  switch (view.scalar) {
+    case Scalar::float64: return visit(static_cast<const double*>(view.values));
+    case Scalar::float32: return visit(static_cast<const float*>(view.values));
+    case Scalar::uint8: return visit(static_cast<const std::uint8_t*>(view.values));
+    case Scalar::int16: return visit(static_cast<const std::int16_t*>(view.values));
+    case Scalar::int32: return visit(static_cast<const std::int32_t*>(view.values));
+    case Scalar::int64: return visit(static_cast<const std::int64_t*>(view.values));
+  }
+}
+
+// Calls visit(column, value) for each stored value of a row.
+template <class Visit>
+void for_each_stored(const MatrixView& view, Index row, const Visit& visit) {
+  with_values(view, [&](const auto* values) {
+    if (view.sparse()) {
+      const Index end = index_at(view, view.offsets, row + 1);
+      for (Index e = index_at(view, view.offsets, row); e < end; ++e) {
+        visit(index_at(view, view.columns, e), static_cast<double>(values[e]));
+      }
+    } else {
+      for (Index j = 0; j < view.cols; ++j) {
+        visit(j, static_cast<double>(values[row * view.row_stride + j * view.col_stride]));
+      }
+    }
+  });
+}
+
+template <class Values>
+void scale_to_unit_length(Values values) {
+  const double norm = values.stableNorm();
+  if (norm > 0) values /= norm;
+}
+
+}  // namespace
+
+Rows Rows::slice(Index first, Index count) const {
+  Rows rows = *this;
+  rows.first_ += first;
+  rows.count_ = count;
+  return rows;
+}
+
+Rows Rows::select(Span<Index> indices) const {
+  Rows rows = *this;
+  rows.selection_ = indices.data;
+  rows.count_ = indices.size;
+  return rows;
+}
+
+Rows Rows::unit_length(bool wanted) const {
+  Rows rows = *this;
+  rows.unit_length_ = wanted;
+  return rows;
+}
+
+Index Rows::stored_values() const {
+  const auto stored = [](const MatrixView& view) {
+    return view.sparse() ? index_at(view, view.offsets, view.rows) : view.rows * view.cols;
+  };
+  return stored(view_) + stored(lower_);
+}
+
+std::pair<const MatrixView*, Index> Rows::locate(Index row) const {
+  const Index at = selection_ != nullptr ? selection_[first_ + row] : first_ + row;
+  return at < view_.rows ? std::pair(&view_, at) : std::pair(&lower_, at - view_.rows);
+}
+
+void Rows::read_part(Index row, Index first_col, Index cols, double* out) const {
+  const auto place = locate(row);
+  const MatrixView& view = *place.first;
+  with_values(view, [&](const auto* values) {
+    const Index step = view.col_stride;
+    const auto* const from = values + place.second * view.row_stride + first_col * step;
+    for (Index j = 0; j < cols; ++j) out[j] = static_cast<double>(from[j * step]);
+  });
+}
+
+void Rows::read(Index row, double* out) const {
+  const auto [view, at] = locate(row);
+  if (view->sparse()) {
+    std::fill_n(out, cols(), 0.0);
+    for_each_stored(*view, at, [out](Index column, double value) { out[column] = value; });
+  } else {
+    read_part(row, 0, cols(), out);
+  }
+  if (unit_length_) scale_to_unit_length(Eigen::Map<Vec>(out, cols()));
+}
+
+void Rows::read(Index first, MatRef out) const {
+  for (Index i = 0; i < out.rows(); ++i) read(first + i, out.row(i).data());
+}
+
+void Rows::read(Index row, std::vector<Entry>& out) const {
+  out.clear();
+  const auto [view, at] = locate(row);
+  for_each_stored(*view, at, [&out](Index column, double value) {
+    if (value != 0) out.push_back({column, value});
+  });
+  if (!unit_length_) return;
+  Vec values(length(out));
+  for (Index e = 0; e < values.size(); ++e) values(e) = out[e].value;
+  scale_to_unit_length(Eigen::Map<Vec>(values.data(), values.size()));
+  for (Index e = 0; e < values.size(); ++e) out[e].value = values(e);
+}
+
+Mat Rows::to_dense(const Context& context) const {
+  Mat dense(count(), cols());
+  parallel_blocks(context, count(), rows_per_task(cols()), [&](Index first, Index size, int) {
+    read(first, dense.middleRows(first, size));
+  });
+  return dense;
+}
+
+SparseMatrix Rows::to_sparse(const Context& context) const {
+  SparseMatrix matrix;
+  matrix.rows = count();
+  matrix.cols = cols();
+  std::vector<Entry> entries;
+  for (Index i = 0; i < count(); ++i) {
+    context.poll();
+    read(i, entries);
+    append_row(matrix, entries);
+  }
+  return matrix;
+}
+
+void append_row(SparseMatrix& matrix, const std::vector<Entry>& entries) {
+  for (const Entry& entry : entries) {
+    matrix.columns.push_back(entry.column);
+    matrix.values.push_back(entry.value);
+  }
+  matrix.offsets.push_back(length(matrix.values));
+}
+
+}  // namespace tcakit

@@ -1,0 +1,69 @@
+#include "graph/candidates.h"
+
+#include <cmath>
+
+#include "base/parallel.h"
+
+namespace tcakit {
+
+CandidateLists::CandidateLists(const Context& context, const Rows& queries, const Rows& references,
+                               Index k)
+    : queries_(queries),
+      references_(references),
+      k_(k),
+      lists_(queries.count() * k, Candidate{HUGE_VAL, 0, -1}),
+      limits_(round_up(queries.count(), simd::tile_size), -HUGE_VAL),
+      scratch_(context.threads()) {
+  std::fill_n(limits_.begin(), queries.count(), HUGE_VAL);
+}
+
+void CandidateLists::make_exact(Index query, Candidate& candidate, int worker) {
+  if (candidate.slack == 0) return;
+  Scratch& scratch = scratch_[worker];
+  if (queries_.sparse()) {
+    queries_.read(query, scratch.x_entries);
+    references_.read(candidate.index, scratch.y_entries);
+    candidate.distance = 0;
+    merge_entries(scratch.x_entries, scratch.y_entries,
+                  [&](Index, double x, double y) { candidate.distance += (x - y) * (x - y); });
+  } else {
+    scratch.x.resize(queries_.cols());
+    scratch.y.resize(queries_.cols());
+    queries_.read(query, scratch.x.data());
+    references_.read(candidate.index, scratch.y.data());
+    candidate.distance = (scratch.x - scratch.y).squaredNorm();
+  }
+  candidate.slack = 0;
+}
+
+bool CandidateLists::precedes(Index query, Candidate& a, Candidate& b, int worker) {
+  if (std::abs(a.distance - b.distance) > a.slack + b.slack) return a.distance < b.distance;
+  make_exact(query, b, worker);
+  if (b.distance == 0 && b.index < a.index) return false;  // spares the work on duplicates
+  make_exact(query, a, worker);
+  return a.distance < b.distance || (a.distance == b.distance && a.index < b.index);
+}
+
+void CandidateLists::insert(Index query, Candidate candidate, int worker) {
+  Candidate* const list = &lists_[query * k_];
+  Index place = k_;
+  for (; place > 0 && precedes(query, candidate, list[place - 1], worker); --place) {
+    if (place < k_) list[place] = list[place - 1];
+  }
+  if (place < k_) list[place] = candidate;
+  limits_[query] = list[k_ - 1].distance + list[k_ - 1].slack;
+}
+
+Neighbors CandidateLists::finish(const Context& context) {
+  Neighbors neighbors{k_, std::vector<Index>(lists_.size()), std::vector<double>(lists_.size())};
+  parallel_blocks(context, length(lists_), 1024, [&](Index first, Index size, int worker) {
+    for (Index e = first; e < first + size; ++e) {
+      make_exact(e / k_, lists_[e], worker);
+      neighbors.indices[e] = lists_[e].index;
+      neighbors.squared_distances[e] = lists_[e].distance;
+    }
+  });
+  return neighbors;
+}
+
+}  // namespace tcakit

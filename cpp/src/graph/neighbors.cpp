@@ -1,0 +1,109 @@
+#include "graph/neighbors.h"
+
+#include <array>
+#include <cmath>
+
+#include "base/check.h"
+#include "base/input.h"
+#include "base/parallel.h"
+#include "graph/candidates.h"
+#include "kernel/schedule.h"
+#include "kernel/tile.h"
+
+namespace tcakit {
+namespace {
+
+using Terms = Eigen::Array<double, tile_size, 1>;
+
+// Offers a tile's right rows to its left rows and, within one set, the reverse.
+void search_tile(const Context& context, const PanelPair<double>& pair, CandidateLists& lists,
+                 double* scratch, int worker) {
+  const bool mutual = &pair.left == &pair.right;
+  const auto tile = distance_tile(context, pair, scratch);
+  // Shrunken norms turn each distance into a lower bound, so no neighbour is screened out.
+  const double slack = distance_slack(pair.left.cols());
+  const Terms row_terms = Eigen::Map<const Terms>(tile.row_terms) * (1 - 2 * slack);
+  const Terms col_terms = Eigen::Map<const Terms>(tile.col_terms) * (1 - 2 * slack);
+  static const Terms no_limits = Terms::Constant(-HUGE_VAL);
+  const Index top = pair.i * tile_size;
+  const Index left = pair.j * tile_size;
+  const Index cols = pair.right.height(pair.j);
+
+  // A few rows at a time, so that limits tighten as the tile is read.
+  constexpr Index band = 16;
+  std::array<std::uint16_t, band * tile_size> hits;
+  for (Index first = 0; first < tile.rows; first += band) {
+    const Index count =
+        context.simd().screen({scratch + first * tile_size, std::min(band, tile.rows - first),
+                               &row_terms(first), col_terms.data()},
+                              lists.limits() + top + first,
+                              mutual ? lists.limits() + left : no_limits.data(), hits.data());
+    for (Index h = 0; h < count; ++h) {
+      const Index r = first + hits[h] / tile_size;
+      const Index c = hits[h] % tile_size;
+      if (c >= cols || (mutual && left + c >= top + r)) continue;
+      const double norms = tile.row_terms[r] + tile.col_terms[c];
+      const double distance = scratch[r * tile_size + c] + norms;
+      lists.offer(top + r, {distance, slack * norms, left + c}, worker);
+      if (mutual) lists.offer(left + c, {distance, slack * norms, top + r}, worker);
+    }
+  }
+}
+
+}  // namespace
+
+void check_neighbor_count(Index n_neighbors, Index rows) {
+  require(n_neighbors >= 1 && n_neighbors < rows, "n_neighbors=", n_neighbors,
+          " must be at least 1 and below the number of rows, n_samples=", rows);
+}
+
+Neighbors neighbors_within(const Context& context, const Rows& rows, Index k) {
+  const PackedRows<double> packed(context, rows, packing_for(rows, KernelType::rbf));
+  const TileScratch<double> scratch(context);
+  CandidateLists lists(context, rows, rows, k);
+  TileSchedule(context, packed.panels()).sweep(context, [&](const TileVisit& visit) {
+    search_tile(context, {packed, visit.i, packed, visit.j}, lists, scratch[visit.worker],
+                visit.worker);
+  });
+  return lists.finish(context);
+}
+
+std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
+                                     const Rows& references) {
+  const PackedRows<double> right(context, references, packing_for(references, KernelType::rbf));
+  const PackedRows<double> left(context, queries, right.packing());
+  const TileScratch<double> scratch(context);
+  CandidateLists lists(context, queries, references, 1);
+  parallel_for(context, left.panels(), [&](Index i, int worker) {
+    for (Index j = 0; j < right.panels(); ++j) {
+      search_tile(context, {left, i, right, j}, lists, scratch[worker], worker);
+    }
+  });
+  return lists.finish(context).indices;
+}
+
+double seconds_for_neighbors(const Context& context, const Rows& rows) {
+  const Context serial = context.serial();
+  const Rows few = rows.slice(0, std::min(rows.count(), tile_size));
+  const PackedRows<double> packed(serial, few, packing_for(rows, KernelType::rbf));
+  const TileScratch<double> scratch(serial);
+  double seconds = HUGE_VAL;
+  for (int trial = 0; trial < 3; ++trial) {
+    const Clock::time_point start = Clock::now();
+    distance_tile<double>(serial, {packed, 0, packed, 0}, scratch[0]);
+    seconds = std::min(seconds, seconds_since(start));
+  }
+  const Index tiles = TileSchedule::tiles_for(ceil_div(rows.count(), tile_size));
+  // Screening a tile adds about this long.
+  return (seconds + 4e-6) * static_cast<double>(tiles) / context.threads();
+}
+
+Neighbors nearest_neighbors(const MatrixView& X, Index n_neighbors, const Runtime& runtime) {
+  const Context context(runtime);
+  context.enter("graph");
+  check_matrix(context, X, "X");
+  check_neighbor_count(n_neighbors, X.rows);
+  return neighbors_within(context, Rows(X), n_neighbors);
+}
+
+}  // namespace tcakit

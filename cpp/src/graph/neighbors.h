@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/rows.h"
+#include "tcakit/pairwise.h"
+
+namespace tcakit {
+
+// Each row's k nearest among the other rows.
+Neighbors neighbors_within(const Context& context, const Rows& rows, Index k);
+
+// Each query's nearest reference.
+std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
+                                     const Rows& references);
+
+void check_neighbor_count(Index n_neighbors, Index rows);
+
+// From the timing of one tile.
+double seconds_for_neighbors(const Context& context, const Rows& rows);
+
+}  // namespace tcakit

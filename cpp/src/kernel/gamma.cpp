@@ -1,0 +1,136 @@
+#include "kernel/gamma.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/check.h"
+#include "base/input.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "kernel/tile.h"
+#include "tcakit/pairwise.h"
+
+namespace tcakit {
+namespace {
+
+constexpr Index sample_size = 1000;
+
+// The distances between all pairs of rows, with 0 for any that rounding cannot tell from it.
+Buffer<double> pair_distances(const Context& context, const Rows& rows, KernelType type) {
+  const PackedRows<double> packed(context, rows, packing_for(rows, type));
+  const double slack = distance_slack(rows.cols());
+  const TileScratch<double> scratch(context);
+  Buffer<double> distances(rows.count() * (rows.count() - 1) / 2);
+  parallel_for(context, packed.panels(), [&](Index task, int worker) {
+    const Index i = packed.panels() - 1 - task;
+    for (Index j = 0; j <= i; ++j) {
+      const auto tile = distance_tile<double>(context, {packed, i, packed, j}, scratch[worker]);
+      for (Index r = 0; r < tile.rows; ++r) {
+        const Index row = i * tile_size + r;
+        double* const out = distances.data() + row * (row - 1) / 2 + j * tile_size;
+        for (Index c = 0; c < (i == j ? r : tile_size); ++c) {
+          const double norms = tile.row_terms[r] + tile.col_terms[c];
+          const double distance = tile.values[r * tile_size + c] + norms;
+          out[c] = distance > slack * norms ? distance : 0;
+        }
+      }
+    }
+  });
+  return distances;
+}
+
+// The two middle non-zero values, or zeros if there is none. One sweep discards all that lies
+// outside a band which a subsample puts round the middle; a selection on the whole would cost a
+// fifth of a 2,000-row fit.
+std::array<double, 2> middle_values(const Buffer<double>& all) {
+  std::vector<double> subsample;
+  for (Index e = 0; e < all.size(); e += 251) {
+    if (all.data()[e] > 0) subsample.push_back(all.data()[e]);
+  }
+  std::sort(subsample.begin(), subsample.end());
+  const Buffer<double> band(all.size() + 1);
+  for (Index margin = 2 + 2 * std::lround(std::sqrt(length(subsample)));; margin *= 4) {
+    const Index centre = length(subsample) / 2;
+    const double low = margin <= centre ? subsample[centre - margin] : 0;
+    const double high = centre + margin < length(subsample) ? subsample[centre + margin] : HUGE_VAL;
+    Index zeros = 0;
+    Index below = 0;
+    Index inside = 0;
+    for (Index e = 0; e < all.size(); ++e) {
+      const double value = all.data()[e];
+      zeros += static_cast<Index>(value == 0);
+      below += static_cast<Index>(value <= low);
+      band.data()[inside] = value;
+      inside += static_cast<Index>(value > low) & static_cast<Index>(value <= high);
+    }
+    if (zeros == all.size()) return {0, 0};
+    const Index lower = (all.size() + zeros - 1) / 2 - below;
+    const Index upper = (all.size() + zeros) / 2 - below;
+    if (lower < 0 || upper >= inside) continue;
+    std::nth_element(band.data(), band.data() + lower, band.data() + inside);
+    return {band.data()[lower], *std::min_element(band.data() + upper, band.data() + inside)};
+  }
+}
+
+double median_distance(const Context& context, const Rows& rows, KernelType type) {
+  std::vector<Index> sample = gamma_sample(rows.count());
+  if (!first_distinct_row(context, rows.select(sample))) {
+    // Nearly all rows are copies of one; any other row then gives the scale.
+    const std::optional<Index> other = first_distinct_row(context, rows);
+    require(other.has_value(), "gamma cannot be chosen because all ", rows.count(),
+            " rows are equal; give gamma");
+    sample = {0, other.value_or(0)};
+  }
+  const auto [lower, upper] = middle_values(pair_distances(context, rows.select(sample), type));
+  const double median = type == KernelType::exponential ? (std::sqrt(lower) + std::sqrt(upper)) / 2
+                                                        : (lower + upper) / 2;
+  require(median > 1e-300, "gamma cannot be chosen because the distances underflow; scale X up");
+  return median;
+}
+
+}  // namespace
+
+// One row from each of equal stretches, at a fixed random place so that no period aliases.
+std::vector<Index> gamma_sample(Index rows) {
+  std::vector<Index> sample(std::clamp<Index>(rows, 0, sample_size));
+  Random random(0);
+  for (Index s = 0; s < length(sample); ++s) {
+    const Index first = s * rows / length(sample);
+    sample[s] = first + random.below((s + 1) * rows / length(sample) - first);
+  }
+  return sample;
+}
+
+const char* kernel_name(KernelType type) {
+  constexpr std::array names{"linear", "rbf",    "laplacian",   "exponential",
+                             "poly",   "cosine", "precomputed", "primal"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+void check_kernel(const Kernel& kernel) {
+  require(kernel.type <= KernelType::primal, "the kernel type is unknown");
+  if (kernel.gamma) check_positive(*kernel.gamma, "gamma");
+  check_positive(kernel.degree, "degree");
+  require(std::isfinite(kernel.coef0), "coef0=", kernel.coef0, " must be finite");
+}
+
+void check_pairwise_kernel(const Kernel& kernel) {
+  check_kernel(kernel);
+  require(kernel.type != KernelType::precomputed && kernel.type != KernelType::primal, "kernel='",
+          kernel_name(kernel.type), "' is no function of two rows, so only a fit can use it");
+}
+
+Kernel with_gamma(const Context& context, const Rows& rows, Kernel kernel) {
+  if (kernel.type == KernelType::poly) {
+    kernel.gamma = kernel.gamma.value_or(1 / static_cast<double>(rows.cols()));
+  } else if (!is_distance_kernel(kernel.type)) {
+    kernel.gamma.reset();
+  } else if (!kernel.gamma) {
+    kernel.gamma = 1 / median_distance(context, rows, kernel.type);
+  }
+  return kernel;
+}
+
+}  // namespace tcakit

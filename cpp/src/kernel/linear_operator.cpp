@@ -1,0 +1,56 @@
+#include "kernel/linear_operator.h"
+
+#include "linalg/multiply.h"
+
+namespace tcakit {
+
+// Rounding X to float32 moves a null eigenvalue of X Xᵀ by ε², but a null direction of X by ε.
+LinearOperator::LinearOperator(const Context& context, const Rows& rows, bool primal)
+    : Operator(rows.count(), primal ? rows.cols() : rows.count(), !primal,
+               !rows.single_precision() ? epsilon
+               : primal                 ? 3e-8
+                                        : 1e-14),
+      is_sparse_(rows.sparse()) {
+  if (is_sparse_) {
+    sparse_ = rows.to_sparse(context);
+    sparse_transposed_ = transposed(sparse_);
+  } else {
+    dense_ = rows.to_dense(context);
+  }
+}
+
+void LinearOperator::apply(const Context& context, const ConstMatRef& block, MatRef out) {
+  if (symmetric()) {
+    from_features(context, to_features(context, block), out);
+  } else {
+    from_features(context, block, out);
+  }
+}
+
+Mat LinearOperator::lift(const Context& context, Mat block) {
+  if (symmetric()) return block;
+  return to_features(context, block);
+}
+
+Mat LinearOperator::to_features(const Context& context, const ConstMatRef& block) const {
+  if (!is_sparse_) return product(context, dense_.transpose(), block);
+  Mat out(sparse_.cols, block.cols());
+  multiply(context, sparse_transposed_, block, out);
+  return out;
+}
+
+void LinearOperator::from_features(const Context& context, const ConstMatRef& block,
+                                   MatRef out) const {
+  if (is_sparse_) {
+    multiply(context, sparse_, block, out);
+  } else {
+    multiply(context, dense_, block, out);
+  }
+}
+
+double LinearOperator::bytes(const Rows& rows, Index width) {
+  return static_cast<double>(rows.stored_values() * (rows.sparse() ? 48 : 8) +
+                             rows.cols() * (2 * width + 2) * 8);
+}
+
+}  // namespace tcakit

@@ -1,0 +1,177 @@
+#include "kernel/tile.h"
+
+#include <array>
+#include <cmath>
+
+#include "base/check.h"
+#include "base/output.h"
+#include "base/parallel.h"
+
+namespace tcakit {
+namespace {
+
+template <class T>
+using Loop = void (*)(const simd::Product<T>&);
+
+template <class T>
+constexpr std::array<T, tile_size> no_terms{};
+
+template <class T>
+void dense_tile(Loop<T> loop, const PanelPair<T>& pair, T scale, T* tile) {
+  const Index rows = pair.left.height(pair.i);
+  const Index cols = pair.right.height(pair.j);
+  // The later loops run over whole rows of the tile.
+  if (cols < tile_size) std::fill_n(tile, rows * tile_size, T{0});
+  loop({rows,
+        cols,
+        pair.left.cols(),
+        {pair.left.dense(pair.i), 1, pair.left.stride()},
+        {pair.right.dense(pair.j), pair.right.stride(), 1},
+        tile,
+        tile_size,
+        scale,
+        false,
+        nullptr,
+        0});
+}
+
+// tileᵢⱼ = Σ term(xᵢₖ, yⱼₖ) over the features k that both rows have.
+template <class T, class Term>
+void sparse_tile(const PanelPair<T>& pair, const Term& term, T* tile) {
+  const SparsePanel<T>& left = pair.left.sparse(pair.i);
+  const SparsePanel<T>& right = pair.right.sparse(pair.j);
+  std::fill_n(tile, pair.left.height(pair.i) * tile_size, T{0});
+  const std::uint8_t* const columns = right.rows.data();
+  const T* const values = right.values.data();
+  for (Index a = 0, b = 0; a < length(left.features) && b < length(right.features);) {
+    const std::int32_t left_feature = left.features[a];
+    const std::int32_t right_feature = right.features[b];
+    if (left_feature == right_feature) {
+      for (Index x = left.starts[a]; x < left.starts[a + 1]; ++x) {
+        T* const row = tile + left.rows[x] * tile_size;
+        const T value = left.values[x];
+        for (Index y = right.starts[b]; y < right.starts[b + 1]; ++y) {
+          row[columns[y]] += term(value, values[y]);
+        }
+      }
+    }
+    a += static_cast<Index>(left_feature <= right_feature);
+    b += static_cast<Index>(right_feature <= left_feature);
+  }
+}
+
+template <class T>
+void dot_tile(const Context& context, const PanelPair<T>& pair, T scale, T* tile) {
+  if (pair.left.packing().sparse) {
+    sparse_tile(pair, [scale](T x, T y) { return scale * x * y; }, tile);
+  } else {
+    dense_tile(context.loops<T>().product, pair, scale, tile);
+  }
+}
+
+template <class T>
+simd::DistanceTile<T> difference_tile(Loop<T> loop, const PanelPair<T>& pair, T* tile) {
+  dense_tile(loop, pair, T{1}, tile);
+  return {tile, pair.left.height(pair.i), no_terms<T>.data(), no_terms<T>.data()};
+}
+
+// The dot-product form is faster than differences, but errs by ε(‖x‖² + ‖y‖²). A square root
+// magnifies that near 0, and so does a narrow kernel on rows far from the centre.
+template <class T>
+bool needs_differences(const Kernel& kernel, double gamma, const PanelPair<T>& pair) {
+  if (pair.left.packing().sparse || kernel.type == KernelType::laplacian) return false;
+  const double norms = pair.left.largest_norm(pair.i) + pair.right.largest_norm(pair.j);
+  return kernel.type == KernelType::exponential || gamma * norms > (sizeof(T) == 8 ? 1e3 : 20);
+}
+
+template <class T>
+void raise_to_degree(const Kernel& kernel, Index rows, Index cols, T* tile) {
+  const bool whole = kernel.degree <= 16 && kernel.degree == std::floor(kernel.degree);
+  Eigen::Array<T, 1, Eigen::Dynamic, Eigen::RowMajor, 1, tile_size> base;
+  for (Index i = 0; i < rows; ++i) {
+    auto row = tile_map(tile + i * tile_size, 1, cols).row(0).array();
+    base = row + static_cast<T>(kernel.coef0);
+    if (whole) {
+      row = base;
+      for (int power = 1; power < kernel.degree; ++power) row *= base;
+    } else {
+      row = base.unaryExpr([&](T x) { return std::pow(x, static_cast<T>(kernel.degree)); });
+    }
+    require((row * T{0}).sum() == 0,
+            "the poly kernel overflows or is undefined with degree=", kernel.degree,
+            ": scale X down or lower gamma; a negative base needs a whole degree");
+  }
+}
+
+}  // namespace
+
+template <class T>
+simd::DistanceTile<T> distance_tile(const Context& context, const PanelPair<T>& pair, T* tile) {
+  const Packing& packing = pair.left.packing();
+  if (!packing.l1_norms) {
+    dot_tile(context, pair, T{-2}, tile);
+  } else if (packing.sparse) {
+    sparse_tile(pair, [](T x, T y) { return std::abs(x - y) - (std::abs(x) + std::abs(y)); }, tile);
+  } else {
+    return difference_tile(context.loops<T>().absolute_difference, pair, tile);
+  }
+  return {tile, pair.left.height(pair.i), pair.left.norms(pair.i), pair.right.norms(pair.j)};
+}
+
+template <class T>
+void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile) {
+  const auto gamma =
+      static_cast<T>(std::min<double>(kernel.gamma.value_or(1), std::numeric_limits<T>::max()));
+  const simd::TileLoops<T>& loops = context.loops<T>();
+  if (is_distance_kernel(kernel.type)) {
+    loops.decay(needs_differences(kernel, gamma, pair)
+                    ? difference_tile(loops.squared_difference, pair, tile)
+                    : distance_tile(context, pair, tile),
+                gamma, kernel.type == KernelType::exponential);
+  } else if (kernel.type == KernelType::poly) {
+    dot_tile(context, pair, gamma, tile);
+    raise_to_degree(kernel, pair.left.height(pair.i), pair.right.height(pair.j), tile);
+  } else {
+    dot_tile(context, pair, T{1}, tile);
+  }
+}
+
+template <class T>
+void kernel_block(const Context& context, const Kernel& kernel, const Rows& rows,
+                  const PackedRows<T>& columns, const OutputView& out) {
+  const TileScratch<T> scratch(context);
+  parallel_blocks(context, rows.count(), tile_size, [&](Index first, Index size, int worker) {
+    const PackedRows<T> panel(context.serial(), rows.slice(first, size), columns.packing());
+    for (Index j = 0; j < columns.panels(); ++j) {
+      kernel_tile<T>(context, kernel, {panel, 0, columns, j}, scratch[worker]);
+      write_block(simd::Strided<T>{scratch[worker], tile_size, 1},
+                  part_of(out, first, j * tile_size, size, columns.height(j)));
+    }
+  });
+}
+
+double kernel_trace(const Kernel& kernel, const Rows& rows) {
+  if (is_distance_kernel(kernel.type)) return static_cast<double>(rows.count());
+  double trace = 0;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    rows.read(i, entries);
+    double dot = 0;
+    for (const Entry& entry : entries) dot += entry.value * entry.value;
+    trace += kernel.type == KernelType::poly
+                 ? std::pow(kernel.gamma.value_or(1) * dot + kernel.coef0, kernel.degree)
+                 : dot;
+  }
+  return trace;
+}
+
+template simd::DistanceTile<double> distance_tile(const Context&, const PanelPair<double>&,
+                                                  double*);
+template void kernel_tile(const Context&, const Kernel&, const PanelPair<double>&, double*);
+template void kernel_tile(const Context&, const Kernel&, const PanelPair<float>&, float*);
+template void kernel_block(const Context&, const Kernel&, const Rows&, const PackedRows<double>&,
+                           const OutputView&);
+template void kernel_block(const Context&, const Kernel&, const Rows&, const PackedRows<float>&,
+                           const OutputView&);
+
+}  // namespace tcakit

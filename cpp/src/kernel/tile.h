@@ -1,0 +1,57 @@
+#pragma once
+
+// A tile holds tile_size × tile_size values, row-major: one panel of rows against another.
+
+#include "kernel/packed_rows.h"
+
+namespace tcakit {
+
+template <class T>
+struct PanelPair {
+  const PackedRows<T>& left;
+  Index i;
+  const PackedRows<T>& right;
+  Index j;
+};
+
+// Squared Euclidean distances in the dot-product form, or L1 distances if the packing says so.
+template <class T>
+simd::DistanceTile<T> distance_tile(const Context& context, const PanelPair<T>& pair, T* tile);
+
+// That form is off by at most this times ‖x‖² + ‖y‖², for doubles with so many features.
+inline double distance_slack(Index cols) { return 2 * static_cast<double>(cols + 8) * epsilon; }
+
+// The kernel must have its gamma, and for cosine the rows must have unit length.
+template <class T>
+void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile);
+
+// out ← k(rows, columns). The rows are packed a panel at a time.
+template <class T>
+void kernel_block(const Context& context, const Kernel& kernel, const Rows& rows,
+                  const PackedRows<T>& columns, const OutputView& out);
+
+// Σ k(x, x) over the rows.
+double kernel_trace(const Kernel& kernel, const Rows& rows);
+
+inline Rows kernel_rows(const Rows& rows, const Kernel& kernel) {
+  return rows.unit_length(kernel.type == KernelType::cosine);
+}
+
+// One tile of scratch memory for each worker.
+template <class T>
+class TileScratch {
+ public:
+  explicit TileScratch(const Context& context) : memory_(context.threads() * tile_area) {}
+  T* operator[](int worker) const { return memory_.data() + worker * tile_area; }
+
+ private:
+  Buffer<T> memory_;
+};
+
+template <class T>
+auto tile_map(T* tile, Index rows, Index cols) {
+  using Tile = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return Eigen::Map<Tile, Eigen::Unaligned, Eigen::OuterStride<tile_size>>(tile, rows, cols);
+}
+
+}  // namespace tcakit

@@ -1,0 +1,112 @@
+#include "kernel/tile_operator.h"
+
+#include "base/parallel.h"
+
+namespace tcakit {
+namespace {
+
+template <class T>
+struct TileProduct {
+  const T* tile;
+  Index rows, cols;
+  Index width;
+  const T* next_tile;  // fetched from memory while this one is used; may be null
+};
+
+// outᵢ += tile · inⱼ, and off the diagonal outⱼ += tileᵀ · inᵢ, with the tile still in cache.
+template <class T>
+void add_both_products(const Context& context, const TileProduct<T>& p, Index i, Index j,
+                       const T* in, T* out) {
+  const Index panel = tile_size * p.width;
+  const Index half = p.next_tile != nullptr ? tile_area / 2 : 0;
+  const Index half_bytes = half * static_cast<Index>(sizeof(T));
+  const auto product = context.loops<T>().product;
+  product({p.rows,
+           p.width,
+           p.cols,
+           {p.tile, tile_size, 1},
+           {in + j * panel, p.width, 1},
+           out + i * panel,
+           p.width,
+           1,
+           true,
+           p.next_tile,
+           half_bytes});
+  if (i == j) return;
+  product({p.cols,
+           p.width,
+           p.rows,
+           {p.tile, 1, tile_size},
+           {in + i * panel, p.width, 1},
+           out + j * panel,
+           p.width,
+           1,
+           true,
+           p.next_tile + half,
+           half_bytes});
+}
+
+}  // namespace
+
+template <class T>
+TileOperator<T>::TileOperator(const Context& context, Index size, Fill fill, Index kept)
+    : Operator(size, size, true, std::numeric_limits<T>::epsilon()),
+      fill_(std::move(fill)),
+      kept_(kept),
+      schedule_(context, ceil_div(size, tile_size)),
+      stored_(kept * tile_area),
+      scratch_(context) {}
+
+template <class T>
+void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, MatRef out) {
+  using Block = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
+  const Index cols = block.cols();
+  const Index width = round_up(cols, 64 / sizeof(T));
+  input_.reserve(rows() * width);
+  output_.reserve(rows() * width);
+  Block input(input_.data(), rows(), width);
+  Block output(output_.data(), rows(), width);
+
+  parallel_blocks(context, rows(), rows_per_task(width), [&](Index first, Index size, int) {
+    input.block(first, 0, size, cols) = block.middleRows(first, size).cast<T>();
+    input.block(first, cols, size, width - cols).setZero();
+    output.middleRows(first, size).setZero();
+  });
+  schedule_.sweep(context, [&](const TileVisit& visit) {
+    const bool kept = visit.slot < kept_;
+    T* const tile = kept ? stored_.data() + visit.slot * tile_area : scratch_[visit.worker];
+    if (!kept || !filled_) fill_(visit.i, visit.j, tile);
+    const T* const next = visit.slot + 1 < kept_ ? tile + tile_area : nullptr;
+    add_both_products<T>(context, {tile, height(visit.i), height(visit.j), width, next}, visit.i,
+                         visit.j, input.data(), output.data());
+  });
+  filled_ = true;
+  parallel_blocks(context, rows(), rows_per_task(width), [&](Index first, Index size, int) {
+    out.middleRows(first, size) = output.block(first, 0, size, cols).template cast<double>();
+  });
+}
+
+template <class T>
+double TileOperator<T>::seconds_per_pass(const Context& context, Index width) const {
+  const Index panels = ceil_div(rows(), tile_size);
+  const std::vector<T> in(2 * tile_size * width);
+  std::vector<T> out = in;
+  double fill = std::numeric_limits<double>::infinity();
+  double multiply = fill;
+  for (Index trial = 0; trial < std::min<Index>(panels, 5); ++trial) {
+    Clock::time_point start = Clock::now();
+    fill_(trial, 0, scratch_[0]);
+    fill = std::min(fill, seconds_since(start));
+    start = Clock::now();
+    add_both_products<T>(context, {scratch_[0], height(trial), height(0), width, nullptr}, 1, 0,
+                         in.data(), out.data());
+    multiply = std::min(multiply, seconds_since(start));
+  }
+  const auto tiles = static_cast<double>(TileSchedule::tiles_for(panels));
+  return (tiles * multiply + (tiles - static_cast<double>(kept_)) * fill) / context.threads();
+}
+
+template class TileOperator<double>;
+template class TileOperator<float>;
+
+}  // namespace tcakit

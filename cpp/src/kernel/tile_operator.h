@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "kernel/operator.h"
+#include "kernel/schedule.h"
+#include "kernel/tile.h"
+
+namespace tcakit {
+
+// A symmetric K as one triangle of tiles. The first `kept` are stored as the first pass makes
+// them; the rest are made again on each pass.
+template <class T>
+class TileOperator : public Operator {
+ public:
+  using Fill = std::function<void(Index i, Index j, T* tile)>;
+
+  TileOperator(const Context& context, Index size, Fill fill, Index kept);
+
+  void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
+
+  // From the timing of a few tiles.
+  double seconds_per_pass(const Context& context, Index width) const;
+
+ private:
+  Index height(Index panel) const { return std::min(tile_size, rows() - panel * tile_size); }
+
+  Fill fill_;
+  Index kept_;
+  bool filled_ = false;
+  TileSchedule schedule_;
+  Buffer<T> stored_, input_, output_;
+  TileScratch<T> scratch_;
+};
+
+// The context and the rows must outlive the result.
+template <class T>
+typename TileOperator<T>::Fill kernel_tiles(const Context& context, const Kernel& kernel,
+                                            const PackedRows<T>& rows) {
+  return [&context, kernel, &rows](Index i, Index j, T* tile) {
+    kernel_tile<T>(context, kernel, {rows, i, rows, j}, tile);
+  };
+}
+
+template <class T>
+typename TileOperator<T>::Fill precomputed_tiles(const Rows& matrix) {
+  return [matrix](Index i, Index j, T* tile) {
+    const Index width = std::min(tile_size, matrix.count() - j * tile_size);
+    Eigen::Matrix<double, 1, tile_size> row;
+    for (Index r = 0; r < std::min(tile_size, matrix.count() - i * tile_size); ++r) {
+      matrix.read_part(i * tile_size + r, j * tile_size, width, row.data());
+      tile_map(tile + r * tile_size, 1, width) = row.head(width).cast<T>();
+    }
+  };
+}
+
+}  // namespace tcakit

@@ -1,0 +1,155 @@
+#include "linalg/multiply.h"
+
+#include <numeric>
+#include <vector>
+
+#include "base/parallel.h"
+
+namespace tcakit {
+namespace {
+
+// Multiply-adds below which waking a second thread costs more than it saves.
+constexpr Index worth_threads = 200'000;
+// A multiple of both register-block heights.
+constexpr Index block_rows = 144;
+constexpr Index block_cols = 512;
+
+void multiply_serial(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                     double scale, bool accumulate) {
+  context.simd().f64.product({a.rows, b.cols, a.cols, a.values, b.values, c.data(), c.outerStride(),
+                              scale, accumulate, nullptr, 0});
+}
+
+// For a small result of a long sum: each thread takes a fixed part of the depth.
+void multiply_deep(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                   double scale, bool accumulate) {
+  std::vector<Mat> parts(context.threads());
+  const Index depth = ceil_div(a.cols, context.threads());
+  parallel_blocks(context, a.cols, depth, [&](Index first, Index size, int) {
+    Mat& part = parts[first / depth];
+    part.resize(c.rows(), c.cols());
+    multiply_serial(context, a.block(0, first, a.rows, size), b.block(first, 0, size, b.cols), part,
+                    scale, false);
+  });
+  if (!accumulate) c.setZero();
+  for (const Mat& part : parts) {
+    if (part.size() > 0) c += part;
+  }
+}
+
+void multiply_threaded(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                       double scale, bool accumulate) {
+  if (c.size() == 0) return;
+  if (c.size() * a.cols < worth_threads) {
+    multiply_serial(context, a, b, c, scale, accumulate);
+  } else if (a.cols > 2 * a.rows && c.size() <= 65536) {
+    // In slabs, so that the caller is polled.
+    const Index slab = std::max<Index>(4096, 2'000'000'000 / c.size());
+    for (Index first = 0; first < a.cols; first += slab) {
+      const Index size = std::min(slab, a.cols - first);
+      multiply_deep(context, a.block(0, first, a.rows, size), b.block(first, 0, size, b.cols), c,
+                    scale, accumulate || first > 0);
+    }
+  } else {
+    const Index rows = std::min(block_rows, round_up(ceil_div(a.rows, context.threads()), 24));
+    const Index across = ceil_div(b.cols, block_cols);
+    parallel_for(context, ceil_div(a.rows, rows) * across, [&](Index task, int) {
+      const Index top = task / across * rows;
+      const Index left = task % across * block_cols;
+      const Index height = std::min(rows, a.rows - top);
+      const Index width = std::min(block_cols, b.cols - left);
+      multiply_serial(context, a.block(top, 0, height, a.cols), b.block(0, left, b.rows, width),
+                      c.block(top, left, height, width), scale, accumulate);
+    });
+  }
+}
+
+}  // namespace
+
+void multiply(const Context& context, const Operand& a, const Operand& b, MatRef c) {
+  multiply_threaded(context, a, b, c, 1, false);
+}
+
+Mat product(const Context& context, const Operand& a, const Operand& b) {
+  Mat c(a.rows, b.cols);
+  multiply(context, a, b, c);
+  return c;
+}
+
+void add_product(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                 double scale) {
+  multiply_threaded(context, a, b, c, scale, true);
+}
+
+void add_symmetric_product(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                           double scale) {
+  constexpr Index side = 192;
+  constexpr Index strip = 32;
+  const Index size = c.rows();
+  if (size <= side) {
+    add_product(context, a, b, c, scale);
+    return;
+  }
+  const Index blocks = ceil_div(size, side);
+  const auto add_block = [&](Index top, Index left, Index height, Index width) {
+    multiply_serial(context, a.block(top, 0, height, a.cols), b.block(0, left, b.rows, width),
+                    c.block(top, left, height, width), scale, true);
+  };
+  // The cheaper diagonal blocks come last, to even out the threads.
+  parallel_for(context, blocks * blocks + blocks, [&](Index task, int) {
+    const Index top = task / blocks * side;
+    const Index left = task % blocks * side;
+    if (top < size) {
+      if (left < top) add_block(top, left, std::min(side, size - top), side);
+      return;
+    }
+    const Index end = std::min(left + side, size);
+    for (Index j = left; j < end; j += strip) add_block(j, j, end - j, std::min(strip, end - j));
+  });
+}
+
+Mat symmetric_product(const Context& context, const Operand& a, const Operand& b) {
+  Mat c = Mat::Zero(a.rows, b.cols);
+  add_symmetric_product(context, a, b, c);
+  mirror(c);
+  return c;
+}
+
+void mirror(MatRef c) {
+  constexpr Index band = 8;  // a cache line of each row
+  for (Index top = 0; top < c.rows(); top += band) {
+    for (Index j = top + 1; j < c.cols(); ++j) {
+      for (Index i = top; i < std::min(top + band, j); ++i) c(i, j) = c(j, i);
+    }
+  }
+}
+
+void multiply(const Context& context, const SparseMatrix& a, const ConstMatRef& b, MatRef c) {
+  parallel_blocks(context, a.rows, 512, [&](Index first, Index size, int) {
+    context.simd().sparse_product({&a.offsets[first], a.columns.data(), a.values.data(), size},
+                                  b.data(), b.outerStride(), b.cols(), c.row(first).data(),
+                                  c.outerStride());
+  });
+}
+
+SparseMatrix transposed(const SparseMatrix& a) {
+  SparseMatrix result;
+  result.rows = a.cols;
+  result.cols = a.rows;
+  result.offsets.assign(a.cols + 1, 0);
+  result.columns.resize(a.columns.size());
+  result.values.resize(a.values.size());
+  for (const std::int64_t column : a.columns) ++result.offsets[column + 1];
+  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  std::vector<std::int64_t> next = result.offsets;
+  for (Index i = 0; i < a.rows; ++i) {
+    for (std::int64_t e = a.offsets[i]; e < a.offsets[i + 1]; ++e) {
+      const std::int64_t to = next[a.columns[e]]++;
+      result.columns[to] = i;
+      result.values[to] = a.values[e];
+    }
+  }
+  return result;
+}
+
+}  // namespace tcakit

@@ -1,0 +1,49 @@
+#pragma once
+
+// Threaded products at the processor's full vector width. Eigen's own would run at baseline speed.
+
+#include "base/context.h"
+#include "base/matrix.h"
+
+namespace tcakit {
+
+// Any Eigen matrix, block or transpose, without a copy.
+struct Operand {
+  simd::Strided<double> values;
+  Index rows, cols;
+
+  template <class Expression>
+  Operand(const Expression& e)
+      : values{e.data(), e.rowStride(), e.colStride()}, rows(e.rows()), cols(e.cols()) {}
+
+  Operand block(Index row, Index col, Index height, Index width) const {
+    Operand part = *this;
+    part.values.data += row * values.row_stride + col * values.col_stride;
+    part.rows = height;
+    part.cols = width;
+    return part;
+  }
+};
+
+// c ← a b
+void multiply(const Context& context, const Operand& a, const Operand& b, MatRef c);
+Mat product(const Context& context, const Operand& a, const Operand& b);
+
+// c ← c + scale · a b
+void add_product(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                 double scale = 1);
+
+// The same where a b is symmetric, at half the cost. Only c's lower triangle is right afterwards.
+void add_symmetric_product(const Context& context, const Operand& a, const Operand& b, MatRef c,
+                           double scale = 1);
+Mat symmetric_product(const Context& context, const Operand& a, const Operand& b);
+
+// Copies the lower triangle to the upper.
+void mirror(MatRef c);
+
+// c ← a b
+void multiply(const Context& context, const SparseMatrix& a, const ConstMatRef& b, MatRef c);
+
+SparseMatrix transposed(const SparseMatrix& a);
+
+}  // namespace tcakit

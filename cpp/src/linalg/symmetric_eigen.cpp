@@ -1,0 +1,160 @@
+// Householder reduction, then implicit QL. The rotations are recorded and played back on the
+// wanted vectors alone, so m vectors cost O(p²m) where accumulating all would cost O(p³).
+
+#include "linalg/symmetric_eigen.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/buffer.h"
+#include "base/check.h"
+#include "base/parallel.h"
+
+namespace tcakit {
+namespace {
+
+// For a matrix scaled to 1: squares of anything smaller could underflow.
+constexpr double negligible = 1e-120;
+
+struct Tridiagonal {
+  Vec diagonal;
+  Vec off_diagonal;  // entry i joins rows i and i + 1
+};
+
+// Works from the last row up. Row i is left holding the u of its reflection I − u uᵀ.
+Tridiagonal tridiagonalise(const Context& context, MatMap a) {
+  const Index size = a.rows();
+  Tridiagonal result{Vec(size), Vec::Zero(size)};
+  // The update A − v wᵀ − w vᵀ waits a step, to share one sweep with the next product A u.
+  RowVec v = RowVec::Zero(a.cols());
+  RowVec w = v;
+  RowVec u = v;
+  RowVec image = v;
+  for (Index i = size - 1; i >= 0; --i) {
+    if (i > 256) context.poll();
+    auto row = a.row(i).head(i + 1);
+    row -= v(i) * w.head(i + 1) + w(i) * v.head(i + 1);
+    result.diagonal(i) = row(i);
+    if (i == 0) break;
+
+    u.head(i) = row.head(i);
+    const double norm = std::copysign(u.head(i).norm(), u(i - 1));
+    result.off_diagonal(i - 1) = -norm;
+    u(i - 1) += norm;
+    u.head(i) *= std::abs(norm) > negligible ? 1 / std::sqrt(norm * u(i - 1)) : 0;
+    row.head(i) = u.head(i);
+
+    context.simd().update_and_apply(a.data(), a.outerStride(), i, v.data(), w.data(), u.data(),
+                                    image.data());
+    w.head(i) = image.head(i) - 0.5 * image.head(i).dot(u.head(i)) * u.head(i);
+    v.swap(u);
+  }
+  return result;
+}
+
+// One QL step on rows first to last, shifted by the nearer eigenvalue of the top 2×2 block.
+void chase_bulge(Tridiagonal& matrix, Index first, Index last,
+                 std::vector<simd::Rotation>& record) {
+  Vec& d = matrix.diagonal;
+  Vec& e = matrix.off_diagonal;
+  const double half_gap = (d(first + 1) - d(first)) / (2 * e(first));
+  const double shift =
+      d(first) - e(first) / (half_gap + std::copysign(std::hypot(half_gap, 1.0), half_gap));
+  double pivot = d(last) - shift;
+  double sine = 1;
+  double cosine = 1;
+  double moved = 0;
+  for (Index i = last - 1; i >= first; --i) {
+    const double bulge = sine * e(i);
+    const double coupling = cosine * e(i);
+    const double square = bulge * bulge + pivot * pivot;
+    const double radius = square > 1e-280 ? std::sqrt(square) : std::hypot(bulge, pivot);
+    if (i + 1 < last) e(i + 1) = radius;
+    sine = radius > 0 ? bulge / radius : 0;
+    cosine = radius > 0 ? pivot / radius : 1;
+    const double lower = d(i + 1) - moved;
+    const double turned = (d(i) - lower) * sine + 2 * coupling * cosine;
+    moved = sine * turned;
+    d(i + 1) = lower + moved;
+    pivot = cosine * turned - coupling;
+    record.push_back({cosine, sine, i});
+  }
+  d(first) -= moved;
+  e(first) = pivot;
+}
+
+std::vector<simd::Rotation> diagonalise(const Context& context, Tridiagonal& matrix) {
+  const Vec& d = matrix.diagonal;
+  Vec& e = matrix.off_diagonal;
+  const Index size = d.size();
+  const auto splits = [&](Index i) {
+    return std::abs(e(i)) <= negligible + epsilon * (std::abs(d(i)) + std::abs(d(i + 1))) / 2;
+  };
+  std::vector<simd::Rotation> record;
+  record.reserve(size * size * 5 / 4);
+  Index steps = 0;
+  for (Index first = 0; first + 1 < size;) {
+    Index last = first;
+    while (last + 1 < size && !splits(last)) ++last;
+    e(last) = 0;
+    if (last == first) {
+      ++first;
+      continue;
+    }
+    require<Error>(++steps <= 60 * size, "the symmetric eigensolver did not converge");
+    if (size > 256) context.poll();
+    chase_bulge(matrix, first, last, record);
+  }
+  return record;
+}
+
+}  // namespace
+
+std::vector<Index> descending_order(const Vec& values) {
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index i, Index j) { return values(i) > values(j); });
+  return order;
+}
+
+EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Index count) {
+  const Index size = a.rows();
+  EigenPairs pairs{Vec(count), Mat(size, count)};
+  if (count == 0) return pairs;
+  const double largest = a.cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
+  require(std::isfinite(largest), "the kernel overflows: scale X down, or lower gamma or degree");
+  const double scale = largest > 1e-300 ? largest : 1;
+
+  // Both stages are accurate for a graded matrix if its large end is at the bottom.
+  const std::vector<Index> order = descending_order(-a.diagonal().cwiseAbs());
+  const Index stride = padded_stride(size);
+  const Buffer<double> memory(size * stride);
+  MatMap work(memory.data(), size, stride, Eigen::OuterStride<>(stride));
+  work.setZero();
+  for (Index i = 0; i < size; ++i) {
+    for (Index j = 0; j <= i; ++j) work(i, j) = a(order[i], order[j]) * (1 / scale);
+  }
+
+  Tridiagonal matrix = tridiagonalise(context, work);
+  const std::vector<simd::Rotation> rotations = diagonalise(context, matrix);
+  const std::vector<Index> ranked = descending_order(matrix.diagonal);
+  parallel_blocks(context, count, simd::strip_width, [&](Index first, Index width, int) {
+    const Buffer<double> strip_memory(size * simd::strip_width);
+    Eigen::Map<Mat> strip(strip_memory.data(), size, simd::strip_width);
+    strip.setZero();
+    for (Index j = 0; j < width; ++j) {
+      strip(ranked[first + j], j) = 1;
+      pairs.values(first + j) = scale * matrix.diagonal(ranked[first + j]);
+    }
+    context.simd().rotate(strip.data(), rotations.data(), length(rotations));
+    for (Index i = 1; i < size; ++i) context.simd().reflect(strip.data(), &work(i, 0), i);
+    for (Index i = 0; i < size; ++i) {
+      pairs.vectors.row(order[i]).segment(first, width) = strip.row(i).head(width);
+    }
+  });
+  return pairs;
+}
+
+}  // namespace tcakit

@@ -1,0 +1,40 @@
+// Compiled once for each instruction set, with TCAKIT_ISA_NAME and TCAKIT_ISA_TABLE to match.
+
+#include "simd/distances.h"
+#include "simd/product.h"
+#include "simd/reflections.h"
+
+namespace tcakit::simd {
+namespace {
+
+void sparse_product(const CsrRows& a, const double* dense, Index dense_stride, Index cols,
+                    double* out, Index out_stride) {
+  for (Index i = 0; i < a.rows; ++i, out += out_stride) {
+    const auto column_sum = [&](auto sum, auto read) {
+      for (std::int64_t e = a.offsets[i]; e < a.offsets[i + 1]; ++e) {
+        sum += a.values[e] * read(dense + a.columns[e] * dense_stride);
+      }
+      return sum;
+    };
+    Index j = 0;
+    for (; j + lanes<double> <= cols; j += lanes<double>) {
+      store(out + j,
+            column_sum(Vector<double>{}, [j](const double* row) { return load(row + j); }));
+    }
+    for (; j < cols; ++j) out[j] = column_sum(0.0, [j](const double* row) { return row[j]; });
+  }
+}
+
+template <class T>
+constexpr TileLoops<T> tile_loops() noexcept {
+  return {product<T>, multiply<Pairing::squared_difference, true, T>,
+          multiply<Pairing::absolute_difference, true, T>, decay<T>};
+}
+
+}  // namespace
+
+const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(),
+                                screen<double>,  update_and_apply,     rotate,
+                                reflect,         sparse_product};
+
+}  // namespace tcakit::simd

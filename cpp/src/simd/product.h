@@ -1,0 +1,156 @@
+#pragma once
+
+// One register-blocked kernel for every dense product. The left operand is read where it lies,
+// row-major or transposed, so a stored tile serves K·V and Kᵀ·V without being repacked.
+
+#include "simd/vector.h"
+
+namespace tcakit::simd {
+
+enum class Pairing : std::uint8_t { product, squared_difference, absolute_difference };
+
+// A strip of b this deep and `most_vectors` wide stays in the first-level cache.
+constexpr Index panel_depth = 128;
+constexpr int most_vectors = registers / 8;
+
+// A block of the result, with the packed strip of b that feeds it.
+template <class T>
+struct Panel {
+  const T* a;
+  Index a_stride;
+  const T* b;
+  T* c;
+  Index c_stride, cols, depth;
+  T scale;
+  bool accumulate;
+  const char* ahead;
+  Index ahead_step;  // bytes for each vector operation, times 256
+};
+
+template <Pairing pairing, class T>
+static Vector<T> paired(Vector<T> a, Vector<T> b) {
+  if constexpr (pairing == Pairing::product) {
+    return a * b;
+  } else if constexpr (pairing == Pairing::squared_difference) {
+    return (a - b) * (a - b);
+  } else {
+    const auto sign = reinterpret_cast<Bits<T>>(broadcast(T{-0.0}));
+    return reinterpret_cast<Vector<T>>(reinterpret_cast<Bits<T>>(a - b) & ~sign);
+  }
+}
+
+template <class T>
+static void finish(const Panel<T>& panel, T* to, Index count, Vector<T> sum) {
+  if (count >= lanes<T>) {
+    store(to, panel.accumulate ? load(to) + panel.scale * sum : panel.scale * sum);
+    return;
+  }
+  T values[lanes<T>];
+  store(values, panel.scale * sum);
+  for (Index j = 0; j < count; ++j) to[j] = panel.accumulate ? to[j] + values[j] : values[j];
+}
+
+template <Pairing pairing, bool transposed, int height, int vectors, class T>
+static void multiply_block(Panel<T>& shared) {
+  const Panel<T> panel = shared;  // a copy that stores to c cannot alias
+  Vector<T> sums[height][vectors] = {};
+  const Index step = panel.ahead_step * height * vectors / 256;
+  const char* ahead = panel.ahead;
+  for (Index k = 0; k < panel.depth; ++k) {
+    __builtin_prefetch(ahead, 0, 2);
+    ahead += step;
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+      const Vector<T> a =
+          broadcast(transposed ? panel.a[k * panel.a_stride + i] : panel.a[i * panel.a_stride + k]);
+#pragma GCC unroll 4
+      for (int v = 0; v < vectors; ++v) {
+        sums[i][v] += paired<pairing, T>(a, load(panel.b + (k * vectors + v) * lanes<T>));
+      }
+    }
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+    for (int v = 0; v < vectors; ++v) {
+      const Index count = v + 1 < vectors ? lanes<T> : panel.cols - v * lanes<T>;
+      finish(panel, panel.c + i * panel.c_stride + v * lanes<T>, count, sums[i][v]);
+    }
+  }
+  shared.ahead = ahead;
+  shared.a += height * (transposed ? 1 : panel.a_stride);
+  shared.c += height * panel.c_stride;
+}
+
+template <Pairing pairing, bool transposed, int height, int vectors, class T>
+static void multiply_rows(Panel<T>& panel, Index rows) {
+  for (; rows >= height; rows -= height)
+    multiply_block<pairing, transposed, height, vectors>(panel);
+  if constexpr (height > 1) {
+    multiply_rows<pairing, transposed, (height > 4 ? 4 : height / 2), vectors>(panel, rows);
+  }
+}
+
+template <int vectors, class T>
+static void pack_strip(Strided<T> b, Index depth, Index cols, T* packed) {
+  constexpr Index width = vectors * lanes<T>;
+  for (Index k = 0; k < depth; ++k, packed += width) {
+    const T* row = b.data + k * b.row_stride;
+    if (b.col_stride == 1 && cols == width) {
+      for (Index j = 0; j < width; j += lanes<T>) store(packed + j, load(row + j));
+    } else {
+      store(packed + width - lanes<T>, Vector<T>{});
+      for (Index j = 0; j < cols; ++j) packed[j] = row[j * b.col_stride];
+    }
+  }
+}
+
+template <Pairing pairing, bool transposed, int vectors, class T>
+static void multiply_strip(Panel<T>& panel, Strided<T> b, Index rows, T* packed) {
+  if constexpr (vectors > 1) {
+    if (panel.cols <= (vectors - 1) * lanes<T>) {
+      multiply_strip<pairing, transposed, vectors - 1>(panel, b, rows, packed);
+      return;
+    }
+  }
+  pack_strip<vectors>(b, panel.depth, panel.cols, packed);
+  // The sums take three quarters of the registers at most.
+  multiply_rows<pairing, transposed, (vectors == most_vectors ? 6 : 8), vectors>(panel, rows);
+}
+
+template <Pairing pairing, bool transposed, class T>
+static void multiply(const Product<T>& p) {
+  constexpr Index width = most_vectors * lanes<T>;
+  alignas(64) T packed[panel_depth * width];
+  const Index operations = p.rows * p.depth * ((p.cols + lanes<T> - 1) / lanes<T>);
+  Panel<T> panel{};
+  panel.a_stride = transposed ? p.a.col_stride : p.a.row_stride;
+  panel.b = packed;
+  panel.c_stride = p.c_stride;
+  panel.scale = p.scale;
+  panel.ahead = static_cast<const char*>(p.ahead_bytes > 0 ? p.ahead : packed);
+  panel.ahead_step = operations > 0 ? 256 * p.ahead_bytes / operations : 0;
+  for (Index k = 0; k == 0 || k < p.depth; k += panel_depth) {
+    panel.depth = smaller(panel_depth, p.depth - k);
+    panel.accumulate = p.accumulate || k > 0;
+    for (Index j = 0; j < p.cols; j += width) {
+      panel.a = p.a.data + k * p.a.col_stride;
+      panel.c = p.c + j;
+      panel.cols = smaller(width, p.cols - j);
+      const T* corner = p.b.data + k * p.b.row_stride + j * p.b.col_stride;
+      multiply_strip<pairing, transposed, most_vectors>(
+          panel, Strided<T>{corner, p.b.row_stride, p.b.col_stride}, p.rows, packed);
+    }
+  }
+}
+
+template <class T>
+static void product(const Product<T>& p) {
+  if (p.a.col_stride == 1) {
+    multiply<Pairing::product, false>(p);
+  } else {
+    multiply<Pairing::product, true>(p);
+  }
+}
+
+}  // namespace tcakit::simd

@@ -1,0 +1,96 @@
+#pragma once
+
+// The hot loops, compiled once for each instruction set. Only pointers and plain structs cross
+// this table, and its objects use no library template: the linker could keep an AVX-512 copy of
+// one for baseline callers.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tcakit::simd {
+
+using Index = std::ptrdiff_t;
+
+// Rows and columns of a kernel tile. Two tiles of doubles fit in a 256 KiB cache.
+constexpr Index tile_size = 128;
+constexpr Index tile_area = tile_size * tile_size;
+// Columns of the strips in which eigenvectors are rebuilt.
+constexpr Index strip_width = 32;
+
+template <class T>
+struct Strided {
+  const T* data;
+  Index row_stride;
+  Index col_stride;
+};
+
+// cᵢⱼ (+)= scale · Σₖ pair(aᵢₖ, bₖⱼ). One stride of a must be 1.
+template <class T>
+struct Product {
+  Index rows, cols, depth;
+  Strided<T> a, b;
+  T* c;
+  Index c_stride;
+  T scale;
+  bool accumulate;
+  // Memory to fetch into cache meanwhile, for the product that follows.
+  const void* ahead;
+  Index ahead_bytes;
+};
+
+// A tile whose distances are dᵢⱼ = valuesᵢⱼ + row_termsᵢ + col_termsⱼ.
+template <class T>
+struct DistanceTile {
+  T* values;
+  Index rows;
+  const T* row_terms;
+  const T* col_terms;
+};
+
+template <class T>
+struct TileLoops {
+  void (*product)(const Product<T>&);
+  // These two need a.row_stride = 1.
+  void (*squared_difference)(const Product<T>&);
+  void (*absolute_difference)(const Product<T>&);
+  // valuesᵢⱼ ← exp(−gamma · dᵢⱼ), or exp(−gamma · √dᵢⱼ).
+  void (*decay)(const DistanceTile<T>&, T gamma, bool root);
+};
+
+// Turns rows `row` and `row + 1` in their plane.
+struct Rotation {
+  double cosine, sine;
+  Index row;
+};
+
+struct CsrRows {
+  const std::int64_t* offsets;
+  const std::int64_t* columns;
+  const double* values;
+  Index rows;
+};
+
+struct Table {
+  const char* name;
+  TileLoops<double> f64;
+  TileLoops<float> f32;
+  // Lists i · tile_size + j wherever dᵢⱼ ≤ max(row_limitsᵢ, col_limitsⱼ), and gives the count.
+  Index (*screen)(const DistanceTile<double>&, const double* row_limits, const double* col_limits,
+                  std::uint16_t* hits);
+  // A ← A − v wᵀ − w vᵀ, then out ← A u, on a lower triangle. Rows and vectors are padded.
+  void (*update_and_apply)(double* a, Index stride, Index size, const double* v, const double* w,
+                           const double* u, double* out);
+  // Applies the rotations to a strip, last first.
+  void (*rotate)(double* strip, const Rotation* rotations, Index count);
+  // strip ← (I − u uᵀ) strip, on its first `size` rows.
+  void (*reflect)(double* strip, const double* u, Index size);
+  // out ← A · dense.
+  void (*sparse_product)(const CsrRows& a, const double* dense, Index dense_stride, Index cols,
+                         double* out, Index out_stride);
+};
+
+extern const Table baseline_table;
+extern const Table avx2_table;
+extern const Table avx512_table;
+
+}  // namespace tcakit::simd

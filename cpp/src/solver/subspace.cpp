@@ -1,0 +1,239 @@
+#include "solver/subspace.h"
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+#include "linalg/multiply.h"
+#include "solver/orthogonal.h"
+#include "solver/residual.h"
+#include "solver/restart.h"
+
+namespace tcakit {
+namespace {
+
+constexpr Index fewest_randoms = 6;
+// Directions that move a residual by less than this share of the tolerance are not pursued.
+constexpr double negligible = 0.1;
+
+Mat dense_factor(const Context& context, const RowFactor& factor, const Mat& mix, Index rows) {
+  Mat values = Mat::Zero(rows, mix.cols());
+  factor.add_product_to(context, mix, values);
+  return values;
+}
+
+// A Krylov space holds no more copies of a repeated eigenvalue than it had random starts. Copies
+// of the last value do not matter, as they would be cut anyway.
+bool may_miss_copies(const Vec& values, Index count, Index randoms) {
+  for (Index first = 0; first + randoms <= values.size(); ++first) {
+    const double equal = (1 - 1e-4) * values(first);
+    if (values(first + randoms - 1) >= equal) {
+      return values.size() < count || values(count - 1) < (1 - 1e-9) * values(first);
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+double usual_passes(const SubspaceSettings& settings) {
+  return 5 + 4 * static_cast<double>(settings.count) / static_cast<double>(settings.width);
+}
+
+Index least_capacity(Index count, Index width) { return 4 * count + std::max<Index>(width, 24); }
+
+Index ample_capacity(Index count, Index width, bool has_graph) {
+  return (has_graph ? 10 : 6) * count + 6 * width + 64;
+}
+
+double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity) {
+  const auto real = [](Index value) { return static_cast<double>(value); };
+  const Index blocks = capacity == cols ? 2 * capacity : 7 * std::max(count + 2, width);
+  return 8 * (real(rows + cols) * real(capacity + 16) + real(std::max(rows, cols)) * real(blocks) +
+              11 * real(capacity) * real(capacity));
+}
+
+SubspaceSolver::SubspaceSolver(const Context& context, Operator& kernel,
+                               const SubspaceSettings& settings)
+    : context_(context),
+      kernel_(kernel),
+      settings_(settings),
+      random_(settings.seed),
+      basis_(std::make_unique<Basis>(context, kernel, settings.capacity)) {}
+
+Solution SubspaceSolver::solve(const Objective& objective) {
+  first_pass_ = passes_;
+  multiplied_ = 0;
+  if (direct()) return solve_directly(objective);
+  if (basis_->size() == 0) {
+    start(objective, fewest_randoms);
+  } else {
+    basis_->regroup(objective);
+  }
+  Solution solution = iterate(objective);
+  if (!direct() && solution.converged && randoms_ < settings_.count &&
+      may_miss_copies(solution.values, settings_.count, randoms_)) {
+    start(objective, settings_.count);
+    solution = iterate(objective);
+  }
+  return solution;
+}
+
+Solution SubspaceSolver::solve_directly(const Objective& objective) {
+  if (basis_->size() == 0) {
+    extend(Mat::Identity(kernel_.cols(), kernel_.cols()), objective);
+  } else {
+    basis_->regroup(objective);
+  }
+  const RitzPairs ritz = basis_->solve(objective, settings_.count, settings_.tol);
+  return solution_of(ritz, ritz.residual);
+}
+
+Solution SubspaceSolver::iterate(const Objective& objective) {
+  const Index count = settings_.count;
+  const double tol = settings_.tol;
+  Basis& basis = *basis_;
+  Mat previous;
+  Mat coordinates;
+  for (;;) {
+    RitzPairs ritz = basis.solve(objective, count, tol);
+    if (ritz.count() == 0) return solution_of(ritz, 0);
+    if (basis.room() < 2 * count) {
+      const Mat sources =
+          kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
+      coordinates = product(context_, basis.vectors().transpose(), sources);
+      const Index size = std::min(settings_.capacity - 2 * count, settings_.capacity * 3 / 5);
+      const Mat rotation =
+          restart_rotation(context_, basis, {&ritz.coefficients, &coordinates, &previous}, size);
+      basis.rotate(rotation, objective);
+      ritz.coefficients = product(context_, rotation.transpose(), ritz.coefficients);
+    }
+    previous = ritz.coefficients;
+
+    Mat residuals = kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
+    if (kernel_.symmetric()) {
+      coordinates = project_out(context_, basis.vectors(), residuals);
+      const Mat directions =
+          leading_directions(context_, basis.vectors(), residuals, negligible * tol / tail_, count);
+      if (directions.cols() > 0 && passes_ - first_pass_ >= settings_.max_passes) {
+        return solution_of(ritz, HUGE_VAL);
+      }
+      extend(directions, objective);
+      coordinates.conservativeResize(basis.size(), Eigen::NoChange);
+      multiply(context_, directions.transpose(), residuals,
+               coordinates.bottomRows(directions.cols()));
+      residuals = basis.embed(coordinates);
+    }
+    // Along the newest directions the residual need not vanish, so only the older ones go.
+    project_out(context_, basis.vectors().leftCols(previous.rows()), residuals);
+    const double residual = std::max(ritz.residual, column_norms(residuals).maxCoeff());
+    if (std::getenv("TRACE"))
+      std::fprintf(stderr, "pass %ld size %ld newest %ld mult %ld res %.2e amp %.1e tail %.2e\n",
+                   passes_, basis.size(), newest_, multiplied_, residual, ritz.amplification,
+                   tail_);
+    if (residual <= tol || !may_pass()) return solution_of(ritz, residual);
+    if (settings_.may_go_direct && multiplied_ > kernel_.cols()) break;
+
+    project_out(context_, basis.vectors().rightCols(basis.size() - previous.rows()), residuals);
+    const Mat directions =
+        leading_directions(context_, basis.vectors(), residuals, negligible * tol, count);
+    if (directions.cols() == 0 && basis.size() == previous.rows())
+      return solution_of(ritz, residual);
+    extend(directions, objective);
+  }
+  settings_.capacity = kernel_.cols();
+  basis_.reset();
+  basis_ = std::make_unique<Basis>(context_, kernel_, settings_.capacity);
+  return solve_directly(objective);
+}
+
+Solution SubspaceSolver::solution_of(const RitzPairs& ritz, double residual) const {
+  Mat coefficients = Mat::Zero(basis_->size(), ritz.count());
+  coefficients.topRows(ritz.coefficients.rows()) = ritz.coefficients;
+  return {ritz.values,
+          ritz.energies,
+          product(context_, basis_->vectors(), coefficients),
+          basis_->embed(coefficients),
+          residual,
+          residual <= settings_.tol};
+}
+
+// With 1, E and Y among the starts, K's Krylov space holds that of the pencil, which would need
+// two products a step.
+void SubspaceSolver::start(const Objective& objective, Index randoms) {
+  const Index rows = kernel_.rows();
+  const Index count = settings_.count;
+  const Index shifts = objective.contrast.rows();
+  const Index labels = objective.label_weight > 0 ? objective.labels.width : 0;
+  const bool few = 1 + shifts + labels + fewest_randoms <= std::max(count, settings_.width);
+  const Index known = few ? 1 + shifts + labels : 1;
+  // Even a fit that is allowed few passes must get all its components.
+  const Index hurried = ceil_div(count + 2, std::max<Index>(settings_.max_passes - 1, 1));
+  const Index width = std::min(std::max({settings_.width, round_up(known + randoms, 8), hurried}),
+                               settings_.capacity / 2);
+  randoms_ = width - known;
+
+  Mat block = random_block(width);
+  block.col(0).setOnes();
+  if (few) {
+    block.middleCols(1, shifts) =
+        dense_factor(context_, objective.groups, objective.contrast.transpose(), rows);
+    if (labels > 0) {
+      block.middleCols(1 + shifts, labels) =
+          dense_factor(context_, objective.labels, Mat::Identity(labels, labels), rows);
+    }
+  }
+  basis_->clear();
+  extend(
+      new_directions(context_, basis_->vectors(), kernel_.lift(context_, std::move(block)), width),
+      objective);
+  const Index first_check =
+      std::min(std::max(3 * count + 2 * width, 4 * width), settings_.capacity - 2 * count);
+  while (newest_ > 0 && basis_->size() + width <= first_check && may_pass()) {
+    continue_krylov(objective, width);
+  }
+  const Vec sizes = basis_->moments().scatter.diagonal().tail(newest_);
+  tail_ = std::max(newest_ > 0 ? std::sqrt(sizes.maxCoeff()) : 0, 1e-12 * basis_->norm());
+}
+
+void SubspaceSolver::continue_krylov(const Objective& objective, Index width) {
+  const ConstMatRef known = basis_->vectors();
+  const Mat images = kernel_.lift(context_, basis_->centred_images().rightCols(newest_));
+  Mat directions = new_directions(context_, known, images, width);
+  if (directions.cols() < width) {
+    Mat block(kernel_.cols(), width);
+    block << directions, kernel_.lift(context_, random_block(width - directions.cols()));
+    directions = new_directions(context_, known, block, width);
+  }
+  extend(directions, objective);
+}
+
+void SubspaceSolver::extend(const Mat& directions, const Objective& objective) {
+  newest_ = directions.cols();
+  if (newest_ == 0) return;
+  // Progress nears 1 without reaching it, as the number of passes is not known.
+  const double usual = direct() ? 1 : usual_passes(settings_);
+  const auto share = [usual](Index passes) {
+    return std::tanh(1.3 * static_cast<double>(passes) / usual);
+  };
+  context_.cover(share(passes_ - first_pass_), share(passes_ - first_pass_ + 1));
+  basis_->extend(directions, objective);
+  context_.advance(1);
+  ++passes_;
+  multiplied_ += newest_;
+}
+
+Mat SubspaceSolver::random_block(Index cols) {
+  Mat block(kernel_.rows(), cols);
+  for (Index e = 0; e < block.size(); ++e) block.data()[e] = random_.symmetric();
+  return block;
+}
+
+double SubspaceSolver::kernel_total() const {
+  const ConstMatRef vectors = basis_->vectors();
+  RowVec totals = RowVec::Zero(vectors.cols());
+  for (Index i = 0; i < vectors.rows(); ++i) totals += vectors.row(i);
+  return basis_->moments().count * basis_->moments().mean.dot(totals);
+}
+
+}  // namespace tcakit

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+
+#include "base/random.h"
+#include "solver/basis.h"
+#include "solver/solution.h"
+
+namespace tcakit {
+
+struct SubspaceSettings {
+  Index count;     // components wanted
+  Index width;     // vectors in a Krylov block
+  Index capacity;  // vectors in the basis. All of K's columns make the solve direct.
+  // Whether there is memory to turn to a direct solve once iterating has cost as much.
+  bool may_go_direct;
+  double tol;
+  Index max_passes;
+  std::uint64_t seed;
+};
+
+// About how many passes TCA takes.
+double usual_passes(const SubspaceSettings& settings);
+// The fewest basis vectors with which the iteration can restart, and the most that pay.
+Index least_capacity(Index count, Index width);
+Index ample_capacity(Index count, Index width, bool has_graph);
+// The solver's peak memory with such a basis.
+double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity);
+
+// Solves objectives on one operator. The basis starts as a block Krylov space of K, grows by
+// residuals, and is kept from one solve to the next.
+class SubspaceSolver {
+ public:
+  SubspaceSolver(const Context& context, Operator& kernel, const SubspaceSettings& settings);
+
+  Solution solve(const Objective& objective);
+
+  Index passes() const { return passes_; }
+  bool direct() const { return settings_.capacity == kernel_.cols(); }
+  // 1ᵀ K 1, as far as the basis knows it.
+  double kernel_total() const;
+
+ private:
+  Solution iterate(const Objective& objective);
+  Solution solve_directly(const Objective& objective);
+  Solution solution_of(const RitzPairs& ritz, double residual) const;
+
+  void start(const Objective& objective, Index randoms);
+  void extend(const Mat& directions, const Objective& objective);
+  // A plain Krylov step from the newest block, made up to `width` with random vectors.
+  void continue_krylov(const Objective& objective, Index width);
+  Mat random_block(Index cols);
+  bool may_pass() const { return passes_ - first_pass_ + 1 < settings_.max_passes; }
+
+  const Context& context_;
+  Operator& kernel_;
+  SubspaceSettings settings_;
+  Random random_;
+  std::unique_ptr<Basis> basis_;
+  Index passes_ = 0;
+  Index first_pass_ = 0;  // of this solve
+  Index multiplied_ = 0;  // vectors, in this solve
+  Index newest_ = 0;      // width of the last block
+  Index randoms_ = 0;     // in the first block
+  double tail_ = 0;       // about the size of K beyond the basis
+};
+
+}  // namespace tcakit

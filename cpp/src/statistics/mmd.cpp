@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/check.h"
+#include "base/input.h"
+#include "base/random.h"
+#include "kernel/tile_operator.h"
+#include "statistics/sample.h"
+#include "tcakit/statistics.h"
+
+namespace tcakit {
+namespace {
+
+// K on the rows of X, then Y, with no tile kept.
+class Pooled {
+ public:
+  Pooled(const Context& context, const MatrixView& X, const MatrixView& Y, const Kernel& kernel)
+      : context_(context),
+        sample_(context, Rows(X, Y), kernel),
+        kernel_(context, X.rows + Y.rows, kernel_tiles(context, sample_.kernel, sample_.packed),
+                0) {}
+
+  Mat apply(const Mat& block) {
+    Mat image(block.rows(), block.cols());
+    kernel_.apply(context_, block, image);
+    return image;
+  }
+
+  Vec diagonal() const {
+    const PackedRows<double>& packed = sample_.packed;
+    const TileScratch<double> scratch(context_.serial());
+    Vec values(packed.count());
+    for (Index i = 0; i < packed.panels(); ++i) {
+      const Index size = packed.height(i);
+      kernel_tile<double>(context_, sample_.kernel, {packed, i, packed, i}, scratch[0]);
+      values.segment(i * tile_size, size) = tile_map(scratch[0], size, size).diagonal();
+    }
+    return values;
+  }
+
+ private:
+  const Context& context_;
+  Sample sample_;
+  TileOperator<double> kernel_;
+};
+
+// e: 1/n₁ on the first sample's rows and −1/n₂ on the second's, so that MMD² = eᵀKe.
+Vec mean_difference(Index first, Index second) {
+  Vec e(first + second);
+  e.head(first).setConstant(1 / static_cast<double>(first));
+  e.tail(second).setConstant(-1 / static_cast<double>(second));
+  return e;
+}
+
+double unbiased_mmd(Pooled& pooled, Index first, Index second) {
+  Mat members = Mat::Zero(first + second, 2);
+  members.col(0).head(first).setOnes();
+  members.col(1).tail(second).setOnes();
+  const Mat sums = pooled.apply(members);
+  const Vec diagonal = pooled.diagonal();
+  const auto n = static_cast<double>(first);
+  const auto m = static_cast<double>(second);
+  return (sums.col(0) - diagonal).head(first).sum() / (n * (n - 1)) +
+         (sums.col(1) - diagonal).tail(second).sum() / (m * (m - 1)) -
+         2 * sums.col(1).head(first).sum() / (n * m);
+}
+
+}  // namespace
+
+double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estimate estimate,
+           const Runtime& runtime) {
+  const Context context(runtime);
+  context.enter("mmd");
+  check_samples(context, X, Y);
+  require(estimate == Estimate::biased || std::min(X.rows, Y.rows) > 1,
+          "the unbiased MMD needs 2 rows or more in both X and Y");
+  Pooled pooled(context, X, Y, kernel);
+  if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
+  const Vec e = mean_difference(X.rows, Y.rows);
+  return e.dot(pooled.apply(e).col(0));
+}
+
+MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
+                 Index n_permutations, std::uint64_t seed, const Runtime& runtime) {
+  const Context context(runtime);
+  context.enter("mmd");
+  require(n_permutations >= 1, "n_permutations=", n_permutations, " must be at least 1");
+  check_samples(context, X, Y);
+  Pooled pooled(context, X, Y, kernel);
+
+  // Column 0 of the first block is the observed split; each later column is a shuffle of it.
+  Vec e = mean_difference(X.rows, Y.rows);
+  const Index total = n_permutations + 1;
+  const Index width = std::clamp<Index>(4'000'000 / e.size() / 32 * 32, 32, 256);
+  Random random(seed);
+  std::vector<double> statistics;
+  for (Index done = 0; done < total; done += width) {
+    Mat block(e.size(), std::min(width, total - done));
+    context.cover(static_cast<double>(done) / static_cast<double>(total),
+                  static_cast<double>(done + block.cols()) / static_cast<double>(total));
+    for (Index column = 0; column < block.cols(); ++column) {
+      block.col(column) = e;
+      for (Index i = e.size() - 1; i > 0; --i) std::swap(e(i), e(random.below(i + 1)));
+    }
+    const RowVec values = block.cwiseProduct(pooled.apply(block)).colwise().sum();
+    statistics.insert(statistics.end(), values.begin(), values.end());
+  }
+
+  // A split that equals the observed one but for rounding must count as reaching it.
+  const double bar = statistics[0] - 1e-13 * pooled.diagonal().cwiseAbs().mean();
+  const auto reached =
+      std::count_if(statistics.begin(), statistics.end(), [bar](double s) { return s >= bar; });
+  return {statistics[0],
+          static_cast<double>(reached) / static_cast<double>(total),
+          {statistics.begin() + 1, statistics.end()}};
+}
+
+}  // namespace tcakit

@@ -1,0 +1,74 @@
+#include "storage/envelope.h"
+
+#include <array>
+
+#include "storage/archive.h"
+
+namespace tcakit {
+namespace {
+
+constexpr std::string_view magic = "\x89TCAKIT\n";
+constexpr std::uint32_t format_version = 1;
+constexpr std::size_t checksum_bytes = 4;
+
+// CRC-32 as in zlib and PNG, so that any language can check a file.
+std::uint32_t checksum(std::string_view bytes) {
+  static constexpr auto table = [] {
+    std::array<std::uint32_t, 256> remainders{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      std::uint32_t value = byte;
+      for (int bit = 0; bit < 8; ++bit) value = (value >> 1) ^ ((value & 1) * 0xedb88320);
+      remainders[byte] = value;
+    }
+    return remainders;
+  }();
+  std::uint32_t value = 0xffffffff;
+  for (const char byte : bytes) {
+    value = (value >> 8) ^ table[(value ^ static_cast<unsigned char>(byte)) & 0xff];
+  }
+  return ~value;
+}
+
+}  // namespace
+
+std::string seal(std::string_view payload) {
+  Writer writer;
+  writer.bytes.reserve(header_bytes + payload.size() + checksum_bytes);
+  writer.bytes += magic;
+  writer.field(format_version);
+  writer.field(static_cast<std::uint64_t>(payload.size()));
+  writer.bytes += payload;
+  writer.field(checksum(writer.bytes));
+  return std::move(writer.bytes);
+}
+
+std::size_t sealed_size(std::string_view header) {
+  require<FormatError>(header.substr(0, magic.size()) == magic.substr(0, header.size()),
+                       "this is not a tcakit model: the magic number is wrong");
+  require<FormatError>(header.size() >= header_bytes, "the model is truncated: it has ",
+                       header.size(), " bytes, less than a header");
+  Reader reader(header.substr(magic.size()));
+  std::uint32_t version = 0;
+  std::uint64_t payload = 0;
+  reader.field(version);
+  reader.field(payload);
+  require<FormatError>(version <= format_version, "the model has format version ", version,
+                       ", newer than version ", format_version, " of this release; upgrade tcakit");
+  require<FormatError>(version > 0 && payload < std::uint64_t{1} << 62,
+                       "the model is damaged: its header is impossible");
+  return header_bytes + payload + checksum_bytes;
+}
+
+std::string_view unseal(std::string_view bytes) {
+  const std::size_t size = sealed_size(bytes);
+  require<FormatError>(bytes.size() >= size, "the model is truncated: it has ", bytes.size(),
+                       " of ", size, " bytes");
+  require<FormatError>(bytes.size() == size, "the model is damaged: bytes follow its end");
+  std::uint32_t stored = 0;
+  Reader(bytes.substr(size - checksum_bytes)).field(stored);
+  require<FormatError>(stored == checksum(bytes.substr(0, size - checksum_bytes)),
+                       "the model is damaged: its checksum does not match");
+  return bytes.substr(header_bytes, size - header_bytes - checksum_bytes);
+}
+
+}  // namespace tcakit
