@@ -1,0 +1,154 @@
+#include <pybind11/functional.h>
+
+#include "arrays.h"
+#include "records.h"
+
+namespace tcakit::python {
+namespace {
+
+using Codes = Span<std::int32_t>;
+using Released = py::call_guard<py::gil_scoped_release>;
+
+template <class Work>
+auto released(const Work& work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
+// pybind11 takes the GIL to call, copy or drop a std::function that holds a Python callable.
+Runtime make_runtime(int n_jobs, const std::function<void(const char*, double)>& show,
+                     const std::function<void(bool, const std::string&)>& warn) {
+  const auto on_progress = [show](const Progress& progress) {
+    const py::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (show) show(progress.phase, progress.fraction);
+    return true;
+  };
+  return {n_jobs, on_progress, [warn](const Warning& warning) {
+            warn(warning.kind == Warning::Kind::convergence, warning.message);
+          }};
+}
+
+PseudoLabeler make_labeler(const py::object& labeler) {
+  if (labeler.is_none()) return {};
+  return [&labeler](const MatrixView& embedding, Codes known) {
+    const py::gil_scoped_acquire acquire;
+    const py::array_t<double> rows({embedding.rows, embedding.cols},
+                                   static_cast<const double*>(embedding.values));
+    return labeler(rows, py::array_t<std::int32_t>(known.size, known.data))
+        .cast<std::vector<std::int32_t>>();
+  };
+}
+
+void bind_model(py::module_& m) {
+  py::class_<Model>(m, "Model")
+      .def("transform",
+           [](const Model& model, const MatrixView& X, py::array& out, const Runtime& runtime) {
+             released([&, view = output_view(out)] { model.transform(X, view, runtime); });
+           })
+      .def_property_readonly("n_features", &Model::n_features)
+      .def_property_readonly("n_components", &Model::n_components)
+      .def_property_readonly("eigenvalues",
+                             [](const Model& model) { return to_array(model.eigenvalues()); })
+      .def_property_readonly("eigenvectors",
+                             [](const py::object& self) {
+                               const Matrix& w = self.cast<const Model&>().eigenvectors();
+                               py::array_t<double> view({w.rows, w.cols}, w.values.data(), self);
+                               view.attr("flags").attr("writeable") = false;
+                               return view;
+                             })
+      .def_property_readonly("options", &Model::options, py::return_value_policy::copy)
+      .def_property_readonly("kernel", &Model::kernel, py::return_value_policy::copy)
+      .def_property_readonly("feature_names", &Model::feature_names)
+      .def_property_readonly("report", [](const Model& model) { return to_dict(model.report()); })
+      .def("save", &Model::save, Released())
+      .def_static("load", &Model::load, Released())
+      .def("to_bytes",
+           [](const Model& model) { return py::bytes(released([&] { return model.to_bytes(); })); })
+      .def_static("from_bytes", &Model::from_bytes, Released());
+}
+
+void bind_fits(py::module_& m) {
+  m.def("fit", [](const MatrixView& X, Codes domains, Codes classes, const MatrixView& targets,
+                  Span<std::uint8_t> labeled, const MatrixView& graph, const py::object& labeler,
+                  const std::vector<std::string>& names, const Options& options,
+                  const Runtime& runtime, bool embed) {
+    const Dataset data{X, domains, classes, targets, labeled, graph, make_labeler(labeler), names};
+    Embedded result = released([&] {
+      return embed ? fit_transform(data, options, runtime)
+                   : Embedded{fit(data, options, runtime), {}};
+    });
+    Matrix& z = result.embedding;
+    return py::make_tuple(result.model, to_array(std::move(z.values), {z.rows, z.cols}));
+  });
+  m.def("choose_landmarks", [](const std::vector<Index>& sizes, Index count, std::uint64_t seed) {
+    py::list chosen;
+    for (const DomainRow& row : choose_landmarks(sizes, count, seed)) {
+      chosen.append(py::make_tuple(row.domain, row.position));
+    }
+    return chosen;
+  });
+  py::class_<ChunkedFit>(m, "ChunkedFit")
+      .def(py::init([](const MatrixView& landmarks, Index domains, Index labels,
+                       const Options& options, const Runtime& runtime) {
+        return released([&] { return ChunkedFit(landmarks, domains, labels, options, runtime); });
+      }))
+      .def("sums",
+           [](const ChunkedFit& self, const MatrixView& X, Codes domains, Codes classes,
+              const MatrixView& targets, const Runtime& runtime) {
+             return to_array(
+                 released([&] { return self.sums({X, domains, classes, targets}, runtime); }));
+           })
+      .def("solve", &ChunkedFit::solve, Released())
+      .def("skew", &ChunkedFit::skew, Released())
+      .def("orient", &ChunkedFit::orient, Released());
+}
+
+void bind_functions(py::module_& m) {
+  m.def("config", [] { return to_dict(config()); });
+  m.def("gamma_sample", &gamma_sample);
+  m.def("resolve_gamma", &resolve_gamma, Released());
+  m.def("kernel_matrix", [](const MatrixView& X, const MatrixView& Y, py::array& out,
+                            const Kernel& kernel, const Runtime& runtime) {
+    released([&, view = output_view(out)] { kernel_matrix(X, Y, view, kernel, runtime); });
+  });
+  m.def("nearest_neighbors", [](const MatrixView& X, Index k, const Runtime& runtime) {
+    Neighbors found = released([&] { return nearest_neighbors(X, k, runtime); });
+    return py::make_tuple(to_array(std::move(found.indices), {X.rows, k}),
+                          to_array(std::move(found.squared_distances), {X.rows, k}));
+  });
+  m.def("knn_laplacian",
+        [](const MatrixView& X, Index k, std::optional<double> sigma, const Runtime& runtime) {
+          SparseMatrix l = released([&] { return knn_laplacian(X, k, sigma, runtime); });
+          return py::make_tuple(to_array(std::move(l.values)), to_array(std::move(l.columns)),
+                                to_array(std::move(l.offsets)));
+        });
+  m.def(
+      "mmd",
+      [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel, bool unbiased,
+         const Runtime& runtime) {
+        return mmd(X, Y, kernel, unbiased ? Estimate::unbiased : Estimate::biased, runtime);
+      },
+      Released());
+  m.def("mmd_test", [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
+                       Index permutations, std::uint64_t seed, const Runtime& runtime) {
+    MmdTest test = released([&] { return mmd_test(X, Y, kernel, permutations, seed, runtime); });
+    return py::make_tuple(test.statistic, test.p_value,
+                          to_array(std::move(test.null_distribution)));
+  });
+  m.def("hsic", &hsic, Released());
+}
+
+}  // namespace
+}  // namespace tcakit::python
+
+PYBIND11_MODULE(_core, m) {
+  using namespace tcakit::python;
+  m.attr("version") = TCAKIT_VERSION;
+  bind_errors(m);
+  bind_options(m);
+  py::class_<tcakit::Runtime>(m, "Runtime").def(py::init(&make_runtime));
+  bind_model(m);
+  bind_fits(m);
+  bind_functions(m);
+}

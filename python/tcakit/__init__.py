@@ -1,0 +1,45 @@
+"""Transfer Component Analysis: one space in which a model trained on one domain works on others."""
+
+from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
+from tcakit._config import __version__, show_config
+from tcakit._core import MemoryLimitError
+from tcakit._diagnose import Diagnosis, diagnose
+from tcakit._jda import JDA
+from tcakit._load import load
+from tcakit._mmde import MMDE
+from tcakit._pairwise import kernel_matrix, knn_laplacian
+from tcakit._report import Report
+from tcakit._sstca import SSTCA
+from tcakit._statistics import MmdTest, hsic, mmd, mmd_test
+from tcakit._tca import TCA
+
+__all__ = [
+    "JDA",
+    "MMDE",
+    "SSTCA",
+    "TCA",
+    "AdaptedClassifier",
+    "AdaptedRegressor",
+    "Diagnosis",
+    "MemoryLimitError",
+    "MmdTest",
+    "Report",
+    "__version__",
+    "diagnose",
+    "hsic",
+    "kernel_matrix",
+    "knn_laplacian",
+    "load",
+    "mmd",
+    "mmd_test",
+    "show_config",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Matplotlib is an extra, and slow to import.
+    if name == "plot":
+        from importlib import import_module
+
+        return import_module("tcakit.plot")
+    raise AttributeError(f"module 'tcakit' has no attribute {name!r}")

@@ -1,0 +1,195 @@
+"""Evidence on whether adapting helped, from no target label."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.linalg import orth
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.utils.validation import check_is_fitted
+
+from tcakit._input import as_pair, stack_domains
+from tcakit._labels import read_labels
+from tcakit._options import integer, seed_of
+from tcakit._statistics import mmd_test
+
+FOLDS = 5
+FEWEST_ROWS = 2 * FOLDS
+NO_SHIFT_PVALUE = 0.05
+LOST_SCORE = 0.05
+COLLAPSED_VARIANCE = 0.1
+COLLAPSED_DIMENSIONS = 1.5
+
+
+@dataclass(frozen=True)
+class Measures:
+    """How the source and the target lie in one space.
+
+    Attributes
+    ----------
+    mmd, mmd_pvalue : The squared MMD, with an RBF kernel as wide as that space's median distance.
+    domain_score : Cross-validated AUC of telling the domains apart; 0.5 is chance.
+    source_score : Cross-validated accuracy or R² on the source; None without labels.
+    """
+
+    mmd: float
+    mmd_pvalue: float
+    domain_score: float
+    source_score: float | None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The result of :func:`diagnose`. Printing it gives a summary.
+
+    Attributes
+    ----------
+    before, after : The measures on the input and on the embedding.
+    variance_kept : The share of the variance within the domains that a linear map recovers.
+    dimensions : The embedding's effective number of dimensions, (Σσ²)² / Σσ⁴.
+    warnings : A message for each of "no_shift", "collapsed" and "lost_labels" that applies.
+    """
+
+    before: Measures
+    after: Measures
+    variance_kept: float
+    dimensions: float
+    warnings: dict[str, str]
+
+    def __str__(self) -> str:
+        rows = [
+            ("MMD²", self.before.mmd, self.after.mmd),
+            ("  p-value", self.before.mmd_pvalue, self.after.mmd_pvalue),
+            ("domain AUC (0.5 is chance)", self.before.domain_score, self.after.domain_score),
+            ("source score", self.before.source_score, self.after.source_score),
+            ("variance kept", 1.0, self.variance_kept),
+        ]
+        lines = [f"{'':28}{'before':>9}{'after':>9}"]
+        lines += [f"{name:28}{a:9.4f}{b:9.4f}" for name, a, b in rows if a is not None]
+        notes = [f"Warning: {message}" for message in self.warnings.values()]
+        return "\n".join(lines + (notes or ["No warning. That is no proof that the target gains."]))
+
+
+def embeddings(model: Any, Xs: Any, Xt: Any, ys: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Both domains in the model's space. A model that is not fitted is cloned and fitted."""
+    if not hasattr(model, "transform") and not hasattr(model, "predict"):
+        source, target = clone(model).adapt(Xs, Xt, ys)  # MMDE maps no rows but its own
+        return source, target
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        model = clone(model)
+        model.adapt(Xs, Xt, ys)
+    adapter = getattr(model, "adapter_", model)
+    return np.asarray(adapter.transform(Xs)), np.asarray(adapter.transform(Xt))
+
+
+def sample_rows(count: int, most: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    return np.sort(rng.choice(count, min(count, most), replace=False))
+
+
+def _source_task(model: Any, ys: Any, rows: int) -> tuple[Any, NDArray[Any]]:
+    """The predictor to cross-validate, and its labels."""
+    is_predictor = hasattr(model, "predict")
+    kind = model._label_kernel if is_predictor else getattr(model, "label_kernel", "auto")
+    told = read_labels(np.zeros(rows, np.int32), ys, None, kind)
+    if told.targets is not None:
+        y = told.targets[:, 0] if told.targets.shape[1] == 1 else told.targets
+    else:
+        y = np.asarray(told.classes)[told.class_codes]
+    default = KNeighborsClassifier() if told.targets is None else KNeighborsRegressor()
+    return model._estimator() if is_predictor else default, y
+
+
+def _measure(source: Any, target: Any, task: tuple[Any, Any] | None, seed: int) -> Measures:
+    X, domains = stack_domains(source, target)
+    # Every gamma gives 0 on equal rows, but none can be chosen from them.
+    gamma = 1 if abs(X[1:] - X[:-1]).max() == 0 else None
+    test = mmd_test(source, target, gamma=gamma, n_permutations=199, random_state=seed)
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    auc = cross_val_score(KNeighborsClassifier(15), X, domains, cv=folds, scoring="roc_auc").mean()
+    score = None
+    if task is not None:
+        estimator, y = task
+        folds = KFold(FOLDS, shuffle=True, random_state=seed)
+        metric = r2_score if is_regressor(estimator) else accuracy_score
+        score = float(metric(y, cross_val_predict(estimator, source, y, cv=folds)))
+    return Measures(test.statistic, test.pvalue, float(auc), score)
+
+
+def _variance_kept(inputs: list[Any], embedded: list[NDArray[Any]]) -> float:
+    """Each domain is centred by itself: losing the shift between them is the aim."""
+    Z = np.concatenate([part - part.mean(axis=0) for part in embedded])
+    bases = np.split(orth(Z), [len(embedded[0])])
+    recovered, total = 0.0, 0.0
+    for X, basis in zip(inputs, bases, strict=True):
+        if sparse.issparse(X):
+            total += X.multiply(X).sum() - np.square(X.sum(axis=0)).sum() / X.shape[0]
+        else:
+            X = X - X.mean(axis=0)
+            total += np.square(X).sum()
+        recovered = recovered + X.T @ basis
+    return float(np.square(recovered).sum() / total) if total > 0 else 1.0
+
+
+def _warnings(
+    before: Measures, after: Measures, variance: float, collapsed: bool
+) -> dict[str, str]:
+    found = {}
+    if before.mmd_pvalue > NO_SHIFT_PVALUE:
+        found["no_shift"] = (
+            f"no shift to remove was detected (p = {before.mmd_pvalue:.2f}); "
+            "a model on the raw features may do as well."
+        )
+    if collapsed or variance < COLLAPSED_VARIANCE:
+        found["collapsed"] = (
+            "the embedding has collapsed: it keeps little of the input's variance, or lies along "
+            "one direction; scale the features, raise n_components, or check gamma."
+        )
+    scores = before.source_score, after.source_score
+    if scores[0] is not None and scores[1] is not None and scores[1] < scores[0] - LOST_SCORE:
+        found["lost_labels"] = (
+            f"class or target information was lost: the source score fell from {scores[0]:.2f} "
+            f"to {scores[1]:.2f}; raise n_components or mu, or try SSTCA."
+        )
+    return found
+
+
+def diagnose(
+    model: Any, Xs: Any, Xt: Any, ys: Any = None, *, max_rows: int = 2000, random_state: Any = None
+) -> Diagnosis:
+    """Compare the source and the target before and after adapting. Print the result.
+
+    ``model`` is an adapter, an AdaptedClassifier or an AdaptedRegressor; if it is not fitted, a
+    clone is. At most ``max_rows`` rows of each domain are measured.
+    """
+    inputs = as_pair(Xs, Xt, ("Xs", "Xt"))
+    if min(integer("max_rows", max_rows), *(X.shape[0] for X in inputs)) < FEWEST_ROWS:
+        raise ValueError(f"diagnose needs {FEWEST_ROWS} rows or more in Xs, Xt and max_rows")
+    seed = seed_of(random_state)
+    rng = np.random.default_rng(seed)
+    picked = [sample_rows(X.shape[0], max_rows, rng) for X in inputs]
+    task = None
+    if ys is not None:
+        estimator, y = _source_task(model, ys, inputs[0].shape[0])
+        task = estimator, y[picked[0]]
+    raw = [X[rows].astype(np.float64) for X, rows in zip(inputs, picked, strict=True)]
+    embedded = [
+        Z[rows].astype(np.float64)
+        for Z, rows in zip(embeddings(model, Xs, Xt, ys), picked, strict=True)
+    ]
+
+    before, after = (_measure(a, b, task, seed) for a, b in (raw, embedded))
+    variance = _variance_kept(raw, embedded)
+    spread = np.atleast_2d(np.cov(np.concatenate(embedded), rowvar=False))
+    dimensions = float(np.trace(spread) ** 2 / np.square(spread).sum()) if spread.any() else 0.0
+    collapsed = len(spread) > 2 and dimensions < COLLAPSED_DIMENSIONS
+    return Diagnosis(
+        before, after, variance, dimensions, _warnings(before, after, variance, collapsed)
+    )

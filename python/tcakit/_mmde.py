@@ -1,0 +1,182 @@
+"""Maximum Mean Discrepancy Embedding, as a semidefinite programme."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import pdist, squareform
+from sklearn.base import BaseEstimator
+from sklearn.decomposition import KernelPCA
+from sklearn.exceptions import ConvergenceWarning
+
+from tcakit import _core
+from tcakit._input import as_matrix, stack_domains
+from tcakit._labels import Codes, domain_codes
+from tcakit._names import feature_names, record_features
+from tcakit._options import integer, real
+from tcakit._runtime import import_extra, runtime, warn
+
+Floats = NDArray[np.float64]
+
+MAX_ROWS = 400
+# The error allowed in a neighbour's squared distance, as a share of their mean.
+FEASIBLE = 0.01
+
+
+def _mmd_matrix(domains: Codes) -> Floats:
+    """The mean of eeᵀ over all pairs of domains."""
+    members = domains[:, None] == np.unique(domains)
+    means = members / members.sum(axis=0)
+    spread = means - means.mean(axis=1, keepdims=True)
+    return 2 * spread @ spread.T / max(means.shape[1] - 1, 1)
+
+
+def _edges(neighbors: NDArray[np.int64], distances: Floats) -> tuple[NDArray[np.intp], ...]:
+    """Neighbours, and a minimum spanning tree: a graph in pieces could drift apart for ever."""
+    # Adding a constant changes no tree, and keeps the edges between duplicates.
+    linked = minimum_spanning_tree(distances / distances.max() + 1).toarray() > 0
+    np.put_along_axis(linked, neighbors, True, axis=1)
+    return np.nonzero(np.triu(linked | linked.T, 1))
+
+
+class MMDE(BaseEstimator):
+    """Learns the kernel matrix itself, then takes its kernel PCA. It cannot map new rows.
+
+    It minimises tr(KL) − λ·tr(K) over centred, positive semidefinite K that keep the distances
+    between neighbours. It needs the extra ``mmde`` and takes at most 400 rows.
+
+    Parameters
+    ----------
+    n_components : int
+    n_neighbors : int
+        Each row keeps its distance to so many.
+    variance_weight : float, optional
+        λ. None gives tr(L) / 100; values near tr(L) or above pull the domains apart.
+    tol, max_iter
+        For the solver, SCS.
+
+    Attributes
+    ----------
+    kernel_, embedding_, eigenvalues_, n_components_, variance_weight_
+    status_ : The solver's status.
+    violation_ : The largest error in a neighbour's squared distance, as a share of their mean.
+    """
+
+    __module__ = "tcakit"
+    __metadata_request__fit: ClassVar = {"sample_domain": True}
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_neighbors: int = 5,
+        variance_weight: float | None = None,
+        tol: float = 1e-5,
+        max_iter: int = 20_000,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.variance_weight = variance_weight
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any = None, sample_domain: Any = None) -> "MMDE":
+        """Learn the kernel of these rows. ``y`` is ignored."""
+        return self._fit(as_matrix(X), sample_domain, feature_names(X))
+
+    def fit_transform(self, X: Any, y: Any = None, sample_domain: Any = None) -> Floats:
+        """Fit, and give the embedding of ``X``'s rows in their order."""
+        return self.fit(X, y, sample_domain).embedding_
+
+    def adapt(self, Xs: Any, Xt: Any, ys: Any = None) -> tuple[Floats, Floats]:
+        """Fit on a source and a target, and give the embedding of each. ``ys`` is ignored."""
+        X, domains = stack_domains(Xs, Xt)
+        embedding = self._fit(X, domains, feature_names(Xs)).embedding_
+        return embedding[domains >= 0], embedding[domains < 0]
+
+    def _check_params(self) -> None:
+        for name, read in {"n_components": integer, "max_iter": integer, "tol": real}.items():
+            if not read(name, getattr(self, name)) > 0:
+                raise ValueError(f"{name}={getattr(self, name)!r} must be positive")
+        weight = self.variance_weight
+        if weight is not None and not 0 <= real("variance_weight", weight) < np.inf:
+            raise ValueError(f"variance_weight={weight!r} must be finite and not negative")
+
+    def _fit(self, X: Any, sample_domain: Any, names: list[str]) -> "MMDE":
+        self._check_params()
+        if X.shape[0] > MAX_ROWS:
+            raise ValueError(f"MMDE takes at most {MAX_ROWS} rows, but X has {X.shape[0]}; use TCA")
+        domains = domain_codes(sample_domain, X.shape[0])
+        X = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
+        neighbors = _core.nearest_neighbors(
+            X, integer("n_neighbors", self.n_neighbors), runtime(None)
+        )[0]
+        distances = squareform(pdist(X, "sqeuclidean"))
+        if not distances.any():
+            raise ValueError(f"all {len(X)} rows of X are equal, so there is nothing to embed")
+        if domains.min() == domains.max():
+            warn(
+                "all rows are in one domain, so nothing is adapted: give sample_domain, or call adapt"
+            )
+
+        mmd_matrix = _mmd_matrix(domains)
+        weight = self.variance_weight
+        if weight is None:
+            weight = (np.trace(mmd_matrix) or 1) / 100
+        cost = mmd_matrix - weight * (np.eye(len(X)) - 1 / len(X))
+        kernel, status, violation, iterations = self._solve(
+            cost, distances, _edges(neighbors, distances)
+        )
+
+        values = np.linalg.eigvalsh(kernel)
+        count = min(self.n_components, int((values > 1e-10 * values[-1]).sum()))
+        if count < self.n_components:
+            warn(f"n_components={self.n_components}, but only {count} exist; those are returned")
+        pca = KernelPCA(count, kernel="precomputed", eigen_solver="dense")
+        self.embedding_: Floats = pca.fit_transform(kernel)
+        self.kernel_, self.eigenvalues_, self.n_components_ = kernel, pca.eigenvalues_, count
+        self.variance_weight_, self.status_, self.violation_ = weight, status, violation
+        self.n_iter_ = iterations
+        record_features(self, X.shape[1], names)
+        return self
+
+    def _solve(
+        self, cost: Floats, distances: Floats, edges: tuple[NDArray[np.intp], ...]
+    ) -> tuple[Floats, str, float, int]:
+        cvxpy = import_extra("cvxpy", "mmde")
+        rows, (i, j) = len(cost), edges
+        unit = distances[edges].mean()
+        # The constraint K1 = 0 would leave the solver no interior point. Nothing else depends on
+        # the rows' centre, so a penalty on it has the same optimum.
+        cost = cost / (np.linalg.norm(cost, 2) or 1) + 1 / rows
+        K = cvxpy.Variable((rows, rows), PSD=True)
+        kept = K[i, i] + K[j, j] - 2 * K[i, j] == distances[edges] / unit
+        problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.sum(cvxpy.multiply(cost, K))), [kept])
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Solution may be inaccurate"
+            )  # said below, with figures
+            problem.solve(solver="SCS", eps_abs=self.tol, eps_rel=self.tol, max_iters=self.max_iter)
+        if K.value is None:
+            raise RuntimeError(f"SCS found no kernel (status: {problem.status}); raise max_iter")
+
+        values, vectors = np.linalg.eigh(K.value)
+        points = vectors * np.sqrt(unit * values.clip(0))
+        points -= points.mean(axis=0)
+        errors = ((points[i] - points[j]) ** 2).sum(axis=1) - distances[edges]
+        violation = float(np.abs(errors).max() / unit)
+        if problem.status != "optimal" or violation > FEASIBLE:
+            warn(
+                f"SCS ended with status {problem.status!r}, and neighbours' squared distances are "
+                f"off by up to {violation:.2g} of their mean; raise max_iter or lower tol",
+                ConvergenceWarning,
+            )
+        return points @ points.T, problem.status, violation, problem.solver_stats.num_iters
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,69 @@
+"""Threads, the progress bar and warnings for one call into the core."""
+
+import inspect
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
+
+from sklearn.exceptions import ConvergenceWarning
+
+from tcakit import _core
+from tcakit._options import integer
+
+BAR_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's line, however deep in tcakit or scikit-learn the call is."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("tcakit.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def _pass_on(of_convergence: bool, message: str) -> None:
+    warn(message, ConvergenceWarning if of_convergence else UserWarning)
+
+
+def _thread_request(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return 0
+    if integer("n_jobs", n_jobs) == 0:
+        raise ValueError("n_jobs=0 has no meaning; give None, a positive count, or -1 for all")
+    return max(-(2**16), min(int(n_jobs), 2**16))
+
+
+def runtime(n_jobs: int | None) -> _core.Runtime:
+    return _core.Runtime(_thread_request(n_jobs), None, _pass_on)
+
+
+@contextmanager
+def shown_runtime(n_jobs: int | None, verbose: bool) -> Iterator[_core.Runtime]:
+    """A runtime that, if verbose, draws one bar and starts it again at each phase."""
+    if not verbose:
+        yield runtime(n_jobs)
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1000, bar_format=BAR_FORMAT, miniters=0, smoothing=0) as bar:
+
+        def show(phase: str, fraction: float) -> None:
+            if phase != bar.desc:
+                bar.set_description_str(phase, refresh=False)
+                bar.reset()
+            bar.update(max(int(1000 * fraction) - bar.n, 0))
+
+        yield _core.Runtime(_thread_request(n_jobs), show, _pass_on)
+        show("done", 1)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"this needs {module}, from tcakit's extra '{extra}'. "
+            f"In tcakit's source folder, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,117 @@
+"""Semi-supervised Transfer Component Analysis."""
+
+from typing import Any, ClassVar
+
+from tcakit._adapter import Adapter
+from tcakit._labels import Codes, Supervision, read_labels
+
+
+class SSTCA(Adapter):
+    """TCA whose components also depend on the labels and keep near neighbours together.
+
+    It takes the parameters of :class:`TCA`, and these.
+
+    Parameters
+    ----------
+    label_weight : float
+        The labels' share of the objective, from 0 to 1.
+    graph_weight : float
+        The weight of the graph term. Larger values take more passes; 0 builds no graph.
+    n_neighbors : int
+        Neighbours of each row in the graph.
+    sigma : float, optional
+        The width of the edge weights. None gives the root mean square edge length.
+    label_kernel : {"auto", "delta", "linear"}
+        Whether y holds classes or real targets. "auto" takes strings and whole numbers as classes.
+    """
+
+    __module__ = "tcakit"
+    __metadata_request__fit: ClassVar = {"sample_domain": True, "labeled": True, "graph": True}
+    _method = "sstca"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        mu: float = 0.01,
+        scaling: str = "unit",
+        label_weight: float = 0.5,
+        graph_weight: float = 1e-4,
+        n_neighbors: int = 5,
+        sigma: float | None = None,
+        label_kernel: str = "auto",
+        n_landmarks: int | None = None,
+        max_memory: float | None = None,
+        tol: float | None = None,
+        max_passes: int = 1000,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            kernel=kernel,
+            gamma=gamma,
+            degree=degree,
+            coef0=coef0,
+            mu=mu,
+            scaling=scaling,
+            n_landmarks=n_landmarks,
+            max_memory=max_memory,
+            tol=tol,
+            max_passes=max_passes,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.label_weight = label_weight
+        self.graph_weight = graph_weight
+        self.n_neighbors = n_neighbors
+        self.sigma = sigma
+        self.label_kernel = label_kernel
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        graph: Any = None,
+    ) -> "SSTCA":
+        """Learn the components from the rows of all domains.
+
+        A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
+        the mask ``labeled`` says so. ``graph``, a symmetric matrix of affinities, takes the
+        place of the nearest-neighbour graph.
+        """
+        self._fit(X, y, sample_domain, embed=False, labeled=labeled, graph=graph)
+        return self
+
+    def fit_transform(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        graph: Any = None,
+    ) -> Any:
+        """Fit, and give the embedding of ``X``'s rows in their order."""
+        return self._fit(X, y, sample_domain, embed=True, labeled=labeled, graph=graph)
+
+    def adapt(self, Xs: Any, Xt: Any, ys: Any = None, graph: Any = None) -> tuple[Any, Any]:
+        """Fit on a labelled source and a target, and give the embedding of each."""
+        return self._adapt(Xs, Xt, ys, graph)
+
+    def _supervision(self, domains: Codes, y: Any, labeled: Any) -> Supervision:
+        if self.label_weight == 0:
+            return Supervision(domains)
+        return read_labels(domains, y, labeled, self.label_kernel)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.label_weight != 0
+        return tags

@@ -1,0 +1,91 @@
+"""Pictures of an adaptation. Each function takes and returns Matplotlib axes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+
+from tcakit._diagnose import embeddings, sample_rows
+from tcakit._input import stack_domains
+from tcakit._labels import could_be_classes, factorize, known_labels, per_row
+from tcakit._runtime import import_extra
+
+__all__ = ["before_after", "spectrum"]
+
+pyplot = import_extra("matplotlib.pyplot", "plot")
+
+DOTS: dict[str, Any] = {"s": 10, "alpha": 0.7, "linewidths": 0}
+MOST_CLASSES = 20
+
+
+def _plane(X: Any) -> NDArray[Any]:
+    """The first two principal components, padded with zeros if there is one."""
+    is_dense = isinstance(X, np.ndarray)
+    count = min(2, min(X.shape) - (0 if is_dense else 1))
+    points = PCA(count, random_state=0).fit_transform(X)
+    return np.pad(points, ((0, 0), (0, 2 - count)))
+
+
+def _by_label(ax: Any, source: NDArray[Any], target: NDArray[Any], labels: NDArray[Any]) -> Any:
+    """Gives the dots for a colour bar, if the labels are not a few classes."""
+    ax.scatter(*target.T, color="0.75", label="target", **DOTS)
+    classes, codes = factorize(labels, "ys")
+    if not could_be_classes(labels) or len(classes) > MOST_CLASSES:
+        return ax.scatter(*source.T, c=labels if labels.dtype.kind in "iuf" else codes, **DOTS)
+    colours = pyplot.get_cmap("tab10" if len(classes) <= 10 else "tab20")
+    for code, name in enumerate(classes):
+        # Matplotlib would read $…$ as mathematics, and hide a name that starts with _.
+        text = " " + str(name).replace("$", r"\$")
+        ax.scatter(*source[codes == code].T, color=colours(code), label=text, **DOTS)
+    return None
+
+
+def before_after(
+    model: Any, Xs: Any, Xt: Any, ys: Any = None, *, axes: Any = None, max_rows: int = 2000
+) -> NDArray[Any]:
+    """The input and the embedding on their two principal axes, by domain and, with ``ys``, by label.
+
+    ``model`` is as for ``diagnose``. ``axes`` holds two axes, or with ``ys`` 2 × 2. Of several
+    real targets the first is shown, and of each domain at most ``max_rows`` rows.
+    """
+    X, domains = stack_domains(Xs, Xt)
+    sources = np.count_nonzero(domains >= 0)
+    rng = np.random.default_rng(0)
+    shown = sample_rows(sources, max_rows, rng)
+    rows = np.concatenate([shown, sources + sample_rows(len(domains) - sources, max_rows, rng)])
+    labels = None
+    if ys is not None:
+        labels = known_labels(per_row(ys, sources, "ys", wide=True), np.ones(sources, bool))
+        labels = labels.reshape(sources, -1)[shown, 0]
+    height = 1 if labels is None else 2
+    if axes is not None and np.size(axes) != 2 * height:
+        raise ValueError(f"axes holds {np.size(axes)} axes, but {2 * height} are needed")
+    spaces = {"Before": X[rows], "After": np.concatenate(embeddings(model, Xs, Xt, ys))[rows]}
+    if axes is None:
+        axes = pyplot.subplots(height, 2, figsize=(9, 3.6 * height), layout="constrained")[1]
+    grid = np.reshape(axes, (height, 2))
+
+    for column, (name, points) in zip(grid.T, spaces.items(), strict=True):
+        source, target = np.split(_plane(points), [len(shown)])
+        column[0].scatter(*source.T, color="tab:blue", label="source", **DOTS)
+        column[0].scatter(*target.T, color="tab:orange", label="target", **DOTS)
+        dots = None if labels is None else _by_label(column[1], source, target, labels)
+        for ax, colouring in zip(column, ("domain", "label"), strict=False):
+            ax.set(title=f"{name}, by {colouring}", xticks=[], yticks=[])
+    if dots is not None:
+        grid[1, 1].figure.colorbar(dots, ax=grid[1, 1], label="source label (target in grey)")
+    for ax in grid[: height if dots is None else 1, 1]:
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, markerscale=2)
+    return np.asarray(axes)
+
+
+def spectrum(model: Any, *, ax: Any = None) -> Any:
+    """A fitted model's eigenvalues on a log scale. A sharp drop suggests ``n_components``."""
+    values = getattr(model, "adapter_", model).eigenvalues_
+    if ax is None:
+        ax = pyplot.subplots(figsize=(5, 3.2), layout="constrained")[1]
+    ax.semilogy(np.arange(1, len(values) + 1), values, marker="o", markersize=4)
+    ax.set(xlabel="component", ylabel="eigenvalue θ", title="Spectrum")
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    return ax
