@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from tcakit._input import as_matrix
 from tcakit._labels import domain_codes, known_labels, labelled_rows, per_row, require_y
@@ -36,7 +36,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         the mask ``labeled`` says so.
         """
         rows = X.shape[0] if hasattr(X, "shape") else as_matrix(X).shape[0]
-        y = per_row(require_y(y), rows, "y", wide=True)
+        y = self._per_row(require_y(y), rows, "y")
         mask = labelled_rows(domain_codes(sample_domain, rows), labeled, y)
         known = self._checked_labels(y, mask)
         adapter = self._new_adapter()
@@ -50,7 +50,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
     def adapt(self, Xs: Any, Xt: Any, ys: Any) -> NDArray[Any]:
         """Fit on a labelled source and a target, and give the predictions for the target."""
         rows = as_matrix(Xs, "Xs").shape[0]
-        known = self._checked_labels(per_row(ys, rows, "ys", wide=True), np.ones(rows, bool))
+        known = self._checked_labels(self._per_row(ys, rows, "ys"), np.ones(rows, bool))
         adapter = self._new_adapter()
         source, target = adapter.adapt(Xs, Xt, known)
         self._finish(adapter, np.asarray(source), known)
@@ -67,6 +67,13 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         return self.adapter_.feature_names_in_
+
+    def _per_row(self, y: Any, rows: int, name: str) -> NDArray[Any]:
+        labels = per_row(y, rows, name, wide=True)
+        is_column = labels.ndim == 1 and np.asarray(y).ndim == 2
+        if is_column and not get_tags(self).target_tags.multi_output:
+            column_or_1d(labels[:, None], warn=True)  # as scikit-learn's own predictors warn
+        return labels
 
     def _checked_labels(self, y: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         known = known_labels(y, mask)

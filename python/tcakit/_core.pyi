@@ -34,7 +34,7 @@ class Options:
     method: Method
     n_components: int | None
     kernel: Kernel
-    mu: float
+    mu: float | None
     scaling: Scaling
     n_landmarks: int | None
     max_memory: int | None

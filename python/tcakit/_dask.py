@@ -12,7 +12,7 @@ from tcakit import _core
 from tcakit._dask_labels import Coding, blocks_of, read_coding
 from tcakit._input import as_matrix, result_dtype
 from tcakit._labels import require_y
-from tcakit._options import make_options, params_of
+from tcakit._options import make_options
 from tcakit._runtime import runtime
 
 
@@ -139,7 +139,11 @@ def fit_in_chunks(
 
     gamma = _core.resolve_gamma(sample, options.kernel, runtime(n_jobs)).gamma
     job = _Job(
-        options.method.name, {**params_of(options), "gamma": gamma}, landmarks, coding, n_jobs
+        options.method.name,
+        {**params, "gamma": gamma, "random_state": options.seed},
+        landmarks,
+        coding,
+        n_jobs,
     )
     core = job.core()
     shared = dask.delayed(job, traverse=False)

@@ -114,6 +114,8 @@ def known_labels(y: NDArray[Any], mask: Mask) -> NDArray[Any]:
             "counts as labelled; leave such rows out with labeled="
         )
     known = narrowed(known)
+    if known.dtype.kind == "c":
+        raise ValueError("Complex data not supported in y")
     if known.dtype.kind == "f" and np.isinf(known).any():
         raise ValueError("y contains infinity on a labelled row")
     return known

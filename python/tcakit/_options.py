@@ -68,6 +68,9 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
 }
 
 
+_OPTIONAL = {"n_components", "n_landmarks", "max_memory", "tol", "sigma", "balance"}
+
+
 def make_options(method: str, params: dict[str, Any]) -> _core.Options:
     options = _core.Options()
     options.method = _core.Method.__members__[method]
@@ -76,16 +79,15 @@ def make_options(method: str, params: dict[str, Any]) -> _core.Options:
     options.scaling = scalings[choice("scaling", params["scaling"], scalings)]
     options.seed = seed_of(params["random_state"])
     for name, read in _READERS.items():
-        # None is allowed where it is the core's default.
-        if name in params and not (params[name] is None and getattr(options, name) is None):
+        if name in params and not (params[name] is None and name in _OPTIONAL):
             setattr(options, name, read(name, params[name]))
     return options
 
 
 def params_of(options: _core.Options) -> dict[str, Any]:
-    """The parameters of every method that make_options would turn into these options."""
+    """The parameters of every method for these options, but for any that are unset."""
     kernel = options.kernel
-    return {
+    params = {
         "kernel": kernel.type.name,
         "gamma": kernel.gamma,
         "degree": int(kernel.degree) if kernel.degree.is_integer() else kernel.degree,
@@ -94,3 +96,4 @@ def params_of(options: _core.Options) -> dict[str, Any]:
         "random_state": options.seed or None,
         **{name: getattr(options, name) for name in _READERS},
     }
+    return {name: value for name, value in params.items() if value is not None}

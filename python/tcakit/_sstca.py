@@ -39,7 +39,7 @@ class SSTCA(Adapter):
         coef0: float = 1,
         mu: float = 0.01,
         scaling: str = "unit",
-        label_weight: float = 0.5,
+        label_weight: float = 0.1,
         graph_weight: float = 1e-4,
         n_neighbors: int = 5,
         sigma: float | None = None,

@@ -8,10 +8,18 @@
 
 namespace tcakit {
 
-// Runs body(task, worker) for each task below `count`, with worker < context.threads(). Tasks
-// start in order, and every task that starts is run to its end. The calling thread polls between
-// its tasks. The first exception stops the loop and is thrown again here.
-void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body);
+enum class Order : std::uint8_t {
+  // Each thread starts on its own stretch of the tasks, so that from one loop to the next it finds
+  // the same rows in its cache. It then helps the others.
+  by_thread,
+  ascending,
+};
+
+// Runs body(task, worker) for each task below `count`, with worker < context.threads(). A task
+// that starts is run to its end. The calling thread polls between its tasks. The first exception
+// stops the loop and is thrown again here.
+void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body,
+                  Order order = Order::by_thread);
 
 // Runs body(first, size, worker) over `count` items in blocks of `block`.
 template <class Body>

@@ -22,6 +22,8 @@ class Operator {
 
   // out ← K block
   virtual void apply(const Context& context, const ConstMatRef& block, MatRef out) = 0;
+  // Writes the lower triangle of a symmetric K, and anything above it.
+  virtual void write_lower(const Context& context, MatRef out) = 0;
   // Carries a block from K's rows to its columns: Kᵀ block, or for a symmetric K the block itself.
   virtual Mat lift(const Context& /*context*/, Mat block) { return block; }
 

@@ -9,20 +9,23 @@
 
 namespace tcakit {
 
-// Larger groups reuse more of the cache; smaller ones leave matches for more threads.
+// A match needs two groups, so each round has a whole number of matches for every thread. Large
+// groups move fewer rows between cores; up to 8 panels, their rows stay in cache.
 TileSchedule::TileSchedule(const Context& context, Index panels)
     : panels_(panels),
-      group_size_(std::clamp<Index>(panels / (Index{6} * context.threads()), 1, 6)),
-      groups_(ceil_div(panels, group_size_)) {
+      groups_(std::min(panels, round_up(ceil_div(panels, 8), Index{2} * context.threads()))) {
   Index slot = 0;
+  const auto size_of = [this](Index group) { return start_of(group + 1) - start_of(group); };
   matches_.reserve(tiles_for(groups_));
   for (Index round = 0; round < groups_; ++round) {
-    for (Index a = 0; a < groups_; ++a) {
-      const Index b = (round - a + groups_) % groups_;
-      if (b > a) continue;
-      matches_.push_back({static_cast<std::int32_t>(a), static_cast<std::int32_t>(b), slot});
-      const Index height = end_of(a) - a * group_size_;
-      slot += a == b ? tiles_for(height) : height * group_size_;
+    // A group's match with itself is half the work, so those come last.
+    for (const bool diagonal : {false, true}) {
+      for (Index a = 0; a < groups_; ++a) {
+        const Index b = (round - a + groups_) % groups_;
+        if (diagonal ? b != a : b >= a) continue;
+        matches_.push_back({static_cast<std::int32_t>(a), static_cast<std::int32_t>(b), slot});
+        slot += diagonal ? tiles_for(size_of(a)) : size_of(a) * size_of(b);
+      }
     }
   }
 }
@@ -32,7 +35,7 @@ void TileSchedule::sweep(const Context& context,
   // Each group plays once a round, so its count of matches is the round it is ready for.
   std::vector<std::atomic<Index>> played(groups_);
   std::atomic<bool> abandoned{false};
-  parallel_for(context, length(matches_), [&](Index task, int worker) {
+  const auto play = [&](Index task, int worker) {
     const Match& match = matches_[task];
     const Index round = (match.a + match.b) % groups_;
     while (played[match.a] < round || played[match.b] < round) {
@@ -41,8 +44,9 @@ void TileSchedule::sweep(const Context& context,
     }
     try {
       Index slot = match.first_slot;
-      for (Index i = match.a * group_size_; i < end_of(match.a); ++i) {
-        for (Index j = match.b * group_size_; j < std::min(end_of(match.b), i + 1); ++j) {
+      for (Index i = start_of(match.a); i < start_of(match.a + 1); ++i) {
+        for (Index j = start_of(match.b); j < std::min(start_of(match.b + 1), i + 1); ++j) {
+          if (worker == 0) context.poll();
           visit({i, j, slot++, worker});
         }
       }
@@ -54,7 +58,9 @@ void TileSchedule::sweep(const Context& context,
     if (match.b != match.a) played[match.b] = round + 1;
     if (worker == 0)
       context.advance(static_cast<double>(task) / static_cast<double>(matches_.size()));
-  });
+  };
+  // In this order, any match that one waits for has already started.
+  parallel_for(context, length(matches_), play, Order::ascending);
 }
 
 }  // namespace tcakit

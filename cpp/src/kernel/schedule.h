@@ -31,9 +31,9 @@ class TileSchedule {
     Index first_slot;
   };
 
-  Index end_of(Index group) const { return std::min(panels_, (group + 1) * group_size_); }
+  Index start_of(Index group) const { return group * panels_ / groups_; }
 
-  Index panels_, group_size_, groups_;
+  Index panels_, groups_;
   std::vector<Match> matches_;
 };
 

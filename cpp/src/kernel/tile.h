@@ -50,8 +50,10 @@ class TileScratch {
 
 template <class T>
 auto tile_map(T* tile, Index rows, Index cols) {
-  using Tile = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  return Eigen::Map<Tile, Eigen::Unaligned, Eigen::OuterStride<tile_size>>(tile, rows, cols);
+  using Tile =
+      Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Tile, Tile>, Eigen::Unaligned,
+                    Eigen::OuterStride<tile_size>>(tile, rows, cols);
 }
 
 }  // namespace tcakit

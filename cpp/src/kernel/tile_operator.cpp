@@ -58,6 +58,14 @@ TileOperator<T>::TileOperator(const Context& context, Index size, Fill fill, Ind
       scratch_(context) {}
 
 template <class T>
+const T* TileOperator<T>::tile_at(const TileVisit& visit) const {
+  const bool kept = visit.slot < kept_;
+  T* const tile = kept ? stored_.data() + visit.slot * tile_area : scratch_[visit.worker];
+  if (!kept || !filled_) fill_(visit.i, visit.j, tile);
+  return tile;
+}
+
+template <class T>
 void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, MatRef out) {
   using Block = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
   const Index cols = block.cols();
@@ -73,9 +81,7 @@ void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, Ma
     output.middleRows(first, size).setZero();
   });
   schedule_.sweep(context, [&](const TileVisit& visit) {
-    const bool kept = visit.slot < kept_;
-    T* const tile = kept ? stored_.data() + visit.slot * tile_area : scratch_[visit.worker];
-    if (!kept || !filled_) fill_(visit.i, visit.j, tile);
+    const T* const tile = tile_at(visit);
     const T* const next = visit.slot + 1 < kept_ ? tile + tile_area : nullptr;
     add_both_products<T>(context, {tile, height(visit.i), height(visit.j), width, next}, visit.i,
                          visit.j, input.data(), output.data());
@@ -83,6 +89,14 @@ void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, Ma
   filled_ = true;
   parallel_blocks(context, rows(), rows_per_task(width), [&](Index first, Index size, int) {
     out.middleRows(first, size) = output.block(first, 0, size, cols).template cast<double>();
+  });
+}
+
+template <class T>
+void TileOperator<T>::write_lower(const Context& context, MatRef out) {
+  schedule_.sweep(context, [&](const TileVisit& visit) {
+    out.block(visit.i * tile_size, visit.j * tile_size, height(visit.i), height(visit.j)) =
+        tile_map(tile_at(visit), height(visit.i), height(visit.j)).template cast<double>();
   });
 }
 

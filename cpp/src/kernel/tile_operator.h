@@ -18,12 +18,15 @@ class TileOperator : public Operator {
   TileOperator(const Context& context, Index size, Fill fill, Index kept);
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
+  void write_lower(const Context& context, MatRef out) override;
 
   // From the timing of a few tiles.
   double seconds_per_pass(const Context& context, Index width) const;
 
  private:
   Index height(Index panel) const { return std::min(tile_size, rows() - panel * tile_size); }
+
+  const T* tile_at(const TileVisit& visit) const;
 
   Fill fill_;
   Index kept_;

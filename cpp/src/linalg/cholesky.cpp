@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 
+#include "base/parallel.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
@@ -12,6 +13,12 @@ namespace {
 constexpr Index leaf = 16;
 
 Index upper_half(Index size) { return round_up(size / 2, leaf); }
+
+void transpose_into(const Context& context, const ConstMatRef& from, MatRef to) {
+  parallel_blocks(context, from.rows(), 64, [&](Index first, Index size, int) {
+    to.middleCols(first, size) = from.middleRows(first, size).transpose();
+  });
+}
 
 }  // namespace
 
@@ -55,9 +62,9 @@ bool cholesky(const Context& context, MatRef a) {
   const Index rest = size - top;
   if (!cholesky(context, a.topLeftCorner(top, top))) return false;
   auto coupling = a.topRightCorner(top, rest);
-  coupling = a.bottomLeftCorner(rest, top).transpose();
+  transpose_into(context, a.bottomLeftCorner(rest, top), coupling);
   solve_lower(context, a.topLeftCorner(top, top), coupling);
-  a.bottomLeftCorner(rest, top) = coupling.transpose();
+  transpose_into(context, coupling, a.bottomLeftCorner(rest, top));
   add_symmetric_product(context, coupling.transpose(), coupling, a.bottomRightCorner(rest, rest),
                         -1);
   return cholesky(context, a.bottomRightCorner(rest, rest));

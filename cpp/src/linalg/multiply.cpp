@@ -96,7 +96,7 @@ void add_symmetric_product(const Context& context, const Operand& a, const Opera
                     c.block(top, left, height, width), scale, true);
   };
   // The cheaper diagonal blocks come last, to even out the threads.
-  parallel_for(context, blocks * blocks + blocks, [&](Index task, int) {
+  const auto add_task = [&](Index task, int) {
     const Index top = task / blocks * side;
     const Index left = task % blocks * side;
     if (top < size) {
@@ -105,7 +105,8 @@ void add_symmetric_product(const Context& context, const Operand& a, const Opera
     }
     const Index end = std::min(left + side, size);
     for (Index j = left; j < end; j += strip) add_block(j, j, end - j, std::min(strip, end - j));
-  });
+  };
+  parallel_for(context, blocks * blocks + blocks, add_task, Order::ascending);
 }
 
 Mat symmetric_product(const Context& context, const Operand& a, const Operand& b) {

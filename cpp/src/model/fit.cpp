@@ -39,7 +39,8 @@ void check_shapes(const Dataset& data, const Options& options, const Domains& do
     require(data.targets.rows == 0, "JDA needs classes, not real targets");
     require(domains.members.width == 1 ||
                 (domains.targets > 0 && domains.targets < domains.members.width),
-            "JDA needs a source and a target: in sample_domain, make the target's number negative");
+            "JDA needs a source and a target: in sample_domain, make the target's number negative "
+            "and the source's positive");
   }
 }
 

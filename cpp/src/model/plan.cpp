@@ -67,16 +67,16 @@ class SubspacePlanner {
   // the best block width, or the largest basis that narrow blocks leave room for.
   Plan plan() const {
     const Index narrow = block_width(rows_, count_, 0);
+    const Index least = least_capacity(count_, narrow, uses_graph(options_));
     if (size_ <= ample(narrow) && bytes(narrow, size_) <= budget_) return with(narrow, size_);
-    if (size_ <= least_capacity(count_, narrow)) return with(narrow, size_);
+    if (size_ <= least) return with(narrow, size_);
     const Index kept = with(narrow, ample(narrow)).kept_tiles;
     const double remade = tiles_ > 0 ? 1 - real(kept) / real(tiles_) : 0;
     for (Index width = block_width(rows_, count_, remade); width >= narrow; width -= 16) {
       if (bytes(width, ample(width)) <= budget_) return with(width, ample(width));
     }
     Index capacity = ample(narrow);
-    while (capacity > least_capacity(count_, narrow) && bytes(narrow, capacity) > budget_)
-      --capacity;
+    while (capacity > least && bytes(narrow, capacity) > budget_) --capacity;
     return with(narrow, capacity);
   }
 
@@ -91,17 +91,17 @@ class SubspacePlanner {
 
  private:
   Index ample(Index width) const {
-    return std::min(size_, ample_capacity(count_, width, options_.method != Method::tca));
+    return std::min(size_, ample_capacity(count_, width, uses_graph(options_)));
   }
 
   Plan with(Index width, Index capacity) const {
     // A direct solve reads each tile once.
     const double spare = capacity == size_ ? 0 : std::max(budget_ - bytes(width, capacity), 0.0);
     const double kept = std::min(real(tiles_), std::floor(spare / real(tile_area * element_)));
-    const bool may_go_direct = bytes(width, size_) + kept * real(tile_area * element_) <= budget_;
+
     return {false,
-            {count_, width, capacity, may_go_direct, tolerance(options_, rows_.single_precision()),
-             options_.max_passes, options_.seed},
+            {count_, width, capacity, spare - kept * real(tile_area * element_),
+             tolerance(options_, rows_.single_precision()), options_.max_passes, options_.seed},
             static_cast<Index>(kept),
             tiles_};
   }

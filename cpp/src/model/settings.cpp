@@ -23,7 +23,7 @@ void check_options(const Options& options) {
   require(options.method <= Method::jda, "the method is unknown");
   require(options.scaling <= Scaling::whiten, "the scaling is unknown");
   check_kernel(options.kernel);
-  check_positive(options.mu, "mu");
+  check_positive(options.mu.value_or(1), "mu");
   check_count(options.n_components, "n_components");
   check_count(options.n_landmarks, "n_landmarks");
   check_count(options.max_memory, "max_memory");

@@ -23,7 +23,7 @@ struct Panel {
   Index c_stride, cols, depth;
   T scale;
   bool accumulate;
-  const char* ahead;
+  std::uintptr_t ahead;
   Index ahead_step;  // bytes for each vector operation, times 256
 };
 
@@ -50,22 +50,46 @@ static void finish(const Panel<T>& panel, T* to, Index count, Vector<T> sum) {
   for (Index j = 0; j < count; ++j) to[j] = panel.accumulate ? to[j] + values[j] : values[j];
 }
 
+// One cache line is fetched at each step of the depth: `step` bytes apart within a run of steps,
+// and `jump` bytes from one run to the next.
+struct Fetch {
+  std::uintptr_t from;
+  Index step, jump;
+};
+constexpr Index fetch_run = 16;
+
+// What the caller asked for, else the part of a that comes next: the hardware does not foresee it.
+template <bool transposed, int height, int vectors, class T>
+static Fetch next_fetch(Panel<T>& panel) {
+  const Index stride = panel.a_stride * sizeof(T);
+  const auto a = reinterpret_cast<std::uintptr_t>(panel.a);
+  if (panel.ahead != 0) {
+    const Index step = panel.ahead_step * height * vectors / 256;
+    const Fetch fetch{panel.ahead, step, fetch_run * step};
+    panel.ahead += step * panel.depth;
+    return fetch;
+  }
+  if (transposed) return {a + panel_depth * stride, stride, fetch_run * stride};
+  return {a + stride * 2 * height, panel_depth / fetch_run * sizeof(T), stride};
+}
+
 template <Pairing pairing, bool transposed, int height, int vectors, class T>
 static void multiply_block(Panel<T>& shared) {
+  Fetch fetch = next_fetch<transposed, height, vectors>(shared);
   const Panel<T> panel = shared;  // a copy that stores to c cannot alias
   Vector<T> sums[height][vectors] = {};
-  const Index step = panel.ahead_step * height * vectors / 256;
-  const char* ahead = panel.ahead;
-  for (Index k = 0; k < panel.depth; ++k) {
-    __builtin_prefetch(ahead, 0, 2);
-    ahead += step;
+  for (Index k = 0; k < panel.depth; fetch.from += fetch.jump) {
+    const Index end = smaller(k + fetch_run, panel.depth);
+    for (std::uintptr_t line = fetch.from; k < end; ++k, line += fetch.step) {
+      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
 #pragma GCC unroll 8
-    for (int i = 0; i < height; ++i) {
-      const Vector<T> a =
-          broadcast(transposed ? panel.a[k * panel.a_stride + i] : panel.a[i * panel.a_stride + k]);
+      for (int i = 0; i < height; ++i) {
+        const Vector<T> a =
+            broadcast(panel.a[transposed ? k * panel.a_stride + i : i * panel.a_stride + k]);
 #pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v) {
-        sums[i][v] += paired<pairing, T>(a, load(panel.b + (k * vectors + v) * lanes<T>));
+        for (int v = 0; v < vectors; ++v) {
+          sums[i][v] += paired<pairing, T>(a, load(panel.b + (k * vectors + v) * lanes<T>));
+        }
       }
     }
   }
@@ -77,7 +101,6 @@ static void multiply_block(Panel<T>& shared) {
       finish(panel, panel.c + i * panel.c_stride + v * lanes<T>, count, sums[i][v]);
     }
   }
-  shared.ahead = ahead;
   shared.a += height * (transposed ? 1 : panel.a_stride);
   shared.c += height * panel.c_stride;
 }
@@ -98,8 +121,13 @@ static void pack_strip(Strided<T> b, Index depth, Index cols, T* packed) {
     const T* row = b.data + k * b.row_stride;
     if (b.col_stride == 1 && cols == width) {
       for (Index j = 0; j < width; j += lanes<T>) store(packed + j, load(row + j));
+      continue;
+    }
+    store(packed + width - lanes<T>, Vector<T>{});
+    if (b.col_stride == 1 && cols >= lanes<T>) {
+      for (Index j = 0; j < width - lanes<T>; j += lanes<T>) store(packed + j, load(row + j));
+      store(packed + cols - lanes<T>, load(row + cols - lanes<T>));
     } else {
-      store(packed + width - lanes<T>, Vector<T>{});
       for (Index j = 0; j < cols; ++j) packed[j] = row[j * b.col_stride];
     }
   }
@@ -128,7 +156,7 @@ static void multiply(const Product<T>& p) {
   panel.b = packed;
   panel.c_stride = p.c_stride;
   panel.scale = p.scale;
-  panel.ahead = static_cast<const char*>(p.ahead_bytes > 0 ? p.ahead : packed);
+  panel.ahead = reinterpret_cast<std::uintptr_t>(p.ahead);
   panel.ahead_step = operations > 0 ? 256 * p.ahead_bytes / operations : 0;
   for (Index k = 0; k == 0 || k < p.depth; k += panel_depth) {
     panel.depth = smaller(panel_depth, p.depth - k);

@@ -9,6 +9,22 @@
 namespace tcakit {
 namespace {
 
+// Takes off the column means, and gives them.
+RowVec centre_columns(const Context& context, Mat& block) {
+  const Index step = rows_per_task(block.cols());
+  Mat sums(ceil_div(block.rows(), step), block.cols());
+  parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
+    RowVec sum = RowVec::Zero(block.cols());
+    for (Index i = first; i < first + rows; ++i) sum += block.row(i);
+    sums.row(first / step) = sum;
+  });
+  RowVec mean = sums.colwise().sum() / static_cast<double>(block.rows());
+  parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
+    for (Index i = first; i < first + rows; ++i) block.row(i) -= mean;
+  });
+  return mean;
+}
+
 // Borders a symmetric matrix with new last columns.
 void border(Mat& symmetric, const Mat& columns) {
   symmetric.conservativeResize(columns.rows(), columns.rows());
@@ -49,14 +65,11 @@ void Basis::extend(const Mat& directions, const Objective& objective) {
   Mat image(kernel_.rows(), width);
   kernel_.apply(context_, directions, image);
 
-  RowVec mean = RowVec::Zero(width);
-  for (Index i = 0; i < image.rows(); ++i) mean += image.row(i);
-  mean /= moments_.count;
+  // Twice, since a rounding error in the mean would pass for a component.
+  RowVec mean = centre_columns(context_, image);
+  mean += centre_columns(context_, image);
   parallel_blocks(context_, image.rows(), block, [&](Index first, Index rows, int) {
-    for (Index i = first; i < first + rows; ++i) {
-      image.row(i) -= mean;
-      images_.row(i).segment(size_, width) = image.row(i);
-    }
+    images_.block(first, size_, rows, width) = image.middleRows(first, rows);
   });
   size_ += width;
   moments_.mean.conservativeResize(size_);

@@ -27,8 +27,9 @@ Mat gram_of(const Context& context, const Mat& block) {
 // Normalising magnified the rounding errors of the first projection, so it is done once more.
 Mat reorthogonalised(const Context& context, const ConstMatRef& basis, Mat directions) {
   project_out(context, basis, directions);
-  return singular_directions(context, directions, gram_of(context, directions), 0.1,
-                             directions.cols());
+  const Mat gram = gram_of(context, directions);
+  if (gram.isIdentity(1e-13)) return directions;
+  return singular_directions(context, directions, gram, 0.1, directions.cols());
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace {
 
 // Swaps coordinate k with `pivot`, then reflects by I − u uᵀ.
 struct Reflection {
+  Index row;  // of the shifts, which was swapped with row k
   Index pivot;
   RowVec u;
 };
@@ -50,20 +51,21 @@ std::vector<Reflection> confine(const Context& context, Mat& shifts, Mat& b, Mat
     u *= std::sqrt(2.0) / u.norm();
     for (Index i = k; i < shifts.rows(); ++i) shifts.row(i) -= shifts.row(i).dot(u) * u;
     shifts.row(k).tail(size - k - 1).setZero();
-    reflections.push_back({k + column, std::move(u)});
+    reflections.push_back({k + row, k + column, std::move(u)});
     reflect_both_sides(reflections.back(), k, b);
     reflect_both_sides(reflections.back(), k, roughness);
   }
   return reflections;
 }
 
-void undo(const std::vector<Reflection>& reflections, Mat& vectors) {
+void undo(const std::vector<Reflection>& reflections, Mat& vectors, Mat& shifted) {
   for (Index k = length(reflections) - 1; k >= 0; --k) {
     const RowVec& u = reflections[k].u;
     RowVec dots = RowVec::Zero(vectors.cols());
     for (Index i = k; i < u.size(); ++i) dots += u(i) * vectors.row(i);
     for (Index i = k; i < u.size(); ++i) vectors.row(i) -= u(i) * dots;
     vectors.row(k).swap(vectors.row(reflections[k].pivot));
+    shifted.row(k).swap(shifted.row(reflections[k].row));
   }
 }
 
@@ -119,7 +121,8 @@ RitzPairs solve_pencil(const Context& context, const Moments& moments, const Obj
   Mat& c = pairs.vectors;
   solve_lower_transposed(context, lower, c.topRows(lead));
   c.bottomRows(size - lead) *= 1 / std::sqrt(objective.mu);
-  undo(reflections, c);
+  Mat shifted = product(context, shifts.leftCols(rank), c.topRows(rank));
+  undo(reflections, c, shifted);
 
   // Here cᵀAc = 1 and cᵀBc = θ.
   RitzPairs ritz;
@@ -139,6 +142,7 @@ RitzPairs solve_pencil(const Context& context, const Moments& moments, const Obj
   ritz.coefficients = c(Eigen::all, kept);
   const Vec lengths = ritz.coefficients.colwise().norm();
   ritz.coefficients *= lengths.cwiseInverse().asDiagonal();
+  ritz.shifts = shifted(Eigen::all, kept) * lengths.cwiseInverse().asDiagonal();
   ritz.energies = ritz.values.cwiseQuotient(lengths.cwiseAbs2());
   return ritz;
 }

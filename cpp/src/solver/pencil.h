@@ -9,6 +9,7 @@ struct RitzPairs {
   Vec values;
   Mat coefficients;  // columns of length 1
   Vec energies;      // cᵀ B c
+  Mat shifts;  // EᵀP c, accurate even where it is far below the rounding error of that product
   // ‖B c − θ A c‖ in the norm of A⁻¹, over θ ‖c‖ in the norm of A; the largest of them.
   double residual = 0;
   // How far the worst pair magnifies rounding errors in the moments.

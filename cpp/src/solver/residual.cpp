@@ -12,7 +12,7 @@ Mat scaled_sources(const Context& context, const Basis& basis, const Objective& 
                    const RitzPairs& ritz, double tol) {
   const Moments& moments = basis.moments();
   const Mat& c = ritz.coefficients;
-  const Mat weighted = c * ritz.values.asDiagonal();
+
   Mat y = product(context, basis.centred_images(), c);
 
   Mat differences(objective.has_graph() ? y.rows() : 0, y.cols());
@@ -25,14 +25,15 @@ Mat scaled_sources(const Context& context, const Basis& basis, const Objective& 
     objective.labels.add_product_to(context, labelled, y);
   }
   if (objective.has_graph()) y -= differences * (objective.graph_weight * ritz.values).asDiagonal();
-  const Mat shifts = product(context, moments.shifts(objective.contrast), weighted);
+  const Mat shifts = ritz.shifts * ritz.values.asDiagonal();
   objective.groups.add_product_to(context,
                                   -product(context, objective.contrast.transpose(), shifts), y);
 
   // A ⪰ μI bounds the A⁻¹ norm of r by ‖r‖ / √μ, and θ ‖w‖ in the norm of A is √(θ wᵀBw).
   const RowVec sizes = (objective.mu * ritz.values.cwiseProduct(ritz.energies)).cwiseSqrt();
   const RowVec scales =
-      (sizes + rounding_allowance(tol) * basis.norm() * column_norms(y)).cwiseInverse();
+      (sizes + rounding_allowance(tol) * std::sqrt(moments.scatter.trace()) * column_norms(y))
+          .cwiseInverse();
   parallel_blocks(context, y.rows(), rows_per_task(y.cols()), [&](Index first, Index rows, int) {
     for (Index i = first; i < first + rows; ++i) y.row(i).array() *= scales.array();
   });

@@ -1,8 +1,6 @@
 #include "solver/subspace.h"
 
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 
 #include "linalg/multiply.h"
 #include "solver/orthogonal.h"
@@ -40,10 +38,13 @@ double usual_passes(const SubspaceSettings& settings) {
   return 5 + 4 * static_cast<double>(settings.count) / static_cast<double>(settings.width);
 }
 
-Index least_capacity(Index count, Index width) { return 4 * count + std::max<Index>(width, 24); }
+// A graph term converges only if the basis can hold the directions in which K is large.
+Index least_capacity(Index count, Index width, bool has_graph) {
+  return 4 * count + width + (has_graph ? 200 : 8);
+}
 
 Index ample_capacity(Index count, Index width, bool has_graph) {
-  return (has_graph ? 10 : 6) * count + 6 * width + 64;
+  return 6 * count + 6 * width + (has_graph ? 224 : 64);
 }
 
 double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity) {
@@ -102,9 +103,13 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
       const Mat sources =
           kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
       coordinates = product(context_, basis.vectors().transpose(), sources);
+      // The pairs next in line, whose nearness to the wanted ones is what slows those down.
+      const Mat runners_up = solve_pencil(context_, basis.moments(), objective,
+                                          {2 * count, Vec::Zero(basis.size()), tol})
+                                 .coefficients;
       const Index size = std::min(settings_.capacity - 2 * count, settings_.capacity * 3 / 5);
-      const Mat rotation =
-          restart_rotation(context_, basis, {&ritz.coefficients, &coordinates, &previous}, size);
+      const Mat rotation = restart_rotation(
+          context_, basis, {&ritz.coefficients, &coordinates, &previous, &runners_up}, size);
       basis.rotate(rotation, objective);
       ritz.coefficients = product(context_, rotation.transpose(), ritz.coefficients);
     }
@@ -127,21 +132,20 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
     // Along the newest directions the residual need not vanish, so only the older ones go.
     project_out(context_, basis.vectors().leftCols(previous.rows()), residuals);
     const double residual = std::max(ritz.residual, column_norms(residuals).maxCoeff());
-    if (std::getenv("TRACE"))
-      std::fprintf(stderr, "pass %ld size %ld newest %ld mult %ld res %.2e amp %.1e tail %.2e\n",
-                   passes_, basis.size(), newest_, multiplied_, residual, ritz.amplification,
-                   tail_);
     if (residual <= tol || !may_pass()) return solution_of(ritz, residual);
-    if (settings_.may_go_direct && multiplied_ > kernel_.cols()) break;
+    if (should_go_direct()) break;
 
-    project_out(context_, basis.vectors().rightCols(basis.size() - previous.rows()), residuals);
-    const Mat directions =
-        leading_directions(context_, basis.vectors(), residuals, negligible * tol, count);
+    const Mat directions = corrections(objective, std::move(residuals), previous.rows());
     if (directions.cols() == 0 && basis.size() == previous.rows())
       return solution_of(ritz, residual);
     extend(directions, objective);
+    // Far from the goal, plain Krylov steps gain as much as checked ones, unless there is a graph.
+    for (int step = 0; step < 2 && !objective.has_graph() && residual > 3000 * tol; ++step) {
+      if (newest_ > 0 && basis.room() >= newest_ && may_pass()) continue_krylov(objective, newest_);
+    }
   }
   settings_.capacity = kernel_.cols();
+  preconditioner_.reset();
   basis_.reset();
   basis_ = std::make_unique<Basis>(context_, kernel_, settings_.capacity);
   return solve_directly(objective);
@@ -187,8 +191,10 @@ void SubspaceSolver::start(const Objective& objective, Index randoms) {
   extend(
       new_directions(context_, basis_->vectors(), kernel_.lift(context_, std::move(block)), width),
       objective);
-  const Index first_check =
-      std::min(std::max(3 * count + 2 * width, 4 * width), settings_.capacity - 2 * count);
+  // Few problems converge sooner, and on few rows a check costs more than several passes.
+  const Index first_check = std::min(
+      std::max((rows < 4000 && kernel_.precision() < 1e-10 ? 5 : 3) * count + 2 * width, 4 * width),
+      settings_.capacity - 2 * count);
   while (newest_ > 0 && basis_->size() + width <= first_check && may_pass()) {
     continue_krylov(objective, width);
   }
@@ -221,6 +227,33 @@ void SubspaceSolver::extend(const Mat& directions, const Objective& objective) {
   context_.advance(1);
   ++passes_;
   multiplied_ += newest_;
+}
+
+Mat SubspaceSolver::corrections(const Objective& objective, Mat residuals, Index checked) {
+  const ConstMatRef known = basis_->vectors();
+  const double threshold = negligible * settings_.tol;
+  const RowVec sizes = column_norms(residuals);
+  // The factorisation is made once iterating without it has cost about as much.
+  const bool slow = multiplied_ > std::max(kernel_.rows() / 8, 10 * settings_.count) &&
+                    sizes.maxCoeff() > 1e4 * settings_.tol;
+  if (slow && objective.has_graph() && kernel_.symmetric() && !tried_preconditioner_ &&
+      Preconditioner::bytes(kernel_.rows()) <= settings_.spare_bytes) {
+    tried_preconditioner_ = true;
+    preconditioner_ = Preconditioner::factor(context_, kernel_, objective, basis_->norm());
+  }
+  if (preconditioner_) {
+    scale_columns(residuals, (sizes.array() > 5 * threshold).cast<double>());
+    preconditioner_->apply(context_, residuals);
+    return new_directions(context_, known, std::move(residuals), settings_.count);
+  }
+  project_out(context_, known.rightCols(known.cols() - checked), residuals);
+  return leading_directions(context_, known, residuals, threshold, settings_.count);
+}
+
+bool SubspaceSolver::should_go_direct() const {
+  const Index size = kernel_.cols();
+  return multiplied_ > 2 * size &&
+         subspace_bytes(kernel_.rows(), size, settings_.count, 0, size) <= settings_.spare_bytes;
 }
 
 Mat SubspaceSolver::random_block(Index cols) {

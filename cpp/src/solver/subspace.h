@@ -4,16 +4,16 @@
 
 #include "base/random.h"
 #include "solver/basis.h"
+#include "solver/preconditioner.h"
 #include "solver/solution.h"
 
 namespace tcakit {
 
 struct SubspaceSettings {
-  Index count;     // components wanted
-  Index width;     // vectors in a Krylov block
-  Index capacity;  // vectors in the basis. All of K's columns make the solve direct.
-  // Whether there is memory to turn to a direct solve once iterating has cost as much.
-  bool may_go_direct;
+  Index count;         // components wanted
+  Index width;         // vectors in a Krylov block
+  Index capacity;      // vectors in the basis. All of K's columns make the solve direct.
+  double spare_bytes;  // of the budget, for what may hasten a slow solve
   double tol;
   Index max_passes;
   std::uint64_t seed;
@@ -22,7 +22,7 @@ struct SubspaceSettings {
 // About how many passes TCA takes.
 double usual_passes(const SubspaceSettings& settings);
 // The fewest basis vectors with which the iteration can restart, and the most that pay.
-Index least_capacity(Index count, Index width);
+Index least_capacity(Index count, Index width, bool has_graph);
 Index ample_capacity(Index count, Index width, bool has_graph);
 // The solver's peak memory with such a basis.
 double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity);
@@ -50,6 +50,9 @@ class SubspaceSolver {
   // A plain Krylov step from the newest block, made up to `width` with random vectors.
   void continue_krylov(const Objective& objective, Index width);
   Mat random_block(Index cols);
+  // New directions from residuals that are orthogonal to the first `checked` basis vectors.
+  Mat corrections(const Objective& objective, Mat residuals, Index checked);
+  bool should_go_direct() const;
   bool may_pass() const { return passes_ - first_pass_ + 1 < settings_.max_passes; }
 
   const Context& context_;
@@ -57,6 +60,8 @@ class SubspaceSolver {
   SubspaceSettings settings_;
   Random random_;
   std::unique_ptr<Basis> basis_;
+  std::optional<Preconditioner> preconditioner_;
+  bool tried_preconditioner_ = false;
   Index passes_ = 0;
   Index first_pass_ = 0;  // of this solve
   Index multiplied_ = 0;  // vectors, in this solve

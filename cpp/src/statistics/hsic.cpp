@@ -41,8 +41,9 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
     products(visit.i) += (visit.i == visit.j ? 1 : 2) * x_tile.cwiseProduct(y_tile).sum();
   });
   const auto n = static_cast<double>(X.rows);
-  return (products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n)) /
-         ((n - 1) * (n - 1));
+  return finite(
+      (products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n)) /
+      ((n - 1) * (n - 1)));
 }
 
 }  // namespace tcakit

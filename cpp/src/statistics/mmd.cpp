@@ -24,6 +24,7 @@ class Pooled {
   Mat apply(const Mat& block) {
     Mat image(block.rows(), block.cols());
     kernel_.apply(context_, block, image);
+    finite(image.sum());
     return image;
   }
 

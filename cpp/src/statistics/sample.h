@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+
+#include "base/check.h"
 #include "kernel/gamma.h"
 #include "kernel/tile.h"
 
@@ -25,5 +28,10 @@ struct Sample {
     return packing_for(rows, type == KernelType::linear ? KernelType::rbf : type);
   }
 };
+
+inline double finite(double statistic) {
+  require(std::isfinite(statistic), "the kernel overflows: scale X and Y down");
+  return statistic;
+}
 
 }  // namespace tcakit
