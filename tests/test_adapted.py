@@ -1,0 +1,101 @@
+"""From two domains to predictions, a diagnosis and a picture."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from reference import shifted_clusters
+from scipy import sparse
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
+
+import tcakit
+from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, diagnose
+
+X, Y, DOMAINS = shifted_clusters([150, 120])
+X = X + 3 * np.eye(8)[Y]
+SOURCE = DOMAINS > 0
+Xs, Xt, ys = X[SOURCE], X[~SOURCE] + 2 * np.eye(8)[7], Y[SOURCE]
+
+
+@pytest.mark.parametrize("method", [TCA, SSTCA, JDA])
+def test_a_classifier_is_its_two_steps_and_reads_no_target_label(method):
+    names = np.array(["x", "y", "z"], dtype=object)[Y]
+    Zs, Zt = method(5).adapt(X[SOURCE], X[~SOURCE], ys)
+    expected = KNeighborsClassifier().fit(Zs, names[SOURCE])
+    for hidden in (None, np.nan, "unseen"):
+        model = AdaptedClassifier(method(5)).fit(X, np.where(SOURCE, names, hidden), DOMAINS)
+        np.testing.assert_array_equal(model.predict_proba(X[~SOURCE]), expected.predict_proba(Zt))
+        assert list(model.classes_) == ["x", "y", "z"]
+    assert model.score(X[~SOURCE], names[~SOURCE]) == expected.score(Zt, names[~SOURCE])
+    np.testing.assert_array_equal(
+        model.adapt(X[SOURCE], X[~SOURCE], names[SOURCE]), expected.predict(Zt)
+    )
+
+
+def test_a_regressor_takes_several_targets_and_labelled_target_rows():
+    y = np.round(X[:, :2] * 2)
+    labelled = SOURCE | (np.arange(len(X)) % 10 == 0)
+    model = AdaptedRegressor(SSTCA(5), Ridge())
+    model.fit(X, np.where(labelled[:, None], y, np.nan), DOMAINS, labeled=labelled)
+    Z = SSTCA(5, label_kernel="linear").fit_transform(X, y, DOMAINS, labeled=labelled)
+    np.testing.assert_allclose(
+        model.predict(X), Ridge().fit(Z[labelled], y[labelled]).predict(Z), atol=1e-9
+    )
+
+
+def test_methods_follow_the_estimator():
+    model = AdaptedClassifier(estimator=LinearSVC())
+    assert hasattr(model, "decision_function")
+    assert not hasattr(model, "predict_proba")
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_good_adaptation_has_no_warning(container):
+    model = TCA(7, kernel="primal")
+    report = diagnose(model, container(Xs), container(Xt), ys)
+    assert not hasattr(model, "report_")
+    assert report.warnings == {}
+    Zs, Zt = model.adapt(Xs, Xt)
+    assert report.before.mmd == pytest.approx(tcakit.mmd(Xs, Xt))
+    assert report.after.mmd == pytest.approx(tcakit.mmd(Zs, Zt))
+    assert report.before.mmd_pvalue < 0.01 < report.after.mmd_pvalue
+    assert report.before.domain_score > 0.9 > 0.7 > report.after.domain_score
+    A, B = (np.vstack([P - P.mean(axis=0), Q - Q.mean(axis=0)]) for P, Q in ((Zs, Zt), (Xs, Xt)))
+    unexplained = np.linalg.lstsq(A, B, rcond=None)[1].sum() / np.square(B).sum()
+    assert report.variance_kept == pytest.approx(1 - unexplained)
+    assert all(word in str(report) for word in ("before", "after", "p-value", "source score"))
+
+
+def test_each_warning():
+    assert "no_shift" in diagnose(TCA(), Xs[::2], Xs[1::2]).warnings
+    stretch = np.r_[1000, np.ones(7)]
+    assert "collapsed" in diagnose(TCA(kernel="linear"), Xs * stretch, Xt * stretch).warnings
+    report = diagnose(AdaptedClassifier(TCA(1)), Xs, Xt, ys)
+    assert report.warnings["lost_labels"] in str(report)
+
+
+def test_diagnose_scores_a_regression_and_takes_few_rows():
+    assert diagnose(SSTCA(8), Xs, Xt, Xs[:, :2]).after.source_score > 0.7
+    assert 0 <= diagnose(TCA(3), Xs[:10], Xt[:10], ys[:10]).after.domain_score <= 1
+    with pytest.raises(ValueError, match="10 rows or more"):
+        diagnose(TCA(), Xs, Xt[:5])
+
+
+def test_plots_draw_the_data_on_the_given_axes():
+    plt.switch_backend("Agg")
+    model = TCA(4)
+    model.adapt(Xs, Xt)
+    figure, axes = plt.subplots(2, 2)
+    assert (
+        tcakit.plot.before_after(model, Xs, Xt, np.array(["$^$", "_b", "c"])[ys], axes=axes) is axes
+    )
+    figure.canvas.draw()
+    assert [len(dots.get_offsets()) for dots in axes[0, 1].collections] == [150, 120]
+    assert len(axes[1, 1].get_legend().get_texts()) == 4
+    assert tcakit.plot.before_after(TCA(1), sparse.csr_array(Xs), Xt).shape == (2,)
+    assert len(tcakit.plot.before_after(model, Xs, Xt, Xs[:, :2])[0, 0].figure.axes) == 5
+    np.testing.assert_array_equal(
+        tcakit.plot.spectrum(model).lines[0].get_ydata(), model.eigenvalues_
+    )
+    plt.close("all")

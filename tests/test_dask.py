@@ -1,0 +1,108 @@
+"""Fits on a real cluster of worker processes on this machine."""
+
+import os
+import signal
+
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from reference import shifted_clusters, signed_error, subspace_match
+
+from tcakit import JDA, SSTCA, TCA
+
+X, Y, DOMAINS = shifted_clusters([1700, 1280, 20])
+ORDER = np.random.default_rng(0).permutation(3000)
+SSTCA_NO_GRAPH = SSTCA(5, n_landmarks=100, graph_weight=0)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as c,
+    ):
+        yield c
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "domains"),
+    [
+        (TCA(5, n_landmarks=100, random_state=4), Y, DOMAINS),
+        (TCA(5, n_landmarks=100, scaling="whiten"), Y, DOMAINS[ORDER].astype(str)),
+        (TCA(5, n_landmarks=100, kernel="linear"), Y, DOMAINS),
+        (SSTCA_NO_GRAPH, np.array(["a", "b", "c"])[np.sort(Y)], DOMAINS),
+        (SSTCA_NO_GRAPH, np.where(DOMAINS[:, None] > 0, X[:, :2] ** 2 + 1e6, np.nan), DOMAINS),
+    ],
+)
+def test_unlike_chunks_give_the_model_of_one_process(model, y, domains):
+    expected = model.fit_transform(X, y, domains)
+    lazy = da.from_array(X, ((700, 0, 1, 1299, 1000), (5, 3)))
+    Z = model.fit_transform(lazy, da.from_array(y, 450), da.from_array(domains, 1100))
+    assert isinstance(Z, da.Array)
+    assert Z.shape == expected.shape
+    assert signed_error(Z.compute(), expected) < 1e-7
+
+
+def test_a_mask_and_columns_in_memory():
+    labelled = np.arange(3000) % 9 == 0
+    expected = SSTCA_NO_GRAPH.fit_transform(X, Y, DOMAINS, labeled=labelled)
+    SSTCA_NO_GRAPH.fit(da.from_array(X, (800, 8)), Y.tolist(), DOMAINS, labeled=labelled)
+    assert signed_error(SSTCA_NO_GRAPH.transform(X), expected) < 1e-7
+
+
+def test_the_subspace_is_near_the_exact_one():
+    data, _, domains = shifted_clusters([2000, 2000], features=64, classes=10)
+    Z = TCA(n_landmarks=1024).fit_transform(da.from_array(data, (1500, 64)), sample_domain=domains)
+    assert subspace_match(Z.compute(), TCA().fit_transform(data, sample_domain=domains)) > 0.99
+
+
+def test_a_killed_worker_changes_nothing(client, tmp_path):
+    def dies_once(block, block_id=None):
+        """Kills its worker on the second reading of chunk 3, which is the sweep of sums."""
+        if block_id[0] == 3:
+            with (tmp_path / "readings").open("a") as log:
+                log.write("x")
+            if (tmp_path / "readings").read_text() == "xx":
+                os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    lazy = da.from_array(X, (500, 8))
+    calm = TCA(5, n_landmarks=100).fit(lazy, sample_domain=DOMAINS)
+    before = set(client.run(os.getpid).values())
+    disturbed = TCA(5, n_landmarks=100)
+    disturbed.fit(lazy.map_blocks(dies_once, meta=X[:0]), sample_domain=DOMAINS)
+    client.wait_for_workers(2)
+    assert set(client.run(os.getpid).values()) != before
+    np.testing.assert_array_equal(disturbed.transform(X), calm.transform(X))
+
+
+def test_a_nan_in_a_late_chunk_leaves_no_model():
+    data = X.copy()
+    data[2950, 1] = np.nan
+    model = TCA(5, n_landmarks=20, gamma=0.1)
+    with pytest.raises(ValueError, match="contains NaN"):
+        model.fit(da.from_array(data, (500, 8)), sample_domain=DOMAINS)
+    assert not hasattr(model, "eigenvalues_")
+    assert not hasattr(model, "n_features_in_")
+
+
+@pytest.mark.parametrize(
+    ("model", "domains", "message"),
+    [
+        (TCA(), DOMAINS, "set n_landmarks"),
+        (SSTCA(n_landmarks=50), DOMAINS, "graph_weight=0"),
+        (JDA(n_landmarks=50), DOMAINS, "use TCA or SSTCA"),
+        (TCA(n_landmarks=50), da.from_array(DOMAINS[1:]), r"sample_domain has shape \(2999,\)"),
+        (SSTCA_NO_GRAPH, DOMAINS + 5, "negative integer"),
+    ],
+)
+def test_what_cannot_run_is_refused(model, domains, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(da.from_array(X, (500, 8)), Y, domains)
