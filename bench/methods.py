@@ -77,8 +77,8 @@ def compare_on(task: Task, regression: bool) -> Iterator[Record]:
 
 def sweep_on(task: Task, regression: bool) -> Iterator[Record]:
     adapters: list[TCA | SSTCA | JDA] = [TCA()]
-    adapters += [SSTCA(graph_weight=w) for w in (0, 1e-5, 1e-4, 1e-3, 1e-2)]
-    adapters += [SSTCA(label_weight=w) for w in (0.01, 0.5, 0.9)]
+    adapters += [SSTCA(graph_weight=w) for w in (0, 1e-5, 1e-4, 1e-3)]
+    adapters += [SSTCA(label_weight=w) for w in (0.1, 0.5)]
     adapters += [SSTCA(n_neighbors=k) for k in (3, 10)]
     adapters += [] if regression else [JDA(mu=mu) for mu in (0.01, 0.1, 1, 10, 100)]
     for adapter in adapters:

@@ -1,5 +1,3 @@
-include(cmake/Eigen.cmake)
-
 # What every object of the library is compiled with, and so must be any test of its insides.
 add_library(tcakit_internal INTERFACE)
 target_compile_features(tcakit_internal INTERFACE cxx_std_17)
@@ -28,6 +26,16 @@ set_target_properties(tcakit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION
                                         ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # A host that names no build type would otherwise get a library some fifty times slower.
 target_compile_options(tcakit PRIVATE "$<$<STREQUAL:$<CONFIG>,>:-O3;-DNDEBUG>")
+
+# One unit for each folder: Eigen's templates are then compiled a few times, not forty.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(tcakit PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    get_filename_component(folder "${source}" DIRECTORY)
+    get_filename_component(folder "${folder}" NAME)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endif()
 
 function(tcakit_add_loops isa)
   add_library(tcakit_${isa} OBJECT src/simd/loops.cpp)

@@ -69,8 +69,11 @@ def test_a_good_adaptation_has_no_warning(container):
 
 def test_each_warning():
     assert "no_shift" in diagnose(TCA(), Xs[::2], Xs[1::2]).warnings
-    stretch = np.r_[1000, np.ones(7)]
-    assert "collapsed" in diagnose(TCA(kernel="linear"), Xs * stretch, Xt * stretch).warnings
+    assert "collapsed" in diagnose(TCA(kernel="poly", degree=9), Xs, Xt).warnings
+    on_a_line = np.r_[1000, np.ones(7)]
+    assert (
+        "collapsed" not in diagnose(TCA(kernel="primal"), Xs * on_a_line, Xt * on_a_line).warnings
+    )
     report = diagnose(AdaptedClassifier(TCA(1)), Xs, Xt, ys)
     assert report.warnings["lost_labels"] in str(report)
 

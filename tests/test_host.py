@@ -41,7 +41,7 @@ def run(script):
 
 
 def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
-    """Left alone, the calls would run for minutes each. bench.interrupt times the stops."""
+    """Left alone, the calls would run for minutes each. bench.speed times the stops."""
     stopped = run("""
         X, y, domains = data(300_000)
         calls = [
@@ -67,7 +67,8 @@ def test_a_forked_child_can_fit():
         parent = TCA(5, n_jobs=2).fit_transform(*data(900))
         if (child := os.fork()) == 0:
             signal.alarm(60)
-            os._exit(int(not np.allclose(TCA(5, n_jobs=2).fit_transform(*data(900)), parent, atol=1e-4)))
+            again = TCA(5, n_jobs=2).fit_transform(*data(900))
+            os._exit(int(not np.allclose(again, parent, atol=1e-4)))
         print(os.waitpid(child, 0)[1])
     """) == ["0"]
 

@@ -29,7 +29,7 @@ def formula(model, X, y, domains, labelled=None, graph=None, real=False):
 def test_each_route_and_graph_weight(route, graph_weight, real):
     X, y, domains = route.data()
     y = np.c_[X[:, 0] * X[:, 1], 1e6 + X[:, 2]] if real else y
-    model = SSTCA(6, graph_weight=graph_weight)
+    model = SSTCA(6, label_weight=0.5, graph_weight=graph_weight)
     Z = route.fit_transform(model, X, y, sample_domain=domains)
     assert_matches(model, Z, formula(model, X, y, domains, real=real))
 

@@ -12,11 +12,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.validation import check_is_fitted
 
 from tcakit._input import as_pair, stack_domains
 from tcakit._labels import read_labels
 from tcakit._options import integer, seed_of
+from tcakit._pairwise import kernel_matrix
 from tcakit._statistics import mmd_test
 
 FOLDS = 5
@@ -138,6 +140,15 @@ def _variance_kept(inputs: list[Any], embedded: list[NDArray[Any]]) -> float:
     return float(np.square(recovered).sum() / total) if total > 0 else 1.0
 
 
+def _dimensions(source: Any, target: Any) -> float:
+    X = stack_domains(source, target)[0]
+    X = X[:: 1 + X.shape[0] // 500]
+    # Taking off one row first keeps a large offset out of the products.
+    X = X - X[np.zeros(X.shape[0], int)]
+    gram = KernelCenterer().fit_transform(kernel_matrix(X, kernel="linear"))
+    return float(np.trace(gram) ** 2 / np.square(gram).sum()) if gram.any() else 0.0
+
+
 def _warnings(
     before: Measures, after: Measures, variance: float, collapsed: bool
 ) -> dict[str, str]:
@@ -187,9 +198,8 @@ def diagnose(
 
     before, after = (_measure(a, b, task, seed) for a, b in (raw, embedded))
     variance = _variance_kept(raw, embedded)
-    spread = np.atleast_2d(np.cov(np.concatenate(embedded), rowvar=False))
-    dimensions = float(np.trace(spread) ** 2 / np.square(spread).sum()) if spread.any() else 0.0
-    collapsed = len(spread) > 2 and dimensions < COLLAPSED_DIMENSIONS
+    dimensions = _dimensions(*embedded)
+    collapsed = dimensions < min(COLLAPSED_DIMENSIONS, _dimensions(*raw) / 2)
     return Diagnosis(
         before, after, variance, dimensions, _warnings(before, after, variance, collapsed)
     )

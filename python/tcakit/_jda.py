@@ -38,7 +38,7 @@ class JDA(Adapter):
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
-        mu: float = 1.0,
+        mu: float = 0.1,
         scaling: str = "unit",
         estimator: Any = None,
         max_iter: int = 10,

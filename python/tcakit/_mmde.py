@@ -118,9 +118,7 @@ class MMDE(BaseEstimator):
         if not distances.any():
             raise ValueError(f"all {len(X)} rows of X are equal, so there is nothing to embed")
         if domains.min() == domains.max():
-            warn(
-                "all rows are in one domain, so nothing is adapted: give sample_domain, or call adapt"
-            )
+            warn("all rows are in one domain, so nothing is adapted: give sample_domain")
 
         mmd_matrix = _mmd_matrix(domains)
         weight = self.variance_weight

@@ -44,7 +44,7 @@ def _by_label(ax: Any, source: NDArray[Any], target: NDArray[Any], labels: NDArr
 def before_after(
     model: Any, Xs: Any, Xt: Any, ys: Any = None, *, axes: Any = None, max_rows: int = 2000
 ) -> NDArray[Any]:
-    """The input and the embedding on their two principal axes, by domain and, with ``ys``, by label.
+    """The input and the embedding on two principal axes, by domain and, with ``ys``, by label.
 
     ``model`` is as for ``diagnose``. ``axes`` holds two axes, or with ``ys`` 2 × 2. Of several
     real targets the first is shown, and of each domain at most ``max_rows`` rows.

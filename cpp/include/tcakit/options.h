@@ -40,7 +40,7 @@ struct Options {
   std::optional<Index> n_components;
   Kernel kernel;
   // A smaller value removes more of the shift between domains; a larger one keeps more variance.
-  // Unset: 0.01, or 1 for JDA, whose MMD matrix has norm 1.
+  // Unset: 0.01, or 0.1 for JDA, whose MMD matrix has norm 1.
   std::optional<double> mu;
   Scaling scaling = Scaling::unit;
 
@@ -56,9 +56,9 @@ struct Options {
   std::uint64_t seed = 0;
 
   // SSTCA: the share of the objective that the labels take, from 0 to 1.
-  double label_weight = 0.1;
+  double label_weight = 0.01;
   // SSTCA: the weight of the graph term. 0 builds no graph.
-  double graph_weight = 1e-4;
+  double graph_weight = 1e-5;
   Index n_neighbors = 5;
   // SSTCA: the width of the edge weights. Unset: the root mean square edge length.
   std::optional<double> sigma;

@@ -63,7 +63,7 @@ Mat domain_contrast(const Vec& sizes) {
 
 Objective weights_of(const Options& options) {
   Objective objective;
-  objective.mu = options.mu.value_or(options.method == Method::jda ? 1 : 0.01);
+  objective.mu = options.mu.value_or(options.method == Method::jda ? 0.1 : 0.01);
   if (options.method == Method::sstca) {
     objective.label_weight = options.label_weight;
     objective.graph_weight = options.graph_weight;

@@ -39,6 +39,12 @@ static Vector<T> paired(Vector<T> a, Vector<T> b) {
   }
 }
 
+// One copy: inlined into every block, it would treble the time to compile.
+template <class T>
+[[gnu::noinline]] static void finish_tail(T* to, const T* values, Index count, bool accumulate) {
+  for (Index j = 0; j < count; ++j) to[j] = accumulate ? to[j] + values[j] : values[j];
+}
+
 template <class T>
 static void finish(const Panel<T>& panel, T* to, Index count, Vector<T> sum) {
   if (count >= lanes<T>) {
@@ -47,7 +53,7 @@ static void finish(const Panel<T>& panel, T* to, Index count, Vector<T> sum) {
   }
   T values[lanes<T>];
   store(values, panel.scale * sum);
-  for (Index j = 0; j < count; ++j) to[j] = panel.accumulate ? to[j] + values[j] : values[j];
+  finish_tail(to, values, count, panel.accumulate);
 }
 
 // One cache line is fetched at each step of the depth: `step` bytes apart within a run of steps,

@@ -1,0 +1,122 @@
+"""Time and memory beside the peers, on Linux: python -m bench.speed SUITE...
+
+sweep    every combination of --rows, --features, --dtypes, --threads and --solvers
+targets  the ratios at up to 50,000 rows
+skada    skada at 10,000 rows: minutes, and 9 GB
+scale    the tiled and Nyström routes, up to a million rows
+real     Fashion-MNIST, flights and newsgroups
+quick    small cases that must agree; their times mean nothing
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.case import Case
+from bench.report import Result, describe, draw, errors, machine
+from bench.solvers import SOLVERS
+from bench.suites import SUITES, Group
+
+# These solve another problem than TCA's, so their embeddings are not compared with its.
+OTHER_METHODS = ("sstca", "jda")
+
+
+def run_case(case: Case, arguments: argparse.Namespace, embedding: Path) -> Result:
+    job = {
+        "case": asdict(case),
+        "data": str(arguments.data and arguments.data.resolve()),
+        "repeats": arguments.repeats,
+        "memory_cap": int(arguments.memory_cap),
+        "embedding": str(embedding),
+    }
+    # Either variable would hold the peers' BLAS below its best.
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    }
+    environment |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(case.threads))
+    environment["TCAKIT_ISA"] = case.isa
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", "bench.case"],
+            input=json.dumps(job),
+            capture_output=True,
+            text=True,
+            env=environment,
+            timeout=arguments.time_cap,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return {**asdict(case), "failure": f"over the cap of {arguments.time_cap} s"}
+    if done.returncode:
+        return {**asdict(case), "failure": done.stderr.strip().rpartition("\n")[2] or "killed"}
+    return {**asdict(case), **json.loads(done.stdout)}
+
+
+def run_group(group: Group, arguments: argparse.Namespace) -> list[Result]:
+    results: list[Result] = []
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / f"{i}.npy" for i in range(len(group))]
+        for case, file in zip(group, files, strict=True):
+            result = run_case(case, arguments, file)
+            if results and file.exists() and files[0].exists() and case.solver not in OTHER_METHODS:
+                result |= errors(np.load(file), np.load(files[0]))
+            results.append(result)
+            print(describe(result, results[0]), flush=True)
+    print()
+    return results
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add: Any = parser.add_argument
+    add("suites", nargs="+", choices=list(SUITES))
+    add("--data", type=Path, help="adds Office-Caltech and newsgroups; see docs/data.md")
+    add("--out", type=Path, default=Path("bench-results"), help="for the JSON and the figure")
+    add("--rows", nargs="+", type=int, default=[100, 200, 300, 500, 1000, 2000, 5000])
+    add("--features", nargs="+", type=int, default=[64])
+    add("--dtypes", nargs="+", choices=["float64", "float32"], default=["float64"])
+    add("--threads", nargs="+", type=int, default=[2])
+    add(
+        "--solvers",
+        nargs="+",
+        choices=list(SOLVERS),
+        default=["scipy", "scipy-symv", "scipy-dense", "tca"],
+    )
+    add("--repeats", type=int, default=15, help="the most timed calls of a case")
+    add("--time-cap", type=float, default=900, help="seconds for each case")
+    add("--memory-cap", type=float, default=20e9, help="bytes for each case")
+    arguments = parser.parse_args()
+    if min(arguments.repeats, *arguments.rows, *arguments.features, *arguments.threads) < 1:
+        parser.error("--repeats, --rows, --features and --threads must be at least 1")
+    if arguments.data and not arguments.data.is_dir():
+        parser.error(f"--data {arguments.data} is not a folder")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    failed = False
+    for suite in arguments.suites:
+        results = [r for group in SUITES[suite](arguments) for r in run_group(group, arguments)]
+        record = json.dumps({"machine": machine(), "results": results}, indent=1)
+        (arguments.out / f"{suite}.json").write_text(record, encoding="utf-8")
+        if suite in ("sweep", "quick"):
+            draw(results, arguments.out / f"{suite}.png")
+        failed |= any("failure" in result for result in results)
+        failed |= suite == "quick" and any(result.get("error", 0) > 1e-5 for result in results)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

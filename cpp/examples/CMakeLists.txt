@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(tcakit_examples LANGUAGES CXX)
+
+if(NOT TARGET tcakit::tcakit)
+  find_package(tcakit REQUIRED)
+endif()
+
+foreach(example fit_and_save embed_rows)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE tcakit::tcakit)
+endforeach()
+
+enable_testing()
+add_test(NAME fit_and_save COMMAND fit_and_save sensors.tcakit)
+add_test(NAME embed_rows COMMAND embed_rows sensors.tcakit 0.5 1.0 -0.5)
+set_tests_properties(fit_and_save PROPERTIES FIXTURES_SETUP model)
+set_tests_properties(embed_rows PROPERTIES FIXTURES_REQUIRED model
+                                           PASS_REGULAR_EXPRESSION "^[-0-9.e]+ [-0-9.e]+\n$")

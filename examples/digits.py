@@ -1,0 +1,37 @@
+"""Read postal digits with labels from another collection: python -m examples.digits MAT FIGURE.png
+
+MAT is USPS_vs_MNIST.mat; see docs/data.md.
+"""
+
+import sys
+
+from scipy.io import loadmat
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, normalize
+
+import tcakit.plot
+from tcakit import JDA, AdaptedClassifier, diagnose
+
+
+def main(path: str, figure: str) -> None:
+    file = loadmat(path)
+    usps, mnist = normalize(file["X_src"].T), normalize(file["X_tar"].T)
+    labels = file["Y_src"].ravel()
+
+    nearest = make_pipeline(Normalizer(), KNeighborsClassifier(1))
+    model = AdaptedClassifier(JDA(kernel="primal"), nearest)
+    predicted = model.adapt(usps, mnist, labels)
+    print(diagnose(model, usps, mnist, labels))
+    tcakit.plot.before_after(model, usps, mnist, labels)[0, 0].figure.savefig(figure, dpi=85)
+
+    # The target's labels serve only to score the result.
+    truth = file["Y_tar"].ravel()
+    print(f"MNIST accuracy without adapting: {nearest.fit(usps, labels).score(mnist, truth):.1%}")
+    print(f"MNIST accuracy with JDA: {(predicted == truth).mean():.1%}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

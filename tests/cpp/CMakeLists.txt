@@ -1,0 +1,30 @@
+find_package(Threads REQUIRED)
+
+function(tcakit_add_test name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE tcakit::tcakit Threads::Threads ${ARGN})
+  target_compile_options(${name} PRIVATE -Wall -Wextra)
+  add_test(NAME ${name} COMMAND ${name} "${PROJECT_SOURCE_DIR}/tests/models")
+endfunction()
+
+if(TCAKIT_TESTS)
+  tcakit_add_test(test_api)
+  tcakit_add_test(test_storage)
+
+  # A host with an Eigen of its own, under its own name and with another alignment.
+  tcakit_add_test(test_formulas)
+  target_include_directories(test_formulas SYSTEM PRIVATE "${TCAKIT_EIGEN_DIR}")
+  target_compile_definitions(test_formulas PRIVATE EIGEN_MAX_ALIGN_BYTES=64)
+  set(TCAKIT_HOST_FLAGS "" CACHE STRING "Compiler flags of the test that stands for a host")
+  target_compile_options(test_formulas PRIVATE ${TCAKIT_HOST_FLAGS})
+
+  # A shared library hides what this one calls.
+  if(NOT BUILD_SHARED_LIBS)
+    tcakit_add_test(test_internals tcakit_internal)
+  endif()
+endif()
+
+if(TCAKIT_FUZZ)
+  add_executable(fuzz_model fuzz_model.cpp)
+  target_link_libraries(fuzz_model PRIVATE tcakit::tcakit tcakit_internal -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,138 @@
+#include <filesystem>
+#include <fstream>
+
+#include "base/machine.h"
+#include "kernel/schedule.h"
+#include "linalg/multiply.h"
+#include "linalg/symmetric_eigen.h"
+#include "testing.h"
+
+namespace {
+
+using namespace tcakit;
+using namespace testing;
+namespace fs = std::filesystem;
+
+template <class T>
+void check_products(const simd::TileLoops<T>& loops) {
+  for (Index trial = 0; trial < 140; ++trial) {
+    const Index rows = 1 + trial % 19;
+    const Index cols = 1 + trial % 70;
+    const Index depth = trial * 37 % 140;
+    // Small integers, so that every sum is exact.
+    const auto filled = [](Index size) {
+      std::vector<T> values(size + 1);
+      for (Index e = 0; e < size; ++e) values[e] = static_cast<T>(e * e % 11 - 5);
+      return values;
+    };
+    const std::vector<T> a = filled(rows * depth + rows);
+    const std::vector<T> b = filled(depth * cols + cols);
+    std::vector<T> c(rows * cols, 1);
+    const auto left =
+        trial % 2 == 0 ? simd::Strided<T>{a.data(), 1, rows} : simd::Strided<T>{a.data(), depth, 1};
+    const auto right =
+        trial % 3 == 0 ? simd::Strided<T>{b.data(), 1, depth} : simd::Strided<T>{b.data(), cols, 1};
+    loops.product({rows, cols, depth, left, right, c.data(), cols, -2, true, nullptr, 0});
+    for (Index e = 0; e < rows * cols; ++e) {
+      T sum = 1;
+      for (Index k = 0; k < depth; ++k) {
+        sum -= 2 * a[e / cols * left.row_stride + k * left.col_stride] *
+               b[k * right.row_stride + e % cols * right.col_stride];
+      }
+      EXPECT(c[e] == sum);
+    }
+  }
+}
+
+void products_of_every_shape() {
+  for (const simd::Table* table : supported_tables()) {
+    check_products(table->f64);
+    check_products(table->f32);
+  }
+}
+
+void eigenpairs_of_graded_and_degenerate_matrices() {
+  const Context context{Runtime{}};
+  for (const Index size : {1, 2, 9, 70}) {
+    const Mat rows = as_eigen(Problem(size + 20, size).X);
+    const Vec grades = (Vec::LinSpaced(size, 0, -25)).array().exp();
+    const Mat gram = product(context, rows.transpose(), rows);
+    const Mat graded = grades.asDiagonal() * gram * grades.asDiagonal();
+    for (const Mat& a : {gram, graded, Mat(Mat::Ones(size, size)), Mat(Mat::Zero(size, size))}) {
+      const EigenPairs pairs = largest_eigenpairs(context, a, size);
+      const Mat images = product(context, a, pairs.vectors);
+      EXPECT(product(context, pairs.vectors.transpose(), pairs.vectors).isIdentity(1e-12));
+      EXPECT((images - pairs.vectors * pairs.values.asDiagonal()).norm() <= 1e-13 * a.norm());
+    }
+    // The determinant is right only if the smallest eigenvalues are.
+    const auto log_determinant = [&](const Mat& a) {
+      return largest_eigenpairs(context, a, size).values.array().log().sum();
+    };
+    EXPECT(std::abs(log_determinant(graded) - log_determinant(gram) -
+                    2 * grades.array().log().sum()) < 1e-7);
+  }
+}
+
+void a_sweep_meets_each_tile_once_and_alone() {
+  for (const int threads : {1, 2, 5}) {
+    Runtime runtime;
+    runtime.n_jobs = threads;
+    const Context context(runtime);
+    for (const Index panels : {1, 2, 7, 45}) {
+      const TileSchedule schedule(context, panels);
+      std::vector<std::atomic<int>> busy(panels);
+      std::vector<int> by_slot(TileSchedule::tiles_for(panels));
+      std::vector<int> by_place = by_slot;
+      schedule.sweep(context, [&](const TileVisit& visit) {
+        EXPECT(busy[visit.i]++ == 0 && (visit.i == visit.j || busy[visit.j]++ == 0));
+        ++by_slot.at(visit.slot);
+        ++by_place.at(TileSchedule::tiles_for(visit.i) + visit.j);
+        busy[visit.i] = busy[visit.j] = 0;
+      });
+      EXPECT(by_slot == std::vector<int>(by_slot.size(), 1) && by_place == by_slot);
+      EXPECT(throws<std::bad_alloc>("", [&] {
+        schedule.sweep(context, [&](const TileVisit& visit) {
+          if (visit.i == panels / 2) throw std::bad_alloc();
+        });
+      }));
+    }
+  }
+}
+
+void container_limits_of_both_versions() {
+  const fs::path root = fs::absolute("container");
+  const auto write = [&](const char* path, const char* content) {
+    fs::create_directories((root / path).parent_path());
+    std::ofstream(root / path) << content;
+  };
+  fs::remove_all(root);
+  write("proc/meminfo", "MemTotal: 900000 kB\nMemAvailable: 500000 kB\n");
+  write("proc/self/cgroup", "0::/pod/job\n");
+  write("sys/fs/cgroup/pod/job/cpu.max", "max 100000\n");
+  write("sys/fs/cgroup/pod/job/memory.max", "max\n");
+  EXPECT(!cpu_quota(root) && free_memory(root) == 512'000'000);
+
+  write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  write("sys/fs/cgroup/pod/memory.max", "300000000\n");
+  write("sys/fs/cgroup/pod/memory.current", "150000000\n");
+  write("sys/fs/cgroup/pod/memory.stat", "active_file 7\ninactive_file 50000000\n");
+  EXPECT(cpu_quota(root) == 3 && free_memory(root) == 200'000'000);
+
+  // Inside a version 1 container, the process's own group is mounted as the root.
+  write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "100000000\n");
+  write("sys/fs/cgroup/memory/memory.usage_in_bytes", "40000000\n");
+  EXPECT(cpu_quota(root) == 1 && free_memory(root) == 60'000'000);
+  fs::remove_all(root);
+}
+
+}  // namespace
+
+int main() {
+  return run({{"products", products_of_every_shape},
+              {"eigenpairs", eigenpairs_of_graded_and_degenerate_matrices},
+              {"sweep", a_sweep_meets_each_tile_once_and_alone},
+              {"containers", container_limits_of_both_versions}});
+}

@@ -1,0 +1,115 @@
+"""Builds the core with plain CMake, runs its tests, and uses it as an installed package."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import pytest
+from reference import shifted_clusters
+
+import tcakit
+
+ROOT = Path(__file__).parents[1]
+# The test extra puts cmake and ninja beside the interpreter, which need not be on the path.
+ENVIRONMENT = {
+    **os.environ,
+    "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+}
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF symbols")
+
+
+def run(*command):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, env=ENVIRONMENT, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def cmake_build(source, folder, *options):
+    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options)
+    run("cmake", "--build", folder, "--parallel", os.cpu_count())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def build():
+    eigen = distribution("cmeel-eigen").locate_file("cmeel.prefix")
+    options = [
+        "-DTCAKIT_TESTS=ON",
+        "-DTCAKIT_HOST_FLAGS=-march=native",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+    ]
+    # Kept between runs, so that only what changed is compiled again.
+    return cmake_build(
+        ROOT, ROOT / "build" / "tests", "--fresh", f"-DCMAKE_PREFIX_PATH={eigen}", *options
+    )
+
+
+@pytest.fixture(scope="module")
+def examples(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("host")
+    run("cmake", "--install", build, "--prefix", folder / "prefix")
+    source = shutil.copytree(ROOT / "cpp" / "examples", folder / "source")
+    return cmake_build(source, folder / "build", f"-DCMAKE_PREFIX_PATH={folder / 'prefix'}")
+
+
+@pytest.mark.parametrize(
+    "name", sorted(p.stem for p in (ROOT / "tests" / "cpp").glob("test_*.cpp"))
+)
+def test_program(build, name):
+    assert "100% tests passed" in run(
+        "ctest", "--test-dir", build, "-R", name, "--output-on-failure"
+    )
+
+
+def test_examples_run_against_the_installed_package(examples):
+    assert "100% tests passed" in run("ctest", "--test-dir", examples, "--output-on-failure")
+
+
+def embed_in_cpp(examples, path, X):
+    return np.loadtxt(run(examples / "embed_rows", path, *X.ravel().tolist()).splitlines())
+
+
+@pytest.mark.parametrize(
+    "model", [tcakit.TCA(3), tcakit.SSTCA(3, n_landmarks=20), tcakit.JDA(3, kernel="cosine")]
+)
+def test_a_python_model_serves_in_cpp(examples, model, tmp_path):
+    X, y, domains = shifted_clusters([40, 30])
+    model.fit(X, y, domains).save(tmp_path / "model.tcakit")
+    found = embed_in_cpp(examples, tmp_path / "model.tcakit", X[:6])
+    np.testing.assert_allclose(found, model.transform(X[:6]), rtol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_cpp_model_serves_in_python(examples, tmp_path):
+    run(examples / "fit_and_save", tmp_path / "model.tcakit")
+    model = tcakit.load(tmp_path / "model.tcakit")
+    assert repr(model) == "TCA(n_components=2)"
+    assert list(model.feature_names_in_) == ["pressure", "flow", "temperature"]
+    X = shifted_clusters([6], features=3)[0]
+    np.testing.assert_allclose(
+        model.transform(X), embed_in_cpp(examples, tmp_path / "model.tcakit", X), rtol=1e-12
+    )
+
+
+@linux_only
+def test_no_symbol_is_in_plain_eigen(build):
+    symbols = run("nm", build / "cpp" / "libtcakit.a")
+    assert "12tcakit_eigen" in symbols
+    assert "5Eigen" not in symbols
+
+
+@linux_only
+def test_each_instruction_set_shares_only_its_table(build):
+    """A weak symbol could let the linker give AVX-512 code to a processor without it."""
+    objects = list(build.glob("cpp/CMakeFiles/tcakit_*.dir/src/simd/loops.cpp.o"))
+    assert objects
+    for path in objects:
+        (symbol,) = run("nm", "--extern-only", "--defined-only", path).splitlines()
+        assert "_table" in symbol

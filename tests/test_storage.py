@@ -1,0 +1,144 @@
+"""The model file, and pickles, which carry the same bytes."""
+
+import copy
+import json
+import os
+import pickle
+import resource
+import signal
+import struct
+import zlib
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from reference import shifted_clusters
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+
+import tcakit
+from tcakit import JDA, SSTCA, TCA
+
+RELEASED = Path(__file__).parent / "models"
+X, Y, DOMAINS = shifted_clusters([90, 70], features=3)
+
+
+@pytest.fixture
+def path(tmp_path):
+    TCA(2).fit(X, Y, DOMAINS).save(tmp_path / "größe 1.tcakit")
+    return tmp_path / "größe 1.tcakit"
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (TCA(), pd.DataFrame(X, columns=["007", "温度", "a\0b"])),
+        (TCA(2, kernel="poly", degree=2, gamma=0.5, coef0=2.5, tol=1e-3), X.astype(np.float32)),
+        (TCA(2, kernel="precomputed", scaling="whiten", max_memory=10**9), X @ X.T),
+        (SSTCA(2, kernel="laplacian", sigma=2.0, label_weight=0.3), sparse.csr_array(X.clip(0))),
+        (SSTCA(2, n_landmarks=30, random_state=5, n_neighbors=3, graph_weight=0.1), X),
+        (JDA(2, kernel="linear", balance=0.2, max_iter=3, mu=0.5, max_passes=77), X),
+    ],
+)
+def test_every_way_to_store_gives_the_whole_model(model, data, tmp_path):
+    model.fit(data, Y, DOMAINS).save(tmp_path / "file")
+    joblib.dump(model, tmp_path / "joblib")
+    assert (tmp_path / "file").read_bytes() in pickle.dumps(model)
+    for again in (
+        tcakit.load(tmp_path / "file"),
+        joblib.load(tmp_path / "joblib", mmap_mode="r"),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
+        assert (type(again), again.get_params()) == (type(model), model.get_params())
+        assert (again.report_, again.gamma_) == (model.report_, model.gamma_)
+        np.testing.assert_array_equal(again.transform(data), model.transform(data))
+        for name in ("eigenvalues_", "eigenvectors_", "feature_names_in_"):
+            np.testing.assert_array_equal(getattr(again, name, []), getattr(model, name, []))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize(
+    "case", json.loads((RELEASED / "v1.json").read_text("utf-8")), ids=lambda c: c["file"]
+)
+def test_version_1_files_open(case):
+    """Never rewrite these files: users hold their like."""
+    file = RELEASED / case["file"]
+    model = tcakit.load(file) if file.suffix == ".tcakit" else pickle.loads(file.read_bytes())
+    assert type(model).__name__ == case["type"]
+    assert case["params"].items() <= model.get_params().items()
+    assert list(getattr(model, "feature_names_in_", [])) == case["names"]
+    np.testing.assert_array_equal(model.eigenvalues_, case["eigenvalues"])
+    np.testing.assert_allclose(model.transform(case["rows"]), case["embedding"], atol=case["tol"])
+
+
+def test_the_envelope_is_as_documented(path):
+    content = path.read_bytes()
+    assert struct.unpack_from("<8sIQ", content) == (b"\x89TCAKIT\n", 1, len(content) - 24)
+    assert content[-4:] == struct.pack("<I", zlib.crc32(content[:-4]))
+
+
+def resealed(content):
+    return content[:-4] + struct.pack("<I", zlib.crc32(content[:-4]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda b: b"", "truncated"),
+        (lambda b: b[:-1], "truncated"),
+        (lambda b: b[:12] + struct.pack("<Q", 2**60) + b[20:], "truncated"),
+        (lambda b: b + b"\n", "damaged"),
+        (lambda b: b[:900] + bytes([b[900] ^ 1]) + b[901:], "damaged: its checksum"),
+        (lambda b: resealed(b[:-12] + struct.pack("<d", np.nan) + b[-4:]), "damaged.*NaN"),
+        (
+            lambda b: resealed(b.replace(struct.pack("<Q", 480), struct.pack("<Q", 2**50))),
+            "cannot fit",
+        ),
+        (lambda b: b[:8] + struct.pack("<I", 2) + b[12:], "version 2, newer"),
+        (lambda b: pickle.dumps(TCA()), "not a tcakit model"),
+    ],
+)
+def test_a_bad_file_says_what_is_wrong(path, spoil, message):
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match=f"{path.name}: .*{message}"):
+        tcakit.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(path):
+    before, larger = path.read_bytes(), TCA().fit(X, Y, DOMAINS)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="cannot save"):
+            larger.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    with pytest.raises(NotFittedError):
+        TCA().save(path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_saving_keeps_a_link_and_the_permissions(path):
+    path.chmod(0o600)
+    link = path.with_name("latest")
+    link.symlink_to(path)
+    TCA(3).fit(X, Y, DOMAINS).save(link)
+    assert link.is_symlink()
+    assert (tcakit.load(path).n_components_, path.stat().st_mode & 0o777) == (3, 0o600)
+
+
+def test_paths_that_cannot_work(path):
+    with pytest.raises(FileNotFoundError):
+        tcakit.load(path.with_name(os.fsdecode(b"missing\xff")))
+    with pytest.raises(FileNotFoundError):
+        tcakit.load(path).save(path.parent / "missing" / "model")
+    with pytest.raises(IsADirectoryError):
+        tcakit.load(path).save(path.parent)
+    with pytest.raises(IsADirectoryError):
+        tcakit.load(path.parent)
