@@ -38,6 +38,8 @@ class Case:
 def load(case: Case, folder: Path) -> Problem:
     if case.data == "clusters":
         X, y, domains = datasets.clusters(case.rows, case.features)
+    elif case.data == "overlapping":
+        X, y, domains = datasets.clusters(case.rows, case.features, spacing=0.3)
     elif case.data == "fashion":
         X, y, domains = datasets.fashion_mnist(case.rows)
     elif case.data == "flights":

@@ -53,12 +53,12 @@ def all_pairs(domains: dict[str, Domain]) -> Iterator[Task]:
         yield Task(f"{source}→{target}", *domains[source], *domains[target])
 
 
-def clusters(rows: int, features: int) -> tuple[Array, Array, Array]:
+def clusters(rows: int, features: int, spacing: float = 1) -> tuple[Array, Array, Array]:
     """Ten Gaussian clusters, with the second half of the rows shifted: X, y and sample_domain."""
     rng = np.random.default_rng(0)
     y = rng.integers(10, size=rows)
     X = rng.normal(size=(rows, features))
-    X += rng.normal(size=(10, features))[y]
+    X += spacing * rng.normal(size=(10, features))[y]
     X[rows // 2 :] += 0.5 * rng.normal(size=features)
     return X, y, np.where(np.arange(rows) < rows // 2, 1, -1)
 

@@ -79,8 +79,8 @@ def timed_only(work: Callable[[], Any], **facts: Any) -> Call:
 
 def tiled_pass(p: Problem) -> Call:
     """A permutation test of one block is one pass of the tiled route. exp is not counted."""
-    (rows, features), halves = p.X.shape, np.array_split(p.X, 2)
-    test = partial(tcakit.mmd_test, *halves, gamma=p.gamma(), n_permutations=TILED_WIDTH - 1)
+    (rows, features), (X, Y) = p.X.shape, np.array_split(p.X, 2)
+    test = partial(tcakit.mmd_test, X, Y, gamma=p.gamma(), n_permutations=TILED_WIDTH - 1)
     return timed_only(test, flop=rows**2 * (features + 2 * TILED_WIDTH))
 
 

@@ -44,14 +44,14 @@ def targets(arguments: Namespace) -> list[Group]:
     variants = [replace(headline, threads=1), replace(headline, dtype="float32")]
     variants += [replace(headline, isa=isa) for isa in ("avx2", "baseline")]
     # Overlapping classes keep JDA's pseudo-labels changing for all ten solves.
-    jda = group(["tca", "jda"], 10_000, data="fashion"), group(["tca", "jda"], 10_000, features=8)
+    jda = [group(["tca", "jda"], 10_000, data="overlapping", features=d) for d in (64, 8)]
     return [
         group([*PEERS, "tca"], 2000),
         [*group(PEERS, 10_000), headline, *variants],
         group([*PEERS, "tca"], 10_000, data="fashion"),
         group([*PEERS, "tca"], 2000, features=2000),
         *([group([*PEERS, "tca"], data="office")] if arguments.data else []),
-        group(["tca", "sstca", "jda"], 10_000),
+        group(["tca", "sstca"], 10_000),
         *jda,
         group(["sklearn-knn", "knn"], 50_000),
         group(["blas-peak", "tiled-pass"], 20_000),

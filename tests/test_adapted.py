@@ -12,7 +12,8 @@ from sklearn.svm import LinearSVC
 import tcakit
 from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, diagnose
 
-X, Y, DOMAINS = shifted_clusters([150, 120])
+X, Y, _ = shifted_clusters([270])
+DOMAINS = np.repeat([1, -1], [150, 120])
 X = X + 3 * np.eye(8)[Y]
 SOURCE = DOMAINS > 0
 Xs, Xt, ys = X[SOURCE], X[~SOURCE] + 2 * np.eye(8)[7], Y[SOURCE]
@@ -69,7 +70,9 @@ def test_a_good_adaptation_has_no_warning(container):
 
 def test_each_warning():
     assert "no_shift" in diagnose(TCA(), Xs[::2], Xs[1::2]).warnings
-    assert "collapsed" in diagnose(TCA(kernel="poly", degree=9), Xs, Xt).warnings
+    noise = np.random.default_rng(0).normal(size=(2, 200, 60))
+    assert "collapsed" in diagnose(TCA(1), *noise).warnings
+    assert "collapsed" in diagnose(TCA(kernel="linear"), *(noise * np.r_[5, np.ones(59)])).warnings
     on_a_line = np.r_[1000, np.ones(7)]
     assert (
         "collapsed" not in diagnose(TCA(kernel="primal"), Xs * on_a_line, Xt * on_a_line).warnings

@@ -86,20 +86,20 @@ def _within(positions: NDArray[np.intp], first: int, count: int) -> NDArray[np.i
     return positions[(first <= positions) & (positions < first + count)] - first
 
 
-def _gather(options: _core.Options, chunks: Any, domains: Any, coding: Coding, counts: Any) -> Any:
+def _gather(options: _core.Options, X: Any, domains: Any, coding: Coding, counts: Any) -> Any:
     """The rows that a fit in one process would take as landmarks, and for gamma."""
     sizes, landmarks = counts.sum(axis=0).tolist(), options.n_landmarks or 0
     chosen = np.array(_core.choose_landmarks(sizes, landmarks, options.seed))
     by_domain = [chosen[chosen[:, 0] == d, 1] for d in range(len(sizes))]
-    sample = np.array(_core.gamma_sample(sum(sizes)) if options.kernel.gamma is None else [0])
+    sample = np.array(_core.gamma_sample(*X.shape) if options.kernel.gamma is None else [0])
     tasks = []
-    for X, domain, count, first in zip(
-        chunks, domains, counts, counts.cumsum(axis=0) - counts, strict=True
+    for chunk, domain, count, first in zip(
+        X.to_delayed().ravel(), domains, counts, counts.cumsum(axis=0) - counts, strict=True
     ):
         wanted = list(map(_within, by_domain, first, count))
         sampled = _within(sample, first.sum(), count.sum())
         if len(sampled) or any(map(len, wanted)):
-            tasks.append(dask.delayed(_pick_rows)(X, domain, coding, wanted, sampled))
+            tasks.append(dask.delayed(_pick_rows)(chunk, domain, coding, wanted, sampled))
     return map(np.concatenate, zip(*dask.compute(*tasks), strict=True))
 
 
@@ -135,7 +135,7 @@ def fit_in_chunks(
         X.chunks[0], columns, params["label_kernel"] if uses_labels else None
     )
     chunks = X.to_delayed().ravel()
-    landmarks, sample = _gather(options, chunks, columns[0], coding, counts)
+    landmarks, sample = _gather(options, X, columns[0], coding, counts)
 
     gamma = _core.resolve_gamma(sample, options.kernel, runtime(n_jobs)).gamma
     job = _Job(

@@ -47,7 +47,7 @@ def is_missing(values: NDArray[Any]) -> Mask:
         missing = np.array(flat, bool).reshape(values.shape)
     else:
         missing = values != values
-    return missing if values.ndim == 1 else missing.any(axis=1)
+    return missing if values.ndim == 1 else np.asarray(missing.any(axis=1))
 
 
 def narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -162,7 +162,7 @@ def read_labels(domains: Codes, y: Any, labeled: Any, label_kernel: str) -> Supe
     result = Supervision(domains, mask.astype(np.uint8))
     if resolve_label_kernel(label_kernel, known.dtype.kind in "biuf", count, len(known)) == "delta":
         result.classes, result.class_codes = classes, np.zeros(len(y), np.int32)
-        result.class_codes[mask] = codes
+        result.class_codes[mask] = np.asarray(codes)
     else:
         result.targets = np.zeros((len(y), 1 if y.ndim == 1 else y.shape[1]))
         result.targets[mask] = known.reshape(len(known), result.targets.shape[1])

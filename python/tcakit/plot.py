@@ -50,7 +50,7 @@ def before_after(
     real targets the first is shown, and of each domain at most ``max_rows`` rows.
     """
     X, domains = stack_domains(Xs, Xt)
-    sources = np.count_nonzero(domains >= 0)
+    sources = int(np.count_nonzero(domains >= 0))
     rng = np.random.default_rng(0)
     shown = sample_rows(sources, max_rows, rng)
     rows = np.concatenate([shown, sources + sample_rows(len(domains) - sources, max_rows, rng)])

@@ -42,7 +42,7 @@ void any_cut_or_changed_byte_is_refused() {
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     EXPECT(throws<FormatError>("truncated", [&] { Model::from_bytes(bytes.substr(0, at)); }));
     std::string changed = bytes;
-    changed[at] ^= 4;
+    changed[at] = changed[at] == 'a' ? 'b' : 'a';
     EXPECT(throws<FormatError>("", [&] { Model::from_bytes(changed); }));
   }
   EXPECT(throws<FileError>("cannot read", [] { Model::load("no-such-folder/model.tcakit"); }));

@@ -18,8 +18,8 @@ TCAKIT_API void kernel_matrix(const MatrixView& X, const MatrixView& Y, const Ou
 TCAKIT_API Kernel resolve_gamma(const MatrixView& X, const Kernel& kernel,
                                 const Runtime& runtime = {});
 
-// The rows, of that many, from which the default gamma is taken.
-TCAKIT_API std::vector<Index> gamma_sample(Index rows);
+// The rows of a matrix of this shape from which the default gamma is taken.
+TCAKIT_API std::vector<Index> gamma_sample(Index rows, Index cols);
 
 // Row i's neighbours are entries i·k to (i + 1)·k, nearest first.
 struct Neighbors {

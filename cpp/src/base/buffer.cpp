@@ -21,7 +21,8 @@ void Release::operator()(void* memory) const {
 }
 
 std::unique_ptr<void, Release> allocate(std::size_t bytes) {
-  if (bytes < huge_page) return {::operator new(bytes, cache_line), Release{}};
+  // Smaller blocks come from the heap, where the next fit finds them already mapped.
+  if (bytes < 12 * huge_page) return {::operator new(bytes, cache_line), Release{}};
 
   const std::size_t mapped = bytes + 2 * huge_page;
   void* const mapping =

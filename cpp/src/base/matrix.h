@@ -20,7 +20,7 @@ constexpr Index ceil_div(Index count, Index step) { return (count + step - 1) / 
 constexpr Index round_up(Index count, Index step) { return ceil_div(count, step) * step; }
 
 // An odd number of cache lines of doubles, so that rows spread over the cache's sets.
-constexpr Index padded_stride(Index cols) { return round_up(cols, 8) | 8; }
+constexpr Index padded_stride(Index cols) { return round_up(cols + 8, 16) - 8; }
 
 template <class Container>
 Index length(const Container& container) {

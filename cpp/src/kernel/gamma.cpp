@@ -15,8 +15,6 @@
 namespace tcakit {
 namespace {
 
-constexpr Index sample_size = 1000;
-
 // The distances between all pairs of rows, with 0 for any that rounding cannot tell from it.
 Buffer<double> pair_distances(const Context& context, const Rows& rows, KernelType type) {
   const PackedRows<double> packed(context, rows, packing_for(rows, type));
@@ -63,7 +61,7 @@ std::array<double, 2> middle_values(const Buffer<double>& all) {
       zeros += static_cast<Index>(value == 0);
       below += static_cast<Index>(value <= low);
       band.data()[inside] = value;
-      inside += static_cast<Index>(value > low) & static_cast<Index>(value <= high);
+      inside += static_cast<Index>(value <= high) - static_cast<Index>(value <= low);
     }
     if (zeros == all.size()) return {0, 0};
     const Index lower = (all.size() + zeros - 1) / 2 - below;
@@ -75,7 +73,7 @@ std::array<double, 2> middle_values(const Buffer<double>& all) {
 }
 
 double median_distance(const Context& context, const Rows& rows, KernelType type) {
-  std::vector<Index> sample = gamma_sample(rows.count());
+  std::vector<Index> sample = gamma_sample(rows.count(), rows.cols());
   if (!first_distinct_row(context, rows.select(sample))) {
     // Nearly all rows are copies of one; any other row then gives the scale.
     const std::optional<Index> other = first_distinct_row(context, rows);
@@ -93,8 +91,9 @@ double median_distance(const Context& context, const Rows& rows, KernelType type
 }  // namespace
 
 // One row from each of equal stretches, at a fixed random place so that no period aliases.
-std::vector<Index> gamma_sample(Index rows) {
-  std::vector<Index> sample(std::clamp<Index>(rows, 0, sample_size));
+std::vector<Index> gamma_sample(Index rows, Index cols) {
+  // With many features a distance costs more, and distances vary less.
+  std::vector<Index> sample(std::clamp<Index>(rows, 0, rows > 1000 && cols > 512 ? 500 : 1000));
   Random random(0);
   for (Index s = 0; s < length(sample); ++s) {
     const Index first = s * rows / length(sample);

@@ -70,7 +70,7 @@ std::unique_ptr<Route> feature_route(const Context& context, const Rows& rows, c
                                      const Options& options, const RowFactor& domains) {
   const std::vector<Index> chosen = options.n_landmarks
                                         ? landmark_rows(domains, *options.n_landmarks, options.seed)
-                                        : gamma_sample(rows.count());
+                                        : gamma_sample(rows.count(), rows.cols());
   return std::make_unique<FeatureRoute>(
       context, rows,
       options.n_landmarks ? FeatureMap::on_landmarks(context, rows.select(chosen), kernel)

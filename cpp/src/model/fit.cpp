@@ -130,6 +130,18 @@ Fitted solve(const Context& context, const Dataset& data, const Options& options
   return route->solve(objective);
 }
 
+// In steps, since the first touch of gigabytes takes seconds.
+Matrix zeros(const Context& context, Index rows, Index cols) {
+  Matrix matrix(0, cols);
+  matrix.values.reserve(rows * cols);
+  while (matrix.rows < rows) {
+    context.poll();
+    matrix.rows = std::min(rows, matrix.rows + 16384);
+    matrix.values.resize(matrix.rows * cols);
+  }
+  return matrix;
+}
+
 Embedded fit_and_embed(const Dataset& data, const Options& options, const Runtime& runtime,
                        bool keep_embedding) {
   const Context context(runtime);
@@ -143,7 +155,7 @@ Embedded fit_and_embed(const Dataset& data, const Options& options, const Runtim
   Matrix embedding = to_matrix(fitted.solution.embedding);
   fitted.solution.embedding = Mat();
   if (keep_embedding && embedding.rows == 0) {
-    embedding = Matrix(rows.count(), mapping.weights.cols);
+    embedding = zeros(context, rows.count(), mapping.weights.cols);
     mapping.apply(context, rows, embedding.output());
   }
   const Index leading = std::min(rows.count(), tile_size);
@@ -151,7 +163,7 @@ Embedded fit_and_embed(const Dataset& data, const Options& options, const Runtim
   const SignRule rule(streamed ? mapping.apply(context, rows.slice(0, leading))
                                : Mat(as_eigen(embedding).topRows(leading)));
   const RowVec signs = rule.signs(streamed ? rule.power_sums(context, mapping, rows)
-                                           : rule.power_sums(as_eigen(embedding)));
+                                           : rule.power_sums(context, as_eigen(embedding)));
   scale_components(*state, signs);
   scale_columns(as_eigen(embedding), signs);
   state->report.seconds = context.seconds();

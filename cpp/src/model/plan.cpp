@@ -47,7 +47,7 @@ bool suits_features(const Rows& rows, const Options& options, Index count) {
 Index block_width(const Rows& rows, Index count, double remade_share) {
   const Index cols = rows.sparse() ? 256 : rows.cols();
   const Index by_cost = std::lround(16 + remade_share * real(std::min<Index>(cols / 4, 48)));
-  return std::max(by_cost / 16 * 16, round_up(count / 4, 16));
+  return std::max((by_cost + 6) / 16 * 16, round_up(count / 4, 16));
 }
 
 class SubspacePlanner {
@@ -68,7 +68,8 @@ class SubspacePlanner {
   Plan plan() const {
     const Index narrow = block_width(rows_, count_, 0);
     const Index least = least_capacity(count_, narrow, uses_graph(options_));
-    if (size_ <= ample(narrow) && bytes(narrow, size_) <= budget_) return with(narrow, size_);
+    const bool small = size_ <= ample_capacity(count_, narrow, uses_graph(options_));
+    if (small && bytes(narrow, size_) <= budget_) return with(narrow, size_);
     if (size_ <= least) return with(narrow, size_);
     const Index kept = with(narrow, ample(narrow)).kept_tiles;
     const double remade = tiles_ > 0 ? 1 - real(kept) / real(tiles_) : 0;
@@ -91,7 +92,8 @@ class SubspacePlanner {
 
  private:
   Index ample(Index width) const {
-    return std::min(size_, ample_capacity(count_, width, uses_graph(options_)));
+    const bool roomy = options_.method != Method::tca || rows_.count() < few_rows;
+    return std::min(size_ - 1, ample_capacity(count_, width, roomy));
   }
 
   Plan with(Index width, Index capacity) const {

@@ -2,7 +2,7 @@
 
 #include "base/rows.h"
 #include "solver/objective.h"
-#include "solver/subspace.h"
+#include "solver/sizes.h"
 #include "tcakit/options.h"
 
 namespace tcakit {

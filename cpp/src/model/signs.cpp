@@ -29,12 +29,13 @@ SignRule::SignRule(Mat reference)
   inverse_unit_ = (unit.array() > 0).select(unit.cwiseInverse(), 1);
 }
 
-Mat SignRule::power_sums(const ConstMatRef& embedding) const {
+Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding) const {
   Mat sums = Mat::Zero(powers, embedding.cols());
   sums.row(0).setConstant(static_cast<double>(embedding.rows()));
   RowVec x;
   RowVec power;
   for (Index i = 0; i < embedding.rows(); ++i) {
+    if (i % 4096 == 0) context.poll();
     power = x = (embedding.row(i) - origin_).cwiseProduct(inverse_unit_);
     for (Index p = 1; p < powers; ++p) {
       sums.row(p) += power;
@@ -50,7 +51,7 @@ Mat SignRule::power_sums(const Context& context, const Mapping& mapping, const R
   for (Index first = 0; first < rows.count(); first += block) {
     context.advance(static_cast<double>(first) / static_cast<double>(rows.count()));
     sums += power_sums(
-        mapping.apply(context, rows.slice(first, std::min(block, rows.count() - first))));
+        context, mapping.apply(context, rows.slice(first, std::min(block, rows.count() - first))));
   }
   return sums;
 }

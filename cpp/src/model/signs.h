@@ -13,7 +13,7 @@ class SignRule {
   explicit SignRule(Mat reference);
 
   // Row p holds the sums of the p-th powers.
-  Mat power_sums(const ConstMatRef& embedding) const;
+  Mat power_sums(const Context& context, const ConstMatRef& embedding) const;
   Mat power_sums(const Context& context, const Mapping& mapping, const Rows& rows) const;
 
   RowVec signs(const Mat& sums) const;

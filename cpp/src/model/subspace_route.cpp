@@ -1,6 +1,7 @@
 #include "kernel/linear_operator.h"
 #include "kernel/tile_operator.h"
 #include "model/route.h"
+#include "solver/subspace.h"
 
 namespace tcakit {
 namespace {

@@ -11,7 +11,7 @@ namespace tcakit::simd {
 template <class T>
 static Vector<T> exp_negative(Vector<T> x) {
   constexpr bool wide = sizeof(T) == 8;
-  constexpr int mantissa_bits = wide ? 52 : 23;
+  constexpr unsigned mantissa_bits = wide ? 52 : 23;
   constexpr int degree = wide ? 12 : 6;
   constexpr T lowest = wide ? -708 : -87;
   // Adding this rounds to an integer, which lands in the low bits of the sum.

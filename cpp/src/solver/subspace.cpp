@@ -34,26 +34,6 @@ bool may_miss_copies(const Vec& values, Index count, Index randoms) {
 
 }  // namespace
 
-double usual_passes(const SubspaceSettings& settings) {
-  return 5 + 4 * static_cast<double>(settings.count) / static_cast<double>(settings.width);
-}
-
-// A graph term converges only if the basis can hold the directions in which K is large.
-Index least_capacity(Index count, Index width, bool has_graph) {
-  return 4 * count + width + (has_graph ? 200 : 8);
-}
-
-Index ample_capacity(Index count, Index width, bool has_graph) {
-  return 6 * count + 6 * width + (has_graph ? 224 : 64);
-}
-
-double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity) {
-  const auto real = [](Index value) { return static_cast<double>(value); };
-  const Index blocks = capacity == cols ? 2 * capacity : 7 * std::max(count + 2, width);
-  return 8 * (real(rows + cols) * real(capacity + 16) + real(std::max(rows, cols)) * real(blocks) +
-              11 * real(capacity) * real(capacity));
-}
-
 SubspaceSolver::SubspaceSolver(const Context& context, Operator& kernel,
                                const SubspaceSettings& settings)
     : context_(context),
@@ -104,9 +84,11 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
           kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
       coordinates = product(context_, basis.vectors().transpose(), sources);
       // The pairs next in line, whose nearness to the wanted ones is what slows those down.
-      const Mat runners_up = solve_pencil(context_, basis.moments(), objective,
-                                          {2 * count, Vec::Zero(basis.size()), tol})
-                                 .coefficients;
+      const PencilRequest more{2 * count, Vec::Zero(basis.size()), tol};
+      const Mat runners_up =
+          objective.has_graph()
+              ? solve_pencil(context_, basis.moments(), objective, more).coefficients
+              : Mat();
       const Index size = std::min(settings_.capacity - 2 * count, settings_.capacity * 3 / 5);
       const Mat rotation = restart_rotation(
           context_, basis, {&ritz.coefficients, &coordinates, &previous, &runners_up}, size);
@@ -139,9 +121,10 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
     if (directions.cols() == 0 && basis.size() == previous.rows())
       return solution_of(ritz, residual);
     extend(directions, objective);
-    // Far from the goal, plain Krylov steps gain as much as checked ones, unless there is a graph.
-    for (int step = 0; step < 2 && !objective.has_graph() && residual > 3000 * tol; ++step) {
-      if (newest_ > 0 && basis.room() >= newest_ && may_pass()) continue_krylov(objective, newest_);
+    // Far from the goal, plain steps gain as much as checked ones while the basis is a Krylov
+    // space.
+    if (!objective.has_graph() && first_pass_ == 0 && residual > 3000 * tol) {
+      step_unchecked(objective, kernel_.rows() < few_rows && residual > 2e4 * tol ? 4 : 2);
     }
   }
   settings_.capacity = kernel_.cols();
@@ -191,15 +174,22 @@ void SubspaceSolver::start(const Objective& objective, Index randoms) {
   extend(
       new_directions(context_, basis_->vectors(), kernel_.lift(context_, std::move(block)), width),
       objective);
-  // Few problems converge sooner, and on few rows a check costs more than several passes.
+  // Few problems converge sooner.
   const Index first_check = std::min(
-      std::max((rows < 4000 && kernel_.precision() < 1e-10 ? 5 : 3) * count + 2 * width, 4 * width),
+      std::max((rows < few_rows && kernel_.precision() < 1e-10 ? 5 : 3) * count + 2 * width,
+               4 * width),
       settings_.capacity - 2 * count);
   while (newest_ > 0 && basis_->size() + width <= first_check && may_pass()) {
     continue_krylov(objective, width);
   }
   const Vec sizes = basis_->moments().scatter.diagonal().tail(newest_);
   tail_ = std::max(newest_ > 0 ? std::sqrt(sizes.maxCoeff()) : 0, 1e-12 * basis_->norm());
+}
+
+void SubspaceSolver::step_unchecked(const Objective& objective, int steps) {
+  for (; steps > 0 && newest_ > 0 && basis_->room() >= newest_ && may_pass(); --steps) {
+    continue_krylov(objective, newest_);
+  }
 }
 
 void SubspaceSolver::continue_krylov(const Objective& objective, Index width) {

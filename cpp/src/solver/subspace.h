@@ -5,27 +5,10 @@
 #include "base/random.h"
 #include "solver/basis.h"
 #include "solver/preconditioner.h"
+#include "solver/sizes.h"
 #include "solver/solution.h"
 
 namespace tcakit {
-
-struct SubspaceSettings {
-  Index count;         // components wanted
-  Index width;         // vectors in a Krylov block
-  Index capacity;      // vectors in the basis. All of K's columns make the solve direct.
-  double spare_bytes;  // of the budget, for what may hasten a slow solve
-  double tol;
-  Index max_passes;
-  std::uint64_t seed;
-};
-
-// About how many passes TCA takes.
-double usual_passes(const SubspaceSettings& settings);
-// The fewest basis vectors with which the iteration can restart, and the most that pay.
-Index least_capacity(Index count, Index width, bool has_graph);
-Index ample_capacity(Index count, Index width, bool has_graph);
-// The solver's peak memory with such a basis.
-double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity);
 
 // Solves objectives on one operator. The basis starts as a block Krylov space of K, grows by
 // residuals, and is kept from one solve to the next.
@@ -46,6 +29,8 @@ class SubspaceSolver {
   Solution solution_of(const RitzPairs& ritz, double residual) const;
 
   void start(const Objective& objective, Index randoms);
+
+  void step_unchecked(const Objective& objective, int steps);
   void extend(const Mat& directions, const Objective& objective);
   // A plain Krylov step from the newest block, made up to `width` with random vectors.
   void continue_krylov(const Objective& objective, Index width);
