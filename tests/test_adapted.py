@@ -72,7 +72,8 @@ def test_each_warning():
     assert "no_shift" in diagnose(TCA(), Xs[::2], Xs[1::2]).warnings
     noise = np.random.default_rng(0).normal(size=(2, 200, 60))
     assert "collapsed" in diagnose(TCA(1), *noise).warnings
-    assert "collapsed" in diagnose(TCA(kernel="linear"), *(noise * np.r_[5, np.ones(59)])).warnings
+    stretched = noise[0] * np.r_[5, np.ones(59)]
+    assert "collapsed" in diagnose(TCA(kernel="linear"), stretched, stretched).warnings
     on_a_line = np.r_[1000, np.ones(7)]
     assert (
         "collapsed" not in diagnose(TCA(kernel="primal"), Xs * on_a_line, Xt * on_a_line).warnings

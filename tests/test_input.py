@@ -118,6 +118,17 @@ def test_frames_keep_their_names_and_order(frame):
         model.adapt(table[:30], table[30:][NAMES[:3]])
 
 
+def test_numbered_columns_keep_their_order_too():
+    model = TCA(2).fit(pd.DataFrame(X), sample_domain=DOMAINS)
+    with pytest.raises(ValueError, match="same order"):
+        model.transform(pd.DataFrame(X)[[1, 0, 2, 3]])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_float32_frames_stay_float32(frame):
+    assert TCA(2).fit_transform(frame(X.astype("f4")), sample_domain=DOMAINS).dtype == np.float32
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("column", [["007"] * 55, np.arange(55).astype("datetime64[ms]")])
 def test_a_text_or_date_column_is_named(frame, column):

@@ -12,7 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tcakit import _core
 from tcakit._input import as_matrix, is_dask, is_frame, result_dtype, stack_domains
 from tcakit._labels import Codes, Supervision, domain_codes, padded_labels
-from tcakit._names import check_input_features, feature_names, record_features
+from tcakit._names import (
+    check_features,
+    check_input_features,
+    feature_names,
+    record_features,
+    unnamed_columns,
+)
 from tcakit._options import make_options
 from tcakit._report import Report
 from tcakit._runtime import import_extra, shown_runtime
@@ -89,8 +95,7 @@ class Adapter(TransformerMixin, BaseEstimator):
             from tcakit._dask import transform_lazily
 
             return transform_lazily(model, X, self.n_jobs)
-        if is_frame(X) or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        check_features(self, X)
         X = as_matrix(X)
         if X.shape[1] != model.n_features:
             validate_data(self, X, reset=False, skip_check_array=True)
@@ -140,7 +145,7 @@ class Adapter(TransformerMixin, BaseEstimator):
         embed: bool,
         labeled: Any = None,
         graph: Any = None,
-        names: list[str] | None = None,
+        header: Any = None,
     ) -> Any:
         params = self.get_params(deep=False)
         options = make_options(self._method, params)
@@ -151,7 +156,8 @@ class Adapter(TransformerMixin, BaseEstimator):
             self._adopt(fit_in_chunks(options, params, X, y, sample_domain, labeled, graph))
             return self.transform(X) if embed else None
 
-        names, X = names or feature_names(X), as_matrix(X)
+        header = X if header is None else header  # what has the columns' names
+        names, X = feature_names(header), as_matrix(X)
         told = self._supervision(domain_codes(sample_domain, X.shape[0]), y, labeled)
         graph = None if graph is None else as_matrix(graph, "graph")
         inputs = X, told.domains, told.class_codes, told.targets, told.labeled, graph
@@ -163,24 +169,26 @@ class Adapter(TransformerMixin, BaseEstimator):
             if max(embedding.max(), -embedding.min()) > np.finfo(np.float32).max:
                 raise ValueError("the embedding overflows float32: scale X down, or use float64")
             embedding = embedding.astype(np.float32)
-        self._adopt(model)
+        self._adopt(model, header)
         return embedding
 
     def _adapt(self, Xs: Any, Xt: Any, ys: Any, graph: Any = None) -> tuple[Any, Any]:
         if self.kernel == "precomputed":
             raise ValueError("adapt takes rows; for kernel='precomputed', call fit_transform")
         X, domains = stack_domains(Xs, Xt)
-        y, names = padded_labels(ys, domains), feature_names(Xs)
-        embedding = self._fit(X, y, domains, embed=True, graph=graph, names=names)
+        y = padded_labels(ys, domains)
+        embedding = self._fit(X, y, domains, embed=True, graph=graph, header=Xs)
         # set_output acts on transform alone, and shows only in what that returns.
-        if is_frame(self.transform(Xs.head(1) if names else X[:1])):
+        if is_frame(self.transform(Xs.head(1) if is_frame(Xs) else X[:1])):
             return self.transform(Xs), self.transform(Xt)
         sources = np.count_nonzero(domains >= 0)
         return embedding[:sources], embedding[sources:]
 
-    def _adopt(self, model: _core.Model) -> None:
+    def _adopt(self, model: _core.Model, header: Any = None) -> None:
         """The one step that changes the estimator, so a failed fit leaves it as it was."""
         self._model = model
+        self._unnamed_columns = unnamed_columns(header)
+
         record_features(self, model.n_features, model.feature_names)
 
     def _fitted_model(self) -> _core.Model:

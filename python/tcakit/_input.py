@@ -46,6 +46,8 @@ def as_matrix(X: Any, name: str = "X") -> Any:
         raise ValueError(f"{name} is a Dask collection; only fit and transform take Dask arrays")
     if is_frame(X):
         _refuse_text_columns(X, name)
+        if not hasattr(X, "iloc"):
+            X = X.to_numpy()  # scikit-learn would widen polars' float32
     elif np.ma.is_masked(X):
         raise ValueError(f"{name} has masked values; fill them or drop their rows")
     elif not sparse.issparse(X):

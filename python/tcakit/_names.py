@@ -18,6 +18,20 @@ def feature_names(X: Any) -> list[str]:
     return list(getattr(probe, "feature_names_in_", []))
 
 
+def unnamed_columns(X: Any) -> list[Any]:
+    """Column labels that are not strings, such as a file's without a header."""
+    return [label for label in X.columns if not isinstance(label, str)] if is_frame(X) else []
+
+
+def check_features(estimator: Any, X: Any) -> None:
+    """scikit-learn's check of the names, and of the order of the labels that it ignores."""
+    if is_frame(X) or hasattr(estimator, "feature_names_in_"):
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    fitted, given = getattr(estimator, "_unnamed_columns", []), unnamed_columns(X)
+    if given != fitted and set(given) == set(fitted):
+        raise ValueError("X's columns must be in the same order as they were in fit")
+
+
 def record_features(estimator: Any, count: int, names: list[str]) -> None:
     estimator.n_features_in_ = count
     vars(estimator).pop("feature_names_in_", None)

@@ -136,7 +136,7 @@ RitzPairs solve_pencil(const Context& context, const Moments& moments, const Obj
     if (!(theta > 1e-12 * terms && theta > squares.dot(request.noise))) continue;
     kept.push_back(j);
     const double allowance = rounding_allowance(request.tol) * pairs.values(0);
-    ritz.residual = std::max(ritz.residual, errors.col(j).norm() / (theta + allowance));
+    ritz.residual = std::max(ritz.residual, errors.col(j).stableNorm() / (theta + allowance));
   }
   ritz.values = pairs.values(kept);
   ritz.coefficients = c(Eigen::all, kept);
