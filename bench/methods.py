@@ -11,6 +11,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import scale
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from bench import datasets
 from bench.datasets import Task
@@ -31,8 +32,11 @@ LOST_POINTS, LOST_SHARE = 1.0, 0.05
 def scores(task: Task, Zs: Any, Zt: Any, regression: bool) -> dict[str, float]:
     """Accuracy in percent, or RMSE averaged over the targets."""
     # One factor for all columns, so that a linear model's penalty means the same for each method.
-    spread = 1 if sparse.issparse(Zs) else np.sqrt(Zs.var(axis=0).sum())
-    Zs, Zt = Zs / spread, Zt / spread
+    if sparse.issparse(Zs):
+        centre, variance = 0, mean_variance_axis(Zs, 0)[1].sum()
+    else:
+        centre, variance = Zs.mean(axis=0), Zs.var(axis=0).sum()
+    Zs, Zt = ((Z - centre) / np.sqrt(variance) for Z in (Zs, Zt))
     if regression:
         models = {"1-NN": KNeighborsRegressor(1), "linear": RidgeCV(np.logspace(-6, 2, 9))}
         errors = {name: m.fit(Zs, task.ys).predict(Zt) - task.yt for name, m in models.items()}

@@ -50,7 +50,8 @@ void any_cut_or_changed_byte_is_refused() {
 
 void released_files_open() {
   int opened = 0;
-  for (const fs::path file : fs::directory_iterator(released_models)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(released_models)) {
+    const fs::path& file = entry.path();
     if (file.extension() != ".tcakit") continue;
     const Model model = Model::load(file);
     EXPECT(model.transform(Problem(5, model.n_features()).X).cols == 2);

@@ -4,6 +4,9 @@
 
 namespace tcakit {
 
+// Columns that go through the features at once, of which there may be millions.
+constexpr Index strip = 32;
+
 // Rounding X to float32 moves a null eigenvalue of X Xᵀ by ε², but a null direction of X by ε.
 LinearOperator::LinearOperator(const Context& context, const Rows& rows, bool primal)
     : Operator(rows.count(), primal ? rows.cols() : rows.count(), !primal,
@@ -20,15 +23,18 @@ LinearOperator::LinearOperator(const Context& context, const Rows& rows, bool pr
 }
 
 void LinearOperator::apply(const Context& context, const ConstMatRef& block, MatRef out) {
-  if (symmetric()) {
-    from_features(context, to_features(context, block), out);
-  } else {
+  if (!symmetric()) {
     from_features(context, block, out);
+    return;
+  }
+  for (Index left = 0; left < block.cols(); left += strip) {
+    const Index width = std::min(strip, block.cols() - left);
+    from_features(context, to_features(context, block.middleCols(left, width)),
+                  out.middleCols(left, width));
   }
 }
 
 void LinearOperator::write_lower(const Context& context, MatRef out) {
-  constexpr Index strip = 16;
   for (Index left = 0; left < rows(); left += strip) {
     const Index width = std::min(strip, rows() - left);
     apply(context, Mat::Identity(rows(), rows()).middleCols(left, width),
@@ -59,7 +65,7 @@ void LinearOperator::from_features(const Context& context, const ConstMatRef& bl
 
 double LinearOperator::bytes(const Rows& rows, Index width) {
   return static_cast<double>(rows.stored_values() * (rows.sparse() ? 48 : 8) +
-                             rows.cols() * (2 * width + 2) * 8);
+                             rows.cols() * (std::max(2 * width, strip) + 2) * 8);
 }
 
 }  // namespace tcakit

@@ -100,7 +100,6 @@ class SubspacePlanner {
     // A direct solve reads each tile once.
     const double spare = capacity == size_ ? 0 : std::max(budget_ - bytes(width, capacity), 0.0);
     const double kept = std::min(real(tiles_), std::floor(spare / real(tile_area * element_)));
-
     return {false,
             {count_, width, capacity, spare - kept * real(tile_area * element_),
              tolerance(options_, rows_.single_precision()), options_.max_passes, options_.seed},

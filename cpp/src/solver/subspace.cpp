@@ -71,58 +71,23 @@ Solution SubspaceSolver::solve_directly(const Objective& objective) {
 }
 
 Solution SubspaceSolver::iterate(const Objective& objective) {
-  const Index count = settings_.count;
   const double tol = settings_.tol;
-  Basis& basis = *basis_;
   Mat previous;
-  Mat coordinates;
-  for (;;) {
-    RitzPairs ritz = basis.solve(objective, count, tol);
+  while (!should_go_direct()) {
+    RitzPairs ritz = basis_->solve(objective, settings_.count, tol);
     if (ritz.count() == 0) return solution_of(ritz, 0);
-    if (basis.room() < 2 * count) {
-      const Mat sources =
-          kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
-      coordinates = product(context_, basis.vectors().transpose(), sources);
-      // The pairs next in line, whose nearness to the wanted ones is what slows those down.
-      const PencilRequest more{2 * count, Vec::Zero(basis.size()), tol};
-      const Mat runners_up =
-          objective.has_graph()
-              ? solve_pencil(context_, basis.moments(), objective, more).coefficients
-              : Mat();
-      const Index size = std::min(settings_.capacity - 2 * count, settings_.capacity * 3 / 5);
-      const Mat rotation = restart_rotation(
-          context_, basis, {&ritz.coefficients, &coordinates, &previous, &runners_up}, size);
-      basis.rotate(rotation, objective);
-      ritz.coefficients = product(context_, rotation.transpose(), ritz.coefficients);
-    }
+    if (basis_->room() < 2 * settings_.count) restart(objective, ritz, previous);
     previous = ritz.coefficients;
+    if (passes_ - first_pass_ >= settings_.max_passes) return solution_of(ritz, HUGE_VAL);
 
-    Mat residuals = kernel_.lift(context_, scaled_sources(context_, basis, objective, ritz, tol));
-    if (kernel_.symmetric()) {
-      coordinates = project_out(context_, basis.vectors(), residuals);
-      const Mat directions =
-          leading_directions(context_, basis.vectors(), residuals, negligible * tol / tail_, count);
-      if (directions.cols() > 0 && passes_ - first_pass_ >= settings_.max_passes) {
-        return solution_of(ritz, HUGE_VAL);
-      }
-      extend(directions, objective);
-      coordinates.conservativeResize(basis.size(), Eigen::NoChange);
-      multiply(context_, directions.transpose(), residuals,
-               coordinates.bottomRows(directions.cols()));
-      residuals = basis.embed(coordinates);
-    }
-    // Along the newest directions the residual need not vanish, so only the older ones go.
-    project_out(context_, basis.vectors().leftCols(previous.rows()), residuals);
+    const Index checked = basis_->size();
+    Mat residuals = residuals_of(objective, ritz);
     const double residual = std::max(ritz.residual, column_norms(residuals).maxCoeff());
     if (residual <= tol || !may_pass()) return solution_of(ritz, residual);
-    if (should_go_direct()) break;
 
-    const Mat directions = corrections(objective, std::move(residuals), previous.rows());
-    if (directions.cols() == 0 && basis.size() == previous.rows())
-      return solution_of(ritz, residual);
-    extend(directions, objective);
-    // Far from the goal, plain steps gain as much as checked ones while the basis is a Krylov
-    // space.
+    extend(corrections(objective, std::move(residuals), checked), objective);
+    if (basis_->size() == checked) return solution_of(ritz, residual);
+    // While the basis is a Krylov space and far from the goal, plain steps gain as much.
     if (!objective.has_graph() && first_pass_ == 0 && residual > 3000 * tol) {
       step_unchecked(objective, kernel_.rows() < few_rows && residual > 2e4 * tol ? 4 : 2);
     }
@@ -132,6 +97,42 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
   basis_.reset();
   basis_ = std::make_unique<Basis>(context_, kernel_, settings_.capacity);
   return solve_directly(objective);
+}
+
+Mat SubspaceSolver::sources_of(const Objective& objective, const RitzPairs& ritz) {
+  return kernel_.lift(context_, scaled_sources(context_, *basis_, objective, ritz, settings_.tol));
+}
+
+Mat SubspaceSolver::residuals_of(const Objective& objective, const RitzPairs& ritz) {
+  const ConstMatRef checked = basis_->vectors();
+  Mat block = sources_of(objective, ritz);
+  if (kernel_.symmetric()) {
+    Mat coordinates = project_out(context_, checked, block);
+    const double threshold = negligible * settings_.tol / tail_;
+    const Mat directions = leading_directions(context_, checked, block, threshold, settings_.count);
+    extend(directions, objective);
+    coordinates.conservativeResize(basis_->size(), Eigen::NoChange);
+    multiply(context_, directions.transpose(), block, coordinates.bottomRows(directions.cols()));
+    block = basis_->embed(coordinates);
+  }
+  project_out(context_, checked, block);
+  return block;
+}
+
+void SubspaceSolver::restart(const Objective& objective, RitzPairs& ritz, const Mat& previous) {
+  const Index count = settings_.count;
+  const Mat sources = product(context_, basis_->vectors().transpose(), sources_of(objective, ritz));
+  // The pairs next in line: under a graph they lie close to the wanted ones, and slow them down.
+  const PencilRequest more{2 * count, Vec::Zero(basis_->size()), settings_.tol};
+  const Mat runners_up =
+      objective.has_graph()
+          ? solve_pencil(context_, basis_->moments(), objective, more).coefficients
+          : Mat();
+  const Index size = std::min(settings_.capacity - 2 * count, settings_.capacity * 3 / 5);
+  const Mat rotation = restart_rotation(
+      context_, *basis_, {&ritz.coefficients, &sources, &previous, &runners_up}, size);
+  basis_->rotate(rotation, objective);
+  ritz.coefficients = product(context_, rotation.transpose(), ritz.coefficients);
 }
 
 Solution SubspaceSolver::solution_of(const RitzPairs& ritz, double residual) const {

@@ -28,6 +28,12 @@ class SubspaceSolver {
   Solution solve_directly(const Objective& objective);
   Solution solution_of(const RitzPairs& ritz, double residual) const;
 
+  Mat sources_of(const Objective& objective, const RitzPairs& ritz);
+  // May take a pass, which also grows the basis.
+  Mat residuals_of(const Objective& objective, const RitzPairs& ritz);
+  // Shrinks the basis, and gives the pairs their new coordinates.
+  void restart(const Objective& objective, RitzPairs& ritz, const Mat& previous);
+
   void start(const Objective& objective, Index randoms);
 
   void step_unchecked(const Objective& objective, int steps);
