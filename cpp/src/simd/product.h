@@ -164,6 +164,8 @@ static void multiply(const Product<T>& p) {
   panel.scale = p.scale;
   panel.ahead = reinterpret_cast<std::uintptr_t>(p.ahead);
   panel.ahead_step = operations > 0 ? 256 * p.ahead_bytes / operations : 0;
+  const bool compact_b =
+      p.ahead == nullptr && p.rows > 0 && p.b.col_stride == 1 && p.b.row_stride < 2 * p.cols;
   for (Index k = 0; k == 0 || k < p.depth; k += panel_depth) {
     panel.depth = smaller(panel_depth, p.depth - k);
     panel.accumulate = p.accumulate || k > 0;
@@ -172,8 +174,15 @@ static void multiply(const Product<T>& p) {
       panel.c = p.c + j;
       panel.cols = smaller(width, p.cols - j);
       const T* corner = p.b.data + k * p.b.row_stride + j * p.b.col_stride;
+      // The first strip fetched a's next panel, so the second is free to fetch b's.
+      const bool fetch_b = compact_b && j == width && k + panel_depth < p.depth;
+      if (fetch_b) {
+        panel.ahead = reinterpret_cast<std::uintptr_t>(corner - j + panel_depth * p.b.row_stride);
+        panel.ahead_step = 256 * p.b.row_stride * sizeof(T) / (p.rows * most_vectors);
+      }
       multiply_strip<pairing, transposed, most_vectors>(
           panel, Strided<T>{corner, p.b.row_stride, p.b.col_stride}, p.rows, packed);
+      if (fetch_b) panel.ahead = 0;
     }
   }
 }

@@ -6,37 +6,56 @@
 
 namespace tcakit::simd {
 
-static void update_and_apply(double* a, Index stride, Index size, const double* v, const double* w,
-                             const double* u, double* out) {
+// Rows `top` to `top + height` of the lower triangle. They share each load of v, w, u and out.
+template <int height>
+static void update_rows(double* a, Index stride, Index top, const double* v, const double* w,
+                        const double* u, double* out) {
   constexpr Index step = lanes<double>;
   using V = Vector<double>;
   V positions{};
   for (Index lane = 0; lane < step; ++lane) positions[lane] = static_cast<double>(lane);
-  for (Index j = 0; j < size; j += step) store(out + j, V{});
-
-  for (Index i = 0; i < size; ++i) {
-    double* const row = a + i * stride;
-    const double v_i = v[i];
-    const double w_i = w[i];
-    const double u_i = u[i];
-    V dot{};
-    Index j = 0;
-    for (; j + step <= i; j += step) {
-      const V updated = load(row + j) - v_i * load(w + j) - w_i * load(v + j);
-      store(row + j, updated);
-      store(out + j, load(out + j) + u_i * updated);
-      dot += updated * load(u + j);
-    }
-    // The last vector holds the diagonal, which counts once.
-    const auto diagonal = static_cast<double>(i - j);
-    V updated = load(row + j) - v_i * load(w + j) - w_i * load(v + j);
-    updated = positions <= diagonal ? updated : V{};
-    store(row + j, updated);
-    dot += updated * load(u + j);
-    double total = 0;
-    for (Index lane = 0; lane < step; ++lane) total += dot[lane];
-    store(out + j, positions == diagonal ? broadcast(total) : load(out + j) + u_i * updated);
+  V v_i[height], w_i[height], u_i[height], dots[height] = {};
+  for (int r = 0; r < height; ++r) {
+    v_i[r] = broadcast(v[top + r]);
+    w_i[r] = broadcast(w[top + r]);
+    u_i[r] = broadcast(u[top + r]);
   }
+  a += top * stride;
+  Index j = 0;
+  for (; j + step <= top; j += step) {
+    const V v_j = load(v + j), w_j = load(w + j), u_j = load(u + j);
+    V sum = load(out + j);
+#pragma GCC unroll 4
+    for (int r = 0; r < height; ++r) {
+      const V updated = load(a + r * stride + j) - v_i[r] * w_j - w_i[r] * v_j;
+      store(a + r * stride + j, updated);
+      sum += u_i[r] * updated;
+      dots[r] += updated * u_j;
+    }
+    store(out + j, sum);
+  }
+  // The last vector holds the diagonal, which counts once.
+#pragma GCC unroll 4
+  for (int r = 0; r < height; ++r) {
+    const auto diagonal = static_cast<double>(top + r - j);
+    V updated = load(a + r * stride + j) - v_i[r] * load(w + j) - w_i[r] * load(v + j);
+    updated = positions <= diagonal ? updated : V{};
+    store(a + r * stride + j, updated);
+    dots[r] += updated * load(u + j);
+    double total = 0;
+    for (Index lane = 0; lane < step; ++lane) total += dots[r][lane];
+    store(out + j, positions == diagonal ? broadcast(total) : load(out + j) + u_i[r] * updated);
+  }
+}
+
+static void update_and_apply(double* a, Index stride, Index size, const double* v, const double* w,
+                             const double* u, double* out) {
+  // A divisor of the lanes, so that the rows of a group end in the same vector.
+  constexpr int height = lanes<double> >= 8 ? 4 : 2;
+  for (Index j = 0; j < size; j += lanes<double>) store(out + j, Vector<double>{});
+  Index i = 0;
+  for (; i + height <= size; i += height) update_rows<height>(a, stride, i, v, w, u, out);
+  for (; i < size; ++i) update_rows<1>(a, stride, i, v, w, u, out);
 }
 
 static void rotate(double* strip, const Rotation* rotations, Index count) {
