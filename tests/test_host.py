@@ -95,8 +95,8 @@ def test_a_failed_allocation_is_a_memory_error():
     ("model", "shape", "budget"),
     [
         ("TCA(10", "6000", 40e6),
-        ("TCA(30", "6000", 30e6),
-        ("SSTCA(10", "5000", 40e6),
+        ("TCA(30", "6000", 43e6),
+        ("SSTCA(10", "5000", 42e6),
         ("JDA(10, max_iter=3", "5000", 40e6),
         ("TCA(kernel='linear'", "50_000, 3", 20e6),
         ("TCA(n_landmarks=500", "200_000", 40e6),

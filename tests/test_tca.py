@@ -130,7 +130,8 @@ def test_more_memory_keeps_more_tiles():
     exact = TCA(5).fit_transform(X, sample_domain=domains)
     least = least_memory(TCA(5), X, sample_domain=domains)
     fractions = []
-    for extra in (0, 15e6, 30e6, 60e6):
+    # The first 25 MB go to a larger basis.
+    for extra in (0, 35e6, 50e6, 80e6):
         model = TCA(5, max_memory=least + extra)
         assert signed_error(model.fit_transform(X, sample_domain=domains), exact) < 1e-5
         fractions.append(model.report_.stored_fraction)
