@@ -68,7 +68,9 @@ class SubspacePlanner {
   Plan plan() const {
     const Index narrow = block_width(rows_, count_, 0);
     const Index least = least_capacity(count_, narrow, uses_graph(options_));
-    const bool small = size_ <= ample_capacity(count_, narrow, uses_graph(options_));
+    const bool small =
+        size_ <=
+        ample_capacity(count_, narrow, uses_graph(options_) ? Slack::labelled : Slack::usual);
     if (small && bytes(narrow, size_) <= budget_) return with(narrow, size_);
     if (size_ <= least) return with(narrow, size_);
     const Index kept = with(narrow, ample(narrow)).kept_tiles;
@@ -92,8 +94,9 @@ class SubspacePlanner {
 
  private:
   Index ample(Index width) const {
-    const bool roomy = options_.method != Method::tca || rows_.count() < few_rows;
-    return std::min(size_ - 1, ample_capacity(count_, width, roomy));
+    const Slack for_tca = rows_.count() < few_rows ? Slack::no_restart : Slack::usual;
+    const Slack slack = options_.method == Method::tca ? for_tca : Slack::labelled;
+    return std::min(size_ - 1, ample_capacity(count_, width, slack));
   }
 
   Plan with(Index width, Index capacity) const {

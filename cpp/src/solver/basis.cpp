@@ -86,6 +86,7 @@ void Basis::rotate(const Mat& rotation, const Objective& objective) {
   }
   moments_.mean = product(context_, moments_.mean, rotation);
   size_ = rotation.cols();
+  rotated_ = true;
   // From the rotated images, not from the old moments: small columns then get their own accuracy.
   add_moments(centred_images(), objective);
 }

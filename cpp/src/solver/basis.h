@@ -13,6 +13,8 @@ class Basis {
 
   Index size() const { return size_; }
   Index room() const { return capacity_ - size_; }
+  // If so, its last columns are no longer the newest block.
+  bool rotated() const { return rotated_; }
   ConstMatRef vectors() const { return vectors_.leftCols(size_); }
   // H P. The column means are in moments().
   ConstMatRef centred_images() const { return images_.leftCols(size_); }
@@ -26,7 +28,10 @@ class Basis {
   void rotate(const Mat& rotation, const Objective& objective);
   // For an objective whose groups have changed.
   void regroup(const Objective& objective);
-  void clear() { size_ = 0; }
+  void clear() {
+    size_ = 0;
+    rotated_ = false;
+  }
 
   // May rotate the basis first.
   RitzPairs solve(const Objective& objective, Index count, double tol);
@@ -41,6 +46,7 @@ class Basis {
   Operator& kernel_;
   Index capacity_;
   Index size_ = 0;
+  bool rotated_ = false;
   Buffer<double> vector_memory_, image_memory_;
   MatMap vectors_, images_;
   Moments moments_;

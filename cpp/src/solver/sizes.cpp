@@ -13,8 +13,8 @@ Index least_capacity(Index count, Index width, bool has_graph) {
   return 6 * count + width + (has_graph ? 200 : 48);
 }
 
-Index ample_capacity(Index count, Index width, bool roomy) {
-  return 6 * count + 6 * width + (roomy ? 224 : 64);
+Index ample_capacity(Index count, Index width, Slack slack) {
+  return 6 * count + 6 * width + static_cast<Index>(slack);
 }
 
 double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity) {

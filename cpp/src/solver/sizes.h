@@ -19,11 +19,14 @@ struct SubspaceSettings {
 // On fewer rows than this, checking the residuals or restarting costs more than several passes.
 constexpr Index few_rows = 4000;
 
+// Spare basis vectors: for any fit, for a graph or repeated solves, and to put off a restart.
+enum class Slack : std::int16_t { usual = 64, labelled = 224, no_restart = 320 };
+
 // About how many passes TCA takes.
 double usual_passes(const SubspaceSettings& settings);
 // The fewest basis vectors with which the iteration can restart, and the most that pay.
 Index least_capacity(Index count, Index width, bool has_graph);
-Index ample_capacity(Index count, Index width, bool roomy);
+Index ample_capacity(Index count, Index width, Slack slack);
 // The solver's peak memory with such a basis.
 double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity);
 

@@ -49,6 +49,7 @@ Solution SubspaceSolver::solve(const Objective& objective) {
   if (basis_->size() == 0) {
     start(objective, fewest_randoms);
   } else {
+    krylov_ = false;
     basis_->regroup(objective);
   }
   Solution solution = iterate(objective);
@@ -73,6 +74,7 @@ Solution SubspaceSolver::solve_directly(const Objective& objective) {
 Solution SubspaceSolver::iterate(const Objective& objective) {
   const double tol = settings_.tol;
   Mat previous;
+  Pace pace(kernel_.rows());
   while (!should_go_direct()) {
     RitzPairs ritz = basis_->solve(objective, settings_.count, tol);
     if (ritz.count() == 0) return solution_of(ritz, 0);
@@ -81,16 +83,15 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
     if (passes_ - first_pass_ >= settings_.max_passes) return solution_of(ritz, HUGE_VAL);
 
     const Index checked = basis_->size();
-    Mat residuals = residuals_of(objective, ritz);
+    Mat outside = sources_of(objective, ritz);
+    Mat inside = project_out(context_, basis_->vectors(), outside);
+    if (step_plainly(objective, outside, pace)) continue;
+    Mat residuals = residuals_of(objective, std::move(inside), std::move(outside));
     const double residual = std::max(ritz.residual, column_norms(residuals).maxCoeff());
     if (residual <= tol || !may_pass()) return solution_of(ritz, residual);
 
     extend(corrections(objective, std::move(residuals), checked), objective);
     if (basis_->size() == checked) return solution_of(ritz, residual);
-    // While the basis is a Krylov space and far from the goal, plain steps gain as much.
-    if (!objective.has_graph() && first_pass_ == 0 && residual > 3000 * tol) {
-      step_unchecked(objective, kernel_.rows() < few_rows && residual > 2e4 * tol ? 4 : 2);
-    }
   }
   settings_.capacity = kernel_.cols();
   preconditioner_.reset();
@@ -103,20 +104,17 @@ Mat SubspaceSolver::sources_of(const Objective& objective, const RitzPairs& ritz
   return kernel_.lift(context_, scaled_sources(context_, *basis_, objective, ritz, settings_.tol));
 }
 
-Mat SubspaceSolver::residuals_of(const Objective& objective, const RitzPairs& ritz) {
+Mat SubspaceSolver::residuals_of(const Objective& objective, Mat inside, Mat outside) {
+  if (!kernel_.symmetric()) return outside;
   const ConstMatRef checked = basis_->vectors();
-  Mat block = sources_of(objective, ritz);
-  if (kernel_.symmetric()) {
-    Mat coordinates = project_out(context_, checked, block);
-    const double threshold = negligible * settings_.tol / tail_;
-    const Mat directions = leading_directions(context_, checked, block, threshold, settings_.count);
-    extend(directions, objective);
-    coordinates.conservativeResize(basis_->size(), Eigen::NoChange);
-    multiply(context_, directions.transpose(), block, coordinates.bottomRows(directions.cols()));
-    block = basis_->embed(coordinates);
-  }
-  project_out(context_, checked, block);
-  return block;
+  const double threshold = negligible * settings_.tol / tail_;
+  const Mat directions = leading_directions(context_, checked, outside, threshold, settings_.count);
+  extend(directions, objective);
+  inside.conservativeResize(basis_->size(), Eigen::NoChange);
+  multiply(context_, directions.transpose(), outside, inside.bottomRows(directions.cols()));
+  outside = basis_->embed(inside);
+  project_out(context_, checked, outside);
+  return outside;
 }
 
 void SubspaceSolver::restart(const Objective& objective, RitzPairs& ritz, const Mat& previous) {
@@ -172,6 +170,7 @@ void SubspaceSolver::start(const Objective& objective, Index randoms) {
     }
   }
   basis_->clear();
+  krylov_ = few && !objective.has_graph();
   extend(
       new_directions(context_, basis_->vectors(), kernel_.lift(context_, std::move(block)), width),
       objective);
@@ -187,10 +186,20 @@ void SubspaceSolver::start(const Objective& objective, Index randoms) {
   tail_ = std::max(newest_ > 0 ? std::sqrt(sizes.maxCoeff()) : 0, 1e-12 * basis_->norm());
 }
 
-void SubspaceSolver::step_unchecked(const Objective& objective, int steps) {
-  for (; steps > 0 && newest_ > 0 && basis_->room() >= newest_ && may_pass(); --steps) {
-    continue_krylov(objective, newest_);
-  }
+bool SubspaceSolver::is_krylov() const {
+  return krylov_ && !basis_->rotated() && newest_ > 0 && may_pass() &&
+         basis_->room() >= newest_ + 2 * settings_.count;
+}
+
+// Residuals span less than a Krylov block, so plain steps after a step by them would stall.
+bool SubspaceSolver::step_plainly(const Objective& objective, const Mat& outside, Pace& pace) {
+  if (!is_krylov()) return false;
+  const double residual = column_norms(outside).maxCoeff() * (kernel_.symmetric() ? tail_ : 1);
+  const Index before = passes_;
+  const Index steps = pace.steps_to_take(passes_, residual / settings_.tol);
+  while (passes_ < before + steps && is_krylov()) continue_krylov(objective, newest_);
+  krylov_ = passes_ > before;
+  return krylov_;
 }
 
 void SubspaceSolver::continue_krylov(const Objective& objective, Index width) {

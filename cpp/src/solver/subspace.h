@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "solver/basis.h"
+#include "solver/pace.h"
 #include "solver/preconditioner.h"
 #include "solver/sizes.h"
 #include "solver/solution.h"
@@ -29,14 +30,17 @@ class SubspaceSolver {
   Solution solution_of(const RitzPairs& ritz, double residual) const;
 
   Mat sources_of(const Objective& objective, const RitzPairs& ritz);
-  // May take a pass, which also grows the basis.
-  Mat residuals_of(const Objective& objective, const RitzPairs& ritz);
+  // From the sources' coordinates in the basis and their rest. May take a pass, which also grows
+  // the basis.
+  Mat residuals_of(const Objective& objective, Mat inside, Mat outside);
   // Shrinks the basis, and gives the pairs their new coordinates.
   void restart(const Objective& objective, RitzPairs& ritz, const Mat& previous);
 
   void start(const Objective& objective, Index randoms);
-
-  void step_unchecked(const Objective& objective, int steps);
+  // Whether the basis is still a Krylov space that holds the solution, and can grow as one.
+  bool is_krylov() const;
+  // False if it is time to step by residuals.
+  bool step_plainly(const Objective& objective, const Mat& outside, Pace& pace);
   void extend(const Mat& directions, const Objective& objective);
   // A plain Krylov step from the newest block, made up to `width` with random vectors.
   void continue_krylov(const Objective& objective, Index width);
@@ -53,6 +57,7 @@ class SubspaceSolver {
   std::unique_ptr<Basis> basis_;
   std::optional<Preconditioner> preconditioner_;
   bool tried_preconditioner_ = false;
+  bool krylov_ = false;
   Index passes_ = 0;
   Index first_pass_ = 0;  // of this solve
   Index multiplied_ = 0;  // vectors, in this solve
