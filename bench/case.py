@@ -103,7 +103,6 @@ def measure(case: Case, problem: Problem, repeats: int, embedding_file: Path) ->
             facts["sampled_residual"] = sampled_residual(model, problem, Z)
     return {
         "shape": problem.X.shape,
-        "median": np.median(seconds),
         "seconds": seconds,
         "first_call": first,
         "extra_bytes": peak - before,

@@ -52,8 +52,11 @@ def describe(result: Result, reference: Result) -> str:
         parts.append(f"{result['flop'] / median / 1e9:.0f} GFLOP/s")
     if "error" in result:
         parts.append(f"error {result['error']:.1e}, cos² {result['cos2']:.4f}")
-    if "report" in result:
-        parts.append(f"{result['report']['route']}, {result['report']['passes']} passes")
+    if report := result.get("report"):
+        parts.append(f"{report['route']}, {report['passes']} passes")
+        if labelling := report["seconds"].get("pseudo-labels"):
+            share = labelling / sum(report["seconds"].values())
+            parts.append(f"{report['solves']} solves, {share:.0%} spent on pseudo-labels")
     return f"{name}, {' × '.join(map(str, result['shape']))}: {'; '.join(parts)}"
 
 

@@ -27,6 +27,7 @@ from bench.suites import SUITES, Group
 
 # These solve another problem than TCA's, so their embeddings are not compared with its.
 OTHER_METHODS = ("sstca", "jda")
+WORST_OF_ROUNDS = ("extra_bytes", "process_bytes", "longest_deaf")
 
 
 def run_case(case: Case, arguments: argparse.Namespace, embedding: Path) -> Result:
@@ -60,12 +61,26 @@ def run_case(case: Case, arguments: argparse.Namespace, embedding: Path) -> Resu
     return {**asdict(case), **json.loads(done.stdout)}
 
 
+def pooled(runs: list[Result]) -> Result:
+    """One case's rounds as one result. A failure in any of them stands."""
+    if failures := [run for run in runs if "failure" in run]:
+        return failures[0]
+    seconds = [time for run in runs for time in run["seconds"]]
+    worst = {key: max(run[key] for run in runs) for key in WORST_OF_ROUNDS}
+    return {**runs[0], **worst, "seconds": seconds, "median": np.median(seconds)}
+
+
 def run_group(group: Group, arguments: argparse.Namespace) -> list[Result]:
     results: list[Result] = []
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder) / f"{i}.npy" for i in range(len(group))]
-        for case, file in zip(group, files, strict=True):
-            result = run_case(case, arguments, file)
+        # The cases take turns, so that a busy spell of the machine slows them all.
+        rounds = [
+            [run_case(case, arguments, file) for case, file in zip(group, files, strict=True)]
+            for _ in range(arguments.rounds)
+        ]
+        for case, file, *runs in zip(group, files, *rounds, strict=True):
+            result = pooled(runs)
             if results and file.exists() and files[0].exists() and case.solver not in OTHER_METHODS:
                 result |= errors(np.load(file), np.load(files[0]))
             results.append(result)
@@ -92,12 +107,14 @@ def parse_arguments() -> argparse.Namespace:
         choices=list(SOLVERS),
         default=["scipy", "scipy-symv", "scipy-dense", "tca"],
     )
-    add("--repeats", type=int, default=15, help="the most timed calls of a case")
+    add("--rounds", type=int, default=1, help="processes for each case, whose times are pooled")
+    add("--repeats", type=int, default=15, help="the most timed calls in a process")
     add("--time-cap", type=float, default=900, help="seconds for each case")
     add("--memory-cap", type=float, default=20e9, help="bytes for each case")
     arguments = parser.parse_args()
-    if min(arguments.repeats, *arguments.rows, *arguments.features, *arguments.threads) < 1:
-        parser.error("--repeats, --rows, --features and --threads must be at least 1")
+    sizes = [*arguments.rows, *arguments.features, *arguments.threads]
+    if min(arguments.rounds, arguments.repeats, *sizes) < 1:
+        parser.error("--rounds, --repeats, --rows, --features and --threads must be at least 1")
     if arguments.data and not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
     return arguments
