@@ -22,7 +22,7 @@ class Random {
 
   // Uniform on [−1, 1).
   double symmetric() {
-    return static_cast<double>(static_cast<std::int64_t>(next()) >> 11) * 0x1p-52;
+    return static_cast<double>(static_cast<std::int64_t>(next() >> 11U)) * 0x1p-52 - 1;
   }
 
  private:
