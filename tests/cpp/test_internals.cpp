@@ -73,6 +73,30 @@ void eigenpairs_of_graded_and_degenerate_matrices() {
   }
 }
 
+void a_few_eigenpairs_of_known_spectra() {
+  const Context context{Runtime{}};
+  constexpr Index size = 150;
+  const Mat rows = as_eigen(Problem(size, size).X);
+  const Mat turn =
+      largest_eigenpairs(context, product(context, rows.transpose(), rows), size).vectors;
+  const Vec slow = Vec::LinSpaced(size, 1, -3);
+  const Vec fast = Vec::LinSpaced(size, 0, -40).array().exp();
+  const Vec repeated = (Vec::LinSpaced(size, 0, -37).array().ceil()).exp();
+  for (const Vec& values : {slow, fast, repeated}) {
+    // A diagonal matrix has no couplings at all.
+    for (const Mat& basis : {turn, Mat(Mat::Identity(size, size))}) {
+      const Mat a = product(context, Mat(basis * values.asDiagonal()), basis.transpose());
+      for (const Index count : {1, 3, 20, 75}) {
+        const EigenPairs pairs = largest_eigenpairs(context, a, count);
+        const Mat images = product(context, a, pairs.vectors);
+        EXPECT((pairs.values - values.head(count)).norm() < 1e-13);
+        EXPECT(product(context, pairs.vectors.transpose(), pairs.vectors).isIdentity(1e-12));
+        EXPECT((images - pairs.vectors * pairs.values.asDiagonal()).norm() < 1e-13);
+      }
+    }
+  }
+}
+
 void a_sweep_meets_each_tile_once_and_alone() {
   for (const int threads : {1, 2, 5}) {
     Runtime runtime;
@@ -133,6 +157,7 @@ void container_limits_of_both_versions() {
 int main() {
   return run({{"products", products_of_every_shape},
               {"eigenpairs", eigenpairs_of_graded_and_degenerate_matrices},
+              {"few eigenpairs", a_few_eigenpairs_of_known_spectra},
               {"sweep", a_sweep_meets_each_tile_once_and_alone},
               {"containers", container_limits_of_both_versions}});
 }

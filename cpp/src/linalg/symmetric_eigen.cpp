@@ -53,6 +53,39 @@ Tridiagonal tridiagonalise(const Context& context, MatMap a) {
   return result;
 }
 
+// Of the LDLᵀ factors of σI − T. As many are negative as T has eigenvalues above σ.
+Vec pivots_at(const Tridiagonal& matrix, double sigma) {
+  Vec pivots = sigma - matrix.diagonal.array();
+  for (Index i = 0; i < pivots.size(); ++i) {
+    if (i > 0) pivots(i) -= matrix.off_diagonal(i - 1) * matrix.off_diagonal(i - 1) / pivots(i - 1);
+    if (std::abs(pivots(i)) < negligible) pivots(i) = negligible;
+  }
+  return pivots;
+}
+
+// How many top rows the `count` largest eigenvectors leave at 0, to rounding. If their values are
+// above σ, then |zᵢ| ≤ |zᵢ₊₁ eᵢ| / pivotᵢ for as long as the pivots at σ are positive.
+Index idle_rows(const Tridiagonal& matrix, Index count) {
+  const Index size = matrix.diagonal.size();
+  const auto is_below_wanted = [&](double sigma) {
+    return (pivots_at(matrix, sigma).array() < 0).count() >= count;
+  };
+  double sigma = 1e-12;
+  if (size < 2 * count || !is_below_wanted(sigma)) return 0;
+  for (double factor = 1e8; factor > 1.01; factor = std::sqrt(factor)) {
+    if (is_below_wanted(sigma * factor)) sigma *= factor;
+  }
+  const Vec pivots = pivots_at(matrix, 0.99 * sigma);
+  Index rows = 0;
+  while (rows + count < size && pivots(rows) > 0) ++rows;
+  for (double bound = 1; rows > 0; --rows) {
+    const double coupling = std::abs(matrix.off_diagonal(rows - 1));
+    if (bound * coupling < epsilon * sigma) break;
+    bound = std::min(1.0, bound * coupling / pivots(rows - 1));
+  }
+  return rows;
+}
+
 // One QL step on rows first to last, shifted by the nearer eigenvalue of the top 2×2 block.
 void chase_bulge(Tridiagonal& matrix, Index first, Index last,
                  std::vector<simd::Rotation>& record) {
@@ -84,17 +117,19 @@ void chase_bulge(Tridiagonal& matrix, Index first, Index last,
   e(first) = pivot;
 }
 
-std::vector<simd::Rotation> diagonalise(const Context& context, Tridiagonal& matrix) {
+// Leaves the `count` largest eigenvalues on the diagonal, and nothing larger beside them.
+std::vector<simd::Rotation> diagonalise(const Context& context, Tridiagonal& matrix, Index count) {
   const Vec& d = matrix.diagonal;
   Vec& e = matrix.off_diagonal;
   const Index size = d.size();
   const auto splits = [&](Index i) {
     return std::abs(e(i)) <= negligible + epsilon * (std::abs(d(i)) + std::abs(d(i + 1))) / 2;
   };
+  const Index idle = idle_rows(matrix, count);
   std::vector<simd::Rotation> record;
-  record.reserve(size * size * 5 / 4);
+  record.reserve((size - idle) * (size - idle) * 5 / 4);
   Index steps = 0;
-  for (Index first = 0; first + 1 < size;) {
+  for (Index first = idle; first + 1 < size;) {
     Index last = first;
     while (last + 1 < size && !splits(last)) ++last;
     e(last) = 0;
@@ -138,7 +173,7 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
   }
 
   Tridiagonal matrix = tridiagonalise(context, work);
-  const std::vector<simd::Rotation> rotations = diagonalise(context, matrix);
+  const std::vector<simd::Rotation> rotations = diagonalise(context, matrix, count);
   const std::vector<Index> ranked = descending_order(matrix.diagonal);
   parallel_blocks(context, count, simd::strip_width, [&](Index first, Index width, int) {
     const Buffer<double> strip_memory(size * simd::strip_width);
