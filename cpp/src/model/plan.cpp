@@ -66,7 +66,9 @@ class SubspacePlanner {
   // The first of these that fits: all of K's columns for a small problem, an ample basis with
   // the best block width, or the largest basis that narrow blocks leave room for.
   Plan plan() const {
-    const Index narrow = block_width(rows_, count_, 0);
+    // On so few rows, the basis costs more than the passes.
+    const bool tiny = options_.method == Method::tca && tiles_ > 0 && size_ < 1200;
+    const Index narrow = tiny ? round_up(ceil_div(count_, 4), 8) : block_width(rows_, count_, 0);
     const Index least = least_capacity(count_, narrow, uses_graph(options_));
     const bool small =
         size_ <=
@@ -74,8 +76,9 @@ class SubspacePlanner {
     if (small && bytes(narrow, size_) <= budget_) return with(narrow, size_);
     if (size_ <= least) return with(narrow, size_);
     const Index kept = with(narrow, ample(narrow)).kept_tiles;
-    const double remade = tiles_ > 0 ? 1 - real(kept) / real(tiles_) : 0;
-    for (Index width = block_width(rows_, count_, remade); width >= narrow; width -= 16) {
+    const Index widest =
+        kept == tiles_ ? narrow : block_width(rows_, count_, 1 - real(kept) / real(tiles_));
+    for (Index width = widest; width >= narrow; width -= 16) {
       if (bytes(width, ample(width)) <= budget_) return with(width, ample(width));
     }
     Index capacity = ample(narrow);
