@@ -59,6 +59,17 @@ def test_random_problems(seed):
     assert_matches(model, Z, formula(X, domains, count, kernel, **options))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_components_are_exact_where_the_spectrum_is_flat(seed):
+    X, _, domains = shifted_clusters([350, 350], 300, seed=seed)
+    gamma = 8 * reference.default_gamma(X, "laplacian")
+    model = TCA(kernel="laplacian", gamma=gamma)
+    Z = model.fit_transform(X, sample_domain=domains)
+    expected = reference.tca(reference.kernel_of(X, X, "laplacian", gamma), domains, 30)
+    assert expected[0][-1] > 0.999 * expected[0][-2]
+    assert_matches(model, Z, expected)
+
+
 def test_whitened_components_meet_the_constraint(route):
     X, _, domains = route.data()
     Z = route.fit_transform(TCA(6, scaling="whiten"), X, sample_domain=domains)

@@ -139,6 +139,7 @@ RitzPairs solve_pencil(const Context& context, const Moments& moments, const Obj
     ritz.residual = std::max(ritz.residual, errors.col(j).stableNorm() / (theta + allowance));
   }
   ritz.values = pairs.values(kept);
+  if (!kept.empty()) ritz.gap = 1 - pairs.values(Eigen::last) / pairs.values(kept.back());
   ritz.coefficients = c(Eigen::all, kept);
   const Vec lengths = ritz.coefficients.colwise().norm();
   ritz.coefficients *= lengths.cwiseInverse().asDiagonal();

@@ -14,6 +14,8 @@ struct RitzPairs {
   double residual = 0;
   // How far the worst pair magnifies rounding errors in the moments.
   double amplification = 1;
+  // The relative drop from the last θ to the second one after it.
+  double gap = 1;
 
   Index count() const { return values.size(); }
 };

@@ -1,5 +1,6 @@
 #include "solver/subspace.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "linalg/multiply.h"
@@ -11,8 +12,12 @@ namespace tcakit {
 namespace {
 
 constexpr Index fewest_randoms = 6;
-// Directions that move a residual by less than this share of the tolerance are not pursued.
+// Directions that move a residual by less than this share of the goal are not pursued.
 constexpr double negligible = 0.1;
+
+// A vector's error is up to a tenth of its residual over the gap, so a flat spectrum needs more
+// than the tolerance.
+double goal_for(double tol, double gap) { return tol * std::clamp(gap / 0.01, 1e-3, 1.0); }
 
 Mat dense_factor(const Context& context, const RowFactor& factor, const Mat& mix, Index rows) {
   Mat values = Mat::Zero(rows, mix.cols());
@@ -74,13 +79,15 @@ Solution SubspaceSolver::solve_directly(const Objective& objective) {
 Solution SubspaceSolver::iterate(const Objective& objective) {
   const double tol = settings_.tol;
   Mat previous;
+  double previous_residual = HUGE_VAL;
   Pace pace(kernel_.rows());
   while (!should_go_direct()) {
     RitzPairs ritz = basis_->solve(objective, settings_.count, tol);
     if (ritz.count() == 0) return solution_of(ritz, 0);
+    goal_ = goal_for(tol, ritz.gap);
     if (basis_->room() < 2 * settings_.count) restart(objective, ritz, previous);
     previous = ritz.coefficients;
-    if (passes_ - first_pass_ >= settings_.max_passes) return solution_of(ritz, HUGE_VAL);
+    if (!may_pass(0)) return solution_of(ritz, HUGE_VAL);
 
     const Index checked = basis_->size();
     Mat outside = sources_of(objective, ritz);
@@ -88,7 +95,9 @@ Solution SubspaceSolver::iterate(const Objective& objective) {
     if (step_plainly(objective, outside, pace)) continue;
     Mat residuals = residuals_of(objective, std::move(inside), std::move(outside));
     const double residual = std::max(ritz.residual, column_norms(residuals).maxCoeff());
-    if (residual <= tol || !may_pass()) return solution_of(ritz, residual);
+    const bool gaining = residual < 0.9 * previous_residual && may_pass(3);
+    if (residual <= (gaining ? goal_ : tol) || !may_pass()) return solution_of(ritz, residual);
+    previous_residual = residual;
 
     extend(corrections(objective, std::move(residuals), checked), objective);
     if (basis_->size() == checked) return solution_of(ritz, residual);
@@ -107,7 +116,7 @@ Mat SubspaceSolver::sources_of(const Objective& objective, const RitzPairs& ritz
 Mat SubspaceSolver::residuals_of(const Objective& objective, Mat inside, Mat outside) {
   if (!kernel_.symmetric()) return outside;
   const ConstMatRef checked = basis_->vectors();
-  const double threshold = negligible * settings_.tol / tail_;
+  const double threshold = negligible * goal_ / tail_;
   const Mat directions = leading_directions(context_, checked, outside, threshold, settings_.count);
   extend(directions, objective);
   inside.conservativeResize(basis_->size(), Eigen::NoChange);
@@ -196,7 +205,7 @@ bool SubspaceSolver::step_plainly(const Objective& objective, const Mat& outside
   if (!is_krylov()) return false;
   const double residual = column_norms(outside).maxCoeff() * (kernel_.symmetric() ? tail_ : 1);
   const Index before = passes_;
-  const Index steps = pace.steps_to_take(passes_, residual / settings_.tol);
+  const Index steps = pace.steps_to_take(passes_, residual / goal_);
   while (passes_ < before + steps && is_krylov()) continue_krylov(objective, newest_);
   krylov_ = passes_ > before;
   return krylov_;
@@ -231,7 +240,7 @@ void SubspaceSolver::extend(const Mat& directions, const Objective& objective) {
 
 Mat SubspaceSolver::corrections(const Objective& objective, Mat residuals, Index checked) {
   const ConstMatRef known = basis_->vectors();
-  const double threshold = negligible * settings_.tol;
+  const double threshold = negligible * goal_;
   const RowVec sizes = column_norms(residuals);
   // The factorisation is made once iterating without it has cost about as much.
   const bool slow = multiplied_ > std::max(kernel_.rows() / 8, 10 * settings_.count) &&

@@ -48,7 +48,10 @@ class SubspaceSolver {
   // New directions from residuals that are orthogonal to the first `checked` basis vectors.
   Mat corrections(const Objective& objective, Mat residuals, Index checked);
   bool should_go_direct() const;
-  bool may_pass() const { return passes_ - first_pass_ + 1 < settings_.max_passes; }
+  // One pass is always held back for the last check.
+  bool may_pass(Index count = 1) const {
+    return passes_ - first_pass_ + count < settings_.max_passes;
+  }
 
   const Context& context_;
   Operator& kernel_;
@@ -58,6 +61,7 @@ class SubspaceSolver {
   std::optional<Preconditioner> preconditioner_;
   bool tried_preconditioner_ = false;
   bool krylov_ = false;
+  double goal_ = 0;  // for the residual; at most the tolerance
   Index passes_ = 0;
   Index first_pass_ = 0;  // of this solve
   Index multiplied_ = 0;  // vectors, in this solve
