@@ -4,7 +4,7 @@ project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
 option(TCAKIT_TESTS "Build the C++ tests" OFF)
 option(TCAKIT_FUZZ "Build the fuzz target for the model reader (needs Clang)" OFF)
-option(TCAKIT_PYTHON "Build the Python extension" ${SKBUILD})
+option(TCAKIT_PYTHON "Build the Python extension" OFF)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE
    AND NOT CMAKE_CONFIGURATION_TYPES)
