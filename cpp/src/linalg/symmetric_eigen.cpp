@@ -72,8 +72,11 @@ Index idle_rows(const Tridiagonal& matrix, Index count) {
   };
   double sigma = 1e-12;
   if (size < 2 * count || !is_below_wanted(sigma)) return 0;
-  for (double factor = 1e8; factor > 1.01; factor = std::sqrt(factor)) {
+  // Bisection of the logarithm, to within 2%.
+  double factor = 1e8;
+  for (int step = 0; step < 11; ++step) {
     if (is_below_wanted(sigma * factor)) sigma *= factor;
+    factor = std::sqrt(factor);
   }
   const Vec pivots = pivots_at(matrix, 0.99 * sigma);
   Index rows = 0;
