@@ -87,7 +87,7 @@ def test_a_given_graph_in_pieces_with_a_precomputed_kernel(container):
 @pytest.mark.parametrize(
     ("graph", "message"),
     [
-        (sparse.eye_array(50, k=1), "symmetric"),
+        (sparse.eye(50, k=1), "symmetric"),
         (-np.ones((50, 50)), "negative weight -1"),
         (np.full((50, 50), np.nan), "graph contains NaN"),
         (np.ones((49, 49)), r"graph has shape \(49, 49\)"),
