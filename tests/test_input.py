@@ -118,10 +118,24 @@ def test_frames_keep_their_names_and_order(frame):
         model.adapt(table[:30], table[30:][NAMES[:3]])
 
 
-def test_numbered_columns_keep_their_order_too():
-    model = TCA(2).fit(pd.DataFrame(X), sample_domain=DOMAINS)
+class ForeignFrame:
+    """A frame whose names scikit-learn does not read."""
+
+    def __init__(self, table):
+        self.table, self.shape = table, table.shape
+        self.columns, self.dtypes = [f"c{label}" for label in table.columns], list(table.dtypes)
+
+    def to_numpy(self):
+        return self.table.to_numpy()
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, ForeignFrame])
+def test_columns_without_names_keep_their_order_too(frame):
+    table = pd.DataFrame(X)
+    model = TCA(2).fit(frame(table), sample_domain=DOMAINS)
+    np.testing.assert_array_equal(model.transform(frame(table)), model.transform(X))
     with pytest.raises(ValueError, match="same order"):
-        model.transform(pd.DataFrame(X)[[1, 0, 2, 3]])
+        model.transform(frame(table[[1, 0, 2, 3]]))
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

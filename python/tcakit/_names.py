@@ -19,8 +19,8 @@ def feature_names(X: Any) -> list[str]:
 
 
 def unnamed_columns(X: Any) -> list[Any]:
-    """Column labels that are not strings, such as a file's without a header."""
-    return [label for label in X.columns if not isinstance(label, str)] if is_frame(X) else []
+    """Column labels that scikit-learn takes for no names, such as a file's without a header."""
+    return list(X.columns) if is_frame(X) and not feature_names(X) else []
 
 
 def check_features(estimator: Any, X: Any) -> None:
