@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import scale
 from sklearn.utils.sparsefuncs import mean_variance_axis
+from threadpoolctl import threadpool_limits
 
 from bench import datasets
 from bench.datasets import Task
@@ -52,7 +53,9 @@ def standardise(task: Task) -> Pair:
 
 def kernel_pca(task: Task, gamma: float | None) -> Pair:
     pca = KernelPCA(30, kernel="rbf", gamma=gamma, eigen_solver="arpack", random_state=0)
-    Z = pca.fit_transform(task.stacked()[0])
+    # OpenBLAS's threaded X Xᵀ can crash on WiFi's 21,000 rows: github.com/numpy/numpy/issues/19685
+    with threadpool_limits(1, "blas"):
+        Z = pca.fit_transform(task.stacked()[0])
     return Z[: len(task.ys)], Z[len(task.ys) :]
 
 
