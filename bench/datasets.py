@@ -167,7 +167,9 @@ def wifi(data: Path) -> Iterator[Task]:
     def read(name: str) -> Domain:
         table = pd.read_csv(data / "ujiindoorloc" / f"{name}Data.csv.gz")
         signals = table.filter(like="WAP").replace(100, -105).to_numpy(float)
-        return signals / 105 + 1, table[["LONGITUDE", "LATITUDE"]].to_numpy()
+        # Rows with no signal are equal but lie up to 300 m apart, so rounding would pick 1-NN's.
+        heard = (signals > -105).any(axis=1)
+        return signals[heard] / 105 + 1, table[["LONGITUDE", "LATITUDE"]].to_numpy()[heard]
 
     yield Task("3 months on", *read("training"), *read("validation"))
 
