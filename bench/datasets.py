@@ -167,7 +167,7 @@ def wifi(data: Path) -> Iterator[Task]:
     def read(name: str) -> Domain:
         table = pd.read_csv(data / "ujiindoorloc" / f"{name}Data.csv.gz")
         signals = table.filter(like="WAP").replace(100, -105).to_numpy(float)
-        # Rows with no signal are equal but lie up to 300 m apart, so rounding would pick 1-NN's.
+        # Rows with no signal are equal but span over 300 m, so rounding would pick 1-NN's.
         heard = (signals > -105).any(axis=1)
         return signals[heard] / 105 + 1, table[["LONGITUDE", "LATITUDE"]].to_numpy()[heard]
 

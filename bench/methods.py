@@ -53,7 +53,7 @@ def standardise(task: Task) -> Pair:
 
 def kernel_pca(task: Task, gamma: float | None) -> Pair:
     pca = KernelPCA(30, kernel="rbf", gamma=gamma, eigen_solver="arpack", random_state=0)
-    # OpenBLAS's threaded X Xᵀ can crash on WiFi's 21,000 rows: github.com/numpy/numpy/issues/19685
+    # OpenBLAS's threaded X Xᵀ crashes on large input: github.com/numpy/numpy/issues/19685
     with threadpool_limits(1, "blas"):
         Z = pca.fit_transform(task.stacked()[0])
     return Z[: len(task.ys)], Z[len(task.ys) :]
