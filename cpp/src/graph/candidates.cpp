@@ -20,19 +20,25 @@ CandidateLists::CandidateLists(const Context& context, const Rows& queries, cons
 void CandidateLists::make_exact(Index query, Candidate& candidate, int worker) {
   if (candidate.slack == 0) return;
   Scratch& scratch = scratch_[worker];
+  // Both forms add each column to the same partial sum, so that they break near ties alike.
+  constexpr Index lanes = 8;
+  Eigen::Array<double, lanes, 1> sums = Eigen::Array<double, lanes, 1>::Zero();
   if (queries_.sparse()) {
     queries_.read(query, scratch.x_entries);
     references_.read(candidate.index, scratch.y_entries);
-    candidate.distance = 0;
-    merge_entries(scratch.x_entries, scratch.y_entries,
-                  [&](Index, double x, double y) { candidate.distance += (x - y) * (x - y); });
+    merge_entries(scratch.x_entries, scratch.y_entries, [&](Index column, double x, double y) {
+      sums(column % lanes) += (x - y) * (x - y);
+    });
   } else {
-    scratch.x.resize(queries_.cols());
-    scratch.y.resize(queries_.cols());
+    if (scratch.x.size() == 0) scratch.x = Vec::Zero(round_up(queries_.cols(), lanes));
+    if (scratch.y.size() == 0) scratch.y = scratch.x;
     queries_.read(query, scratch.x.data());
     references_.read(candidate.index, scratch.y.data());
-    candidate.distance = (scratch.x - scratch.y).squaredNorm();
+    for (Index first = 0; first < scratch.x.size(); first += lanes) {
+      sums += (scratch.x.segment<lanes>(first) - scratch.y.segment<lanes>(first)).array().square();
+    }
   }
+  candidate.distance = sums.sum();
   candidate.slack = 0;
 }
 

@@ -58,7 +58,7 @@ void check_neighbor_count(Index n_neighbors, Index rows) {
 }
 
 Neighbors neighbors_within(const Context& context, const Rows& rows, Index k) {
-  const PackedRows<double> packed(context, rows, packing_for(rows, KernelType::rbf));
+  const PackedRows<double> packed(context, rows, median_packing(rows));
   const TileScratch<double> scratch(context);
   CandidateLists lists(context, rows, rows, k);
   TileSchedule(context, packed.panels()).sweep(context, [&](const TileVisit& visit) {
@@ -70,7 +70,7 @@ Neighbors neighbors_within(const Context& context, const Rows& rows, Index k) {
 
 std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
                                      const Rows& references) {
-  const PackedRows<double> right(context, references, packing_for(references, KernelType::rbf));
+  const PackedRows<double> right(context, references, median_packing(references));
   const PackedRows<double> left(context, queries, right.packing());
   const TileScratch<double> scratch(context);
   CandidateLists lists(context, queries, references, 1);
@@ -85,7 +85,7 @@ std::vector<Index> nearest_reference(const Context& context, const Rows& queries
 double seconds_for_neighbors(const Context& context, const Rows& rows) {
   const Context serial = context.serial();
   const Rows few = rows.slice(0, std::min(rows.count(), tile_size));
-  const PackedRows<double> packed(serial, few, packing_for(rows, KernelType::rbf));
+  const PackedRows<double> packed(serial, few, median_packing(rows));
   const TileScratch<double> scratch(serial);
   double seconds = HUGE_VAL;
   for (int trial = 0; trial < 3; ++trial) {

@@ -15,25 +15,34 @@
 namespace tcakit {
 namespace {
 
-// The distances between all pairs of rows, with 0 for any that rounding cannot tell from it.
+// Copies the part of tile (i, j) that is below the diagonal into the packed triangle `distances`.
+// Returns false if any of those distances has cancelled.
+bool copy_distances(const simd::DistanceTile<double>& tile, Index i, Index j, double* distances) {
+  using Values = Eigen::Map<const Eigen::ArrayXd>;
+  double margin = 0;
+  for (Index r = i == j ? 1 : 0; r < tile.rows; ++r) {
+    const Index row = i * tile_size + r;
+    const Index cols = i == j ? r : tile_size;
+    Eigen::Map<Eigen::ArrayXd> out(distances + row * (row - 1) / 2 + j * tile_size, cols);
+    const auto norms = Values(tile.col_terms, cols) + tile.row_terms[r];
+    out = Values(tile.values + r * tile_size, cols) + norms;
+    margin = std::min(margin, (out * cancellation_limit<double> - norms).minCoeff());
+  }
+  return margin == 0;
+}
+
+// The distances between all pairs of rows.
 Buffer<double> pair_distances(const Context& context, const Rows& rows, KernelType type) {
   const PackedRows<double> packed(context, rows, packing_for(rows, type));
-  const double slack = distance_slack(rows.cols());
   const TileScratch<double> scratch(context);
   Buffer<double> distances(rows.count() * (rows.count() - 1) / 2);
   parallel_for(context, packed.panels(), [&](Index task, int worker) {
     const Index i = packed.panels() - 1 - task;
+    double* const tile = scratch[worker];
     for (Index j = 0; j <= i; ++j) {
-      const auto tile = distance_tile<double>(context, {packed, i, packed, j}, scratch[worker]);
-      for (Index r = 0; r < tile.rows; ++r) {
-        const Index row = i * tile_size + r;
-        double* const out = distances.data() + row * (row - 1) / 2 + j * tile_size;
-        for (Index c = 0; c < (i == j ? r : tile_size); ++c) {
-          const double norms = tile.row_terms[r] + tile.col_terms[c];
-          const double distance = tile.values[r * tile_size + c] + norms;
-          out[c] = distance > slack * norms ? distance : 0;
-        }
-      }
+      const PanelPair<double> pair{packed, i, packed, j};
+      if (copy_distances(distance_tile(context, pair, tile), i, j, distances.data())) continue;
+      copy_distances(accurate_distance_tile(context, pair, 0.0, tile), i, j, distances.data());
     }
   });
   return distances;

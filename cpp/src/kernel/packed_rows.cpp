@@ -9,29 +9,6 @@
 
 namespace tcakit {
 
-std::vector<Entry> robust_centre(const Rows& rows) {
-  constexpr Index samples = 15;
-  std::array<std::vector<Entry>, samples> sampled;
-  for (Index s = 0; s < samples; ++s) rows.read(s * rows.count() / samples, sampled[s]);
-
-  std::vector<Entry> centre;
-  std::array<Index, samples> next{};
-  const auto next_column = [&](Index s) {
-    return next[s] < length(sampled[s]) ? sampled[s][next[s]].column : rows.cols();
-  };
-  for (;;) {
-    Index column = rows.cols();
-    for (Index s = 0; s < samples; ++s) column = std::min(column, next_column(s));
-    if (column == rows.cols()) return centre;
-    std::array<double, samples> values{};
-    for (Index s = 0; s < samples; ++s) {
-      if (next_column(s) == column) values[s] = sampled[s][next[s]++].value;
-    }
-    std::nth_element(values.begin(), values.begin() + samples / 2, values.end());
-    if (values[samples / 2] != 0) centre.push_back({column, values[samples / 2]});
-  }
-}
-
 bool is_distance_kernel(KernelType type) {
   return type == KernelType::rbf || type == KernelType::laplacian ||
          type == KernelType::exponential;
@@ -39,8 +16,10 @@ bool is_distance_kernel(KernelType type) {
 
 Packing packing_for(const Rows& rows, KernelType type) {
   return {rows.sparse(), type == KernelType::laplacian,
-          is_distance_kernel(type) ? robust_centre(rows) : std::vector<Entry>{}};
+          is_distance_kernel(type) ? lossless_centre(rows) : std::vector<Entry>{}};
 }
+
+Packing median_packing(const Rows& rows) { return {rows.sparse(), false, robust_centre(rows)}; }
 
 template <class T>
 PackedRows<T>::PackedRows(const Context& context, const Rows& rows, Packing packing, Input input)
@@ -135,19 +114,27 @@ Matrix PackedRows<T>::unpack_dense() const {
 }
 
 template <class T>
+std::vector<std::vector<Entry>> PackedRows<T>::unpack_panel(Index panel) const {
+  const SparsePanel<T>& packed = sparse_[panel];
+  std::array<Index, tile_size> sizes{};
+  for (const std::uint8_t row : packed.rows) ++sizes[row];
+  std::vector<std::vector<Entry>> by_row(height(panel));
+  for (Index i = 0; i < height(panel); ++i) by_row[i].reserve(sizes[i]);
+  for (Index g = 0; g < length(packed.features); ++g) {
+    for (Index e = packed.starts[g]; e < packed.starts[g + 1]; ++e) {
+      by_row[packed.rows[e]].push_back({packed.features[g], packed.values[e]});
+    }
+  }
+  return by_row;
+}
+
+template <class T>
 SparseMatrix PackedRows<T>::unpack_sparse() const {
   SparseMatrix rows;
   rows.rows = count_;
   rows.cols = cols_;
   for (Index panel = 0; panel < panels(); ++panel) {
-    const SparsePanel<T>& packed = sparse_[panel];
-    std::vector<std::vector<Entry>> by_row(height(panel));
-    for (Index g = 0; g < length(packed.features); ++g) {
-      for (Index e = packed.starts[g]; e < packed.starts[g + 1]; ++e) {
-        by_row[packed.rows[e]].push_back({packed.features[g], packed.values[e]});
-      }
-    }
-    for (const std::vector<Entry>& entries : by_row) append_row(rows, entries);
+    for (const std::vector<Entry>& entries : unpack_panel(panel)) append_row(rows, entries);
   }
   return rows;
 }

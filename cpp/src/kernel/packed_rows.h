@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/rows.h"
+#include "kernel/centre.h"
 #include "tcakit/options.h"
 
 namespace tcakit {
@@ -20,11 +21,10 @@ struct Packing {
   std::vector<Entry> centre;
 };
 
-// The column medians of a few rows. Unlike the mean, they ignore outliers and keep zeros zero.
-std::vector<Entry> robust_centre(const Rows& rows);
-
 bool is_distance_kernel(KernelType type);
 Packing packing_for(const Rows& rows, KernelType type);
+// Centred on the medians even where that rounds, for work that needs small norms above all.
+Packing median_packing(const Rows& rows);
 
 // Up to tile_size sparse rows, by feature: group g is entries starts[g] to starts[g + 1].
 template <class T>
@@ -61,6 +61,7 @@ class PackedRows {
   // The centred rows again, from whichever form they are in.
   Matrix unpack_dense() const;
   SparseMatrix unpack_sparse() const;
+  std::vector<std::vector<Entry>> unpack_panel(Index panel) const;
 
  private:
   // A cache line past a power of two, so that a panel's features spread over the cache's sets.

@@ -75,13 +75,56 @@ simd::DistanceTile<T> difference_tile(Loop<T> loop, const PanelPair<T>& pair, T*
   return {tile, pair.left.height(pair.i), no_terms<T>.data(), no_terms<T>.data()};
 }
 
-// The dot-product form is faster than differences, but errs by ε(‖x‖² + ‖y‖²). A square root
-// magnifies that near 0, and so does a narrow kernel on rows far from the centre.
+double sparse_distance(const std::vector<Entry>& a, const std::vector<Entry>& b, bool l1) {
+  double distance = 0;
+  merge_entries(a, b, [&](Index, double x, double y) {
+    distance += l1 ? std::abs(x - y) : (x - y) * (x - y);
+  });
+  return distance;
+}
+
+// Whether any distance in the tile has cancelled, between rows whose norms add up to more than
+// `harmless`.
 template <class T>
-bool needs_differences(const Kernel& kernel, double gamma, const PanelPair<T>& pair) {
-  if (pair.left.packing().sparse || kernel.type == KernelType::laplacian) return false;
-  const double norms = pair.left.largest_norm(pair.i) + pair.right.largest_norm(pair.j);
-  return kernel.type == KernelType::exponential || gamma * norms > (sizeof(T) == 8 ? 1e3 : 20);
+bool any_cancelled(const simd::DistanceTile<T>& tile, T harmless) {
+  using Row = Eigen::Map<const Eigen::Array<T, tile_size, 1>>;
+  constexpr T share = 1 - 1 / cancellation_limit<T>;
+  for (Index r = 0; r < tile.rows; ++r) {
+    // Rows whose distance cancels are close, so neither has twice the other's norm.
+    if (3 * tile.row_terms[r] <= harmless) continue;
+    const T least = (Row(tile.values + r * tile_size) + share * Row(tile.col_terms)).minCoeff();
+    if (least + share * tile.row_terms[r] < 0) return true;
+  }
+  return false;
+}
+
+// Sparse distances in the fast form, with those that cancelled taken again from differences.
+template <class T>
+simd::DistanceTile<T> mended_tile(const Context& context, const PanelPair<T>& pair, T harmless,
+                                  T* tile) {
+  const simd::DistanceTile<T> fast = distance_tile(context, pair, tile);
+  if (!any_cancelled(fast, harmless)) return fast;
+  const auto left = pair.left.unpack_panel(pair.i);
+  const auto right = pair.right.unpack_panel(pair.j);
+  const bool l1 = pair.left.packing().l1_norms;
+  for (Index r = 0; r < length(left); ++r) {
+    for (Index c = 0; c < length(right); ++c) {
+      const T norms = fast.row_terms[r] + fast.col_terms[c];
+      T& distance = tile[r * tile_size + c];
+      distance += norms;
+      if (norms > harmless && has_cancelled(distance, norms)) {
+        distance = static_cast<T>(sparse_distance(left[r], right[c], l1));
+      }
+    }
+  }
+  return {tile, fast.rows, no_terms<T>.data(), no_terms<T>.data()};
+}
+
+// The sum of two rows' norms up to which the fast form's error does not show in the kernel. A
+// square root magnifies any error near 0.
+template <class T>
+T harmless_norms(const Kernel& kernel, T gamma) {
+  return kernel.type == KernelType::exponential ? 0 : cancellation_limit<T> / gamma;
 }
 
 template <class T>
@@ -119,15 +162,23 @@ simd::DistanceTile<T> distance_tile(const Context& context, const PanelPair<T>& 
 }
 
 template <class T>
+simd::DistanceTile<T> accurate_distance_tile(const Context& context, const PanelPair<T>& pair,
+                                             T harmless, T* tile) {
+  const Packing& packing = pair.left.packing();
+  if (packing.sparse) return mended_tile(context, pair, harmless, tile);
+  const T norms = pair.left.largest_norm(pair.i) + pair.right.largest_norm(pair.j);
+  if (packing.l1_norms || norms <= harmless) return distance_tile(context, pair, tile);
+  return difference_tile(context.loops<T>().squared_difference, pair, tile);
+}
+
+template <class T>
 void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile) {
   const auto gamma =
       static_cast<T>(std::min<double>(kernel.gamma.value_or(1), std::numeric_limits<T>::max()));
-  const simd::TileLoops<T>& loops = context.loops<T>();
   if (is_distance_kernel(kernel.type)) {
-    loops.decay(needs_differences(kernel, gamma, pair)
-                    ? difference_tile(loops.squared_difference, pair, tile)
-                    : distance_tile(context, pair, tile),
-                gamma, kernel.type == KernelType::exponential);
+    const auto distances =
+        accurate_distance_tile(context, pair, harmless_norms(kernel, gamma), tile);
+    context.loops<T>().decay(distances, gamma, kernel.type == KernelType::exponential);
   } else if (kernel.type == KernelType::poly) {
     dot_tile(context, pair, gamma, tile);
     raise_to_degree(kernel, pair.left.height(pair.i), pair.right.height(pair.j), tile);
@@ -167,6 +218,8 @@ double kernel_trace(const Kernel& kernel, const Rows& rows) {
 
 template simd::DistanceTile<double> distance_tile(const Context&, const PanelPair<double>&,
                                                   double*);
+template simd::DistanceTile<double> accurate_distance_tile(const Context&, const PanelPair<double>&,
+                                                           double, double*);
 template void kernel_tile(const Context&, const Kernel&, const PanelPair<double>&, double*);
 template void kernel_tile(const Context&, const Kernel&, const PanelPair<float>&, float*);
 template void kernel_block(const Context&, const Kernel&, const Rows&, const PackedRows<double>&,

@@ -21,6 +21,22 @@ simd::DistanceTile<T> distance_tile(const Context& context, const PanelPair<T>& 
 // That form is off by at most this times ‖x‖² + ‖y‖², for doubles with so many features.
 inline double distance_slack(Index cols) { return 2 * static_cast<double>(cols + 8) * epsilon; }
 
+// A distance has cancelled if it is this many times smaller than ‖x‖² + ‖y‖². Short of that, its
+// relative error is about 2e-13 in double precision and 2e-6 in single.
+template <class T>
+constexpr T cancellation_limit = sizeof(T) == 8 ? 1000 : 20;
+
+template <class T>
+bool has_cancelled(T distance, T norms) {
+  return distance * cancellation_limit<T> < norms;
+}
+
+// The same distances, but taken from the rows' differences wherever they could cancel, unless the
+// two norms add up to no more than `harmless`.
+template <class T>
+simd::DistanceTile<T> accurate_distance_tile(const Context& context, const PanelPair<T>& pair,
+                                             T harmless, T* tile);
+
 // The kernel must have its gamma, and for cosine the rows must have unit length.
 template <class T>
 void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile);
