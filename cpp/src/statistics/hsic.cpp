@@ -17,6 +17,7 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
   require(X.rows > 1, "HSIC needs 2 rows or more, but X has 1");
   const Sample x(context, Rows(X), kernel);
   const Sample y(context, Rows(Y), kernel_y);
+  if (x.constant || y.constant) return 0;
 
   const TileScratch<double> x_scratch(context);
   const TileScratch<double> y_scratch(context);
@@ -41,9 +42,10 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
     products(visit.i) += (visit.i == visit.j ? 1 : 2) * x_tile.cwiseProduct(y_tile).sum();
   });
   const auto n = static_cast<double>(X.rows);
-  return finite(
-      (products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n)) /
-      ((n - 1) * (n - 1)));
+  const double statistic =
+      finite((products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n)) /
+             ((n - 1) * (n - 1)));
+  return x.definite() && y.definite() ? std::max(statistic, 0.0) : statistic;
 }
 
 }  // namespace tcakit

@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "base/input.h"
+#include "base/machine.h"
 #include "base/random.h"
 #include "kernel/tile_operator.h"
 #include "statistics/sample.h"
@@ -38,6 +39,14 @@ class Pooled {
       values.segment(i * tile_size, size) = tile_map(scratch[0], size, size).diagonal();
     }
     return values;
+  }
+
+  // The most by which rounding moves a squared MMD.
+  double rounding() const { return 1e-13 * diagonal().cwiseAbs().mean(); }
+
+  // A biased estimate, raised to 0 if only rounding made it negative.
+  double floored(double estimate, double noise) const {
+    return estimate < 0 && (sample_.definite() || estimate > -noise) ? 0 : estimate;
   }
 
  private:
@@ -79,7 +88,8 @@ double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estim
   Pooled pooled(context, X, Y, kernel);
   if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
   const Vec e = mean_difference(X.rows, Y.rows);
-  return e.dot(pooled.apply(e).col(0));
+  const double biased = e.dot(pooled.apply(e).col(0));
+  return biased < 0 ? pooled.floored(biased, pooled.rounding()) : biased;
 }
 
 MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
@@ -87,6 +97,9 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   const Context context(runtime);
   context.enter("mmd");
   require(n_permutations >= 1, "n_permutations=", n_permutations, " must be at least 1");
+  const Index room = free_memory() / static_cast<Index>(sizeof(double));
+  require(n_permutations < room, "n_permutations=", n_permutations,
+          " is too many: the free memory holds a null distribution of ", room, " values");
   check_samples(context, X, Y);
   Pooled pooled(context, X, Y, kernel);
 
@@ -96,6 +109,7 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   const Index width = std::clamp<Index>(4'000'000 / e.size() / 32 * 32, 32, 256);
   Random random(seed);
   std::vector<double> statistics;
+  statistics.reserve(total);
   for (Index done = 0; done < total; done += width) {
     Mat block(e.size(), std::min(width, total - done));
     context.cover(static_cast<double>(done) / static_cast<double>(total),
@@ -108,13 +122,16 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
     statistics.insert(statistics.end(), values.begin(), values.end());
   }
 
+  const double rounding = pooled.rounding();
+  for (double& statistic : statistics) statistic = pooled.floored(statistic, rounding);
   // A split that equals the observed one but for rounding must count as reaching it.
-  const double bar = statistics[0] - 1e-13 * pooled.diagonal().cwiseAbs().mean();
+  const double bar = statistics[0] - rounding;
   const auto reached =
       std::count_if(statistics.begin(), statistics.end(), [bar](double s) { return s >= bar; });
-  return {statistics[0],
-          static_cast<double>(reached) / static_cast<double>(total),
-          {statistics.begin() + 1, statistics.end()}};
+  const double observed = statistics[0];
+  statistics.erase(statistics.begin());
+  return {observed, static_cast<double>(reached) / static_cast<double>(total),
+          std::move(statistics)};
 }
 
 }  // namespace tcakit
