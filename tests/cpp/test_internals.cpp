@@ -139,8 +139,11 @@ void container_limits_of_both_versions() {
   write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
   write("sys/fs/cgroup/pod/memory.max", "300000000\n");
   write("sys/fs/cgroup/pod/memory.current", "150000000\n");
-  write("sys/fs/cgroup/pod/memory.stat", "active_file 7\ninactive_file 50000000\n");
+  write("sys/fs/cgroup/pod/memory.stat", "active_file 20000000\ninactive_file 30000000\n");
   EXPECT(cpu_quota(root) == 3 && free_memory(root) == 200'000'000);
+  write("sys/fs/cgroup/pod/job/memory.high", "90000000\n");
+  write("sys/fs/cgroup/pod/job/memory.current", "10000000\n");
+  EXPECT(free_memory(root) == 80'000'000);
 
   // Inside a version 1 container, the process's own group is mounted as the root.
   write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc\n");
@@ -149,6 +152,13 @@ void container_limits_of_both_versions() {
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "100000000\n");
   write("sys/fs/cgroup/memory/memory.usage_in_bytes", "40000000\n");
   EXPECT(cpu_quota(root) == 1 && free_memory(root) == 60'000'000);
+
+  // The limit is on a parent that is not mounted, and cached files make up most of the use.
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  write("sys/fs/cgroup/memory/memory.stat",
+        "active_file 1\nhierarchical_memory_limit 70000000\ntotal_inactive_file 5000000\n"
+        "total_active_file 25000000\n");
+  EXPECT(free_memory(root) == 60'000'000);
   fs::remove_all(root);
 }
 

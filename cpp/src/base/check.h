@@ -11,6 +11,7 @@ namespace tcakit {
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream stream;
+  stream.exceptions(std::ios::badbit);  // Otherwise a failed allocation only cuts the text short.
   stream.imbue(std::locale::classic());
   (stream << ... << parts);
   return stream.str();

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "base/machine.h"
 #include "base/matrix.h"
+#include "base/team.h"
 
 namespace tcakit {
 
@@ -13,6 +14,11 @@ Context::Context(const Runtime& runtime)
       threads_(thread_count(runtime.n_jobs)),
       monitor_(std::make_unique<Monitor>()) {
   monitor_->runtime = runtime;
+}
+
+int Context::team() const {
+  if (monitor_->team == 0) monitor_->team = affordable_team(threads_);
+  return monitor_->team;
 }
 
 void Context::enter(const char* phase) const {
@@ -66,7 +72,12 @@ Config config() {
   Config config{};
   config.version = TCAKIT_VERSION;
   config.compiler = TCAKIT_COMPILER;
+#if EIGEN_MAJOR_VERSION >= \
+    5  // Its version no longer starts with the "world" number, which stays 3.
+  config.eigen = text(EIGEN_MAJOR_VERSION, '.', EIGEN_MINOR_VERSION, '.', EIGEN_PATCH_VERSION);
+#else
   config.eigen = text(EIGEN_WORLD_VERSION, '.', EIGEN_MAJOR_VERSION, '.', EIGEN_MINOR_VERSION);
+#endif
 #ifdef _OPENMP
   config.openmp = true;
 #endif

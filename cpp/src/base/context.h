@@ -28,6 +28,8 @@ class Context {
   Context serial() const { return Context(*simd_); }
 
   int threads() const { return threads_; }
+  // How many of those the system lets this call start. The first use finds out.
+  int team() const;
   const simd::Table& simd() const { return *simd_; }
 
   template <class T>
@@ -54,6 +56,7 @@ class Context {
  private:
   struct Monitor {
     Runtime runtime;
+    int team = 0;
     const char* phase = nullptr;
     Clock::time_point phase_start, last_call;
     double from = 0, to = 1;

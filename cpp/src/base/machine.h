@@ -18,6 +18,9 @@ const simd::Table& chosen_table();
 // The threads that Runtime::n_jobs stands for.
 int thread_count(int n_jobs);
 
+// Whether this process was made by a fork, and has not run a new program since.
+bool is_forked_child();
+
 std::int64_t default_memory_budget();
 
 // Limits from the control groups of this process, of either version. `root` stands for "/".

@@ -4,14 +4,12 @@
 #include <exception>
 #include <vector>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
+#include "base/team.h"
 
 namespace tcakit {
 
 void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body,
-                  [[maybe_unused]] Order order) {
+                  Order order) {
   if (count <= 1 || context.threads() == 1) {
     for (Index task = 0; task < count; ++task) {
       context.poll();
@@ -19,7 +17,6 @@ void parallel_for(const Context& context, Index count, const std::function<void(
     }
     return;
   }
-#ifdef _OPENMP
   struct alignas(64) Stretch {
     std::atomic<Index> taken{0};
   };
@@ -28,9 +25,7 @@ void parallel_for(const Context& context, Index count, const std::function<void(
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
   // Always the whole team: libgomp ends and restarts threads whenever the size changes.
-#pragma omp parallel num_threads(context.threads())
-  {
-    const int worker = omp_get_thread_num();
+  run_team(context.team(), [&](int worker) {
     // An exception must not leave an OpenMP region.
     try {
       for (Index visited = 0; visited < parts && !failed;) {
@@ -46,9 +41,8 @@ void parallel_for(const Context& context, Index count, const std::function<void(
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
-#endif
 }
 
 }  // namespace tcakit

@@ -1,0 +1,100 @@
+#include "base/team.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <pthread.h>
+
+#include <mutex>
+#include <vector>
+
+#include "base/machine.h"
+#endif
+
+namespace tcakit {
+
+#ifdef _OPENMP
+namespace {
+
+// libgomp keeps the threads of the last team for each thread that starts teams.
+thread_local int last_team = 1;
+
+// Starts as many as it can of `count` threads, and joins them when it is destroyed.
+class Helpers {
+ public:
+  Helpers(int count, const std::function<void(int)>& work) {
+    helpers_.reserve(count);
+    for (int worker = 1; worker <= count; ++worker) {
+      Helper& helper = helpers_.emplace_back(Helper{&work, worker, {}});
+      if (pthread_create(&helper.thread, nullptr, run, &helper) == 0) continue;
+      helpers_.pop_back();
+      break;
+    }
+  }
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+  ~Helpers() {
+    for (const Helper& helper : helpers_) pthread_join(helper.thread, nullptr);
+  }
+
+  int count() const { return static_cast<int>(helpers_.size()); }
+
+ private:
+  struct Helper {
+    const std::function<void(int)>* work;
+    int worker;
+    pthread_t thread;
+  };
+
+  static void* run(void* argument) {
+    const Helper& helper = *static_cast<const Helper*>(argument);
+    (*helper.work)(helper.worker);
+    return nullptr;
+  }
+
+  std::vector<Helper> helpers_;
+};
+
+// How many of `count` more threads can be alive at once.
+int startable_threads(int count) {
+  std::mutex gate;
+  const std::function<void(int)> wait = [&gate](int) { const std::lock_guard passing(gate); };
+  std::unique_lock closed(gate);
+  const Helpers helpers(count, wait);
+  closed.unlock();
+  return helpers.count();
+}
+
+}  // namespace
+
+int affordable_team(int wanted) {
+  if (wanted <= last_team) return wanted;
+  // The trial asks for a spare thread, and a shortage is only half used, to leave room for the
+  // work.
+  const int trial = wanted - last_team + 1;
+  const int started = startable_threads(trial);
+  return started == trial ? wanted : last_team + started / 2;
+}
+
+void run_team(int size, const std::function<void(int)>& work) {
+  // Another library may have used libgomp before the fork. It would then wait for ever for threads
+  // that the child does not have.
+  static const bool forked = is_forked_child();
+  if (forked || size == 1) {
+    const Helpers helpers(size - 1, work);
+    work(0);
+    return;
+  }
+  last_team = size;
+#pragma omp parallel num_threads(size)
+  work(omp_get_thread_num());
+}
+
+#else
+
+int affordable_team(int /*wanted*/) { return 1; }
+
+void run_team(int /*size*/, const std::function<void(int)>& work) { work(0); }
+
+#endif
+
+}  // namespace tcakit
