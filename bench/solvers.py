@@ -1,6 +1,5 @@
 """What a timing case can run. Each entry prepares a call, and only that call is timed."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -51,7 +50,7 @@ def no_tile_kept(p: Problem) -> Call:
     try:
         tcakit.TCA(COMPONENTS, max_memory=1).fit(p.X, sample_domain=p.domains)
     except tcakit.MemoryLimitError as refusal:
-        return ours(tcakit.TCA, p, max_memory=int(re.findall(r"\d+", str(refusal))[0]))
+        return ours(tcakit.TCA, p, max_memory=refusal.bytes_needed)
     raise AssertionError("one byte was enough")
 
 

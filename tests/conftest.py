@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from reference import shifted_clusters
@@ -13,7 +11,7 @@ def least_memory(model, *args, **kwargs):
     """The smallest max_memory that the model accepts for this fit, read from its refusal."""
     with pytest.raises(tcakit.MemoryLimitError) as refusal:
         clone(model).set_params(max_memory=1).fit(*args, **kwargs)
-    return int(re.search(r"needs (\d+) bytes", str(refusal.value)).group(1))
+    return refusal.value.bytes_needed
 
 
 class Route:

@@ -1,42 +1,39 @@
-#include <pybind11/functional.h>
+#include <memory>
 
 #include "arrays.h"
+#include "gil.h"
 #include "records.h"
 
 namespace tcakit::python {
 namespace {
 
 using Codes = Span<std::int32_t>;
-using Released = py::call_guard<py::gil_scoped_release>;
+using Released = py::call_guard<Unlocked>;
 
-template <class Work>
-auto released(const Work& work) {
-  const py::gil_scoped_release release;
-  return work();
-}
-
-// pybind11 takes the GIL to call, copy or drop a std::function that holds a Python callable.
-Runtime make_runtime(int n_jobs, const std::function<void(const char*, double)>& show,
-                     const std::function<void(bool, const std::string&)>& warn) {
-  const auto on_progress = [show](const Progress& progress) {
-    const py::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (show) show(progress.phase, progress.fraction);
-    return true;
+Runtime make_runtime(int n_jobs, const py::object& show, const py::object& warn) {
+  // The core copies a Runtime without the GIL, so a copy must not touch Python's reference counts.
+  const auto on_progress = [show = std::make_shared<py::object>(show)](const Progress& progress) {
+    return in_python([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!show->is_none()) (*show)(progress.phase, progress.fraction);
+      return true;
+    });
   };
-  return {n_jobs, on_progress, [warn](const Warning& warning) {
-            warn(warning.kind == Warning::Kind::convergence, warning.message);
-          }};
+  const auto on_warning = [warn = std::make_shared<py::object>(warn)](const Warning& warning) {
+    in_python([&] { (*warn)(warning.kind, warning.message); });
+  };
+  return {n_jobs, on_progress, on_warning};
 }
 
 PseudoLabeler make_labeler(const py::object& labeler) {
   if (labeler.is_none()) return {};
   return [&labeler](const MatrixView& embedding, Codes known) {
-    const py::gil_scoped_acquire acquire;
-    const py::array_t<double> rows({embedding.rows, embedding.cols},
-                                   static_cast<const double*>(embedding.values));
-    return labeler(rows, py::array_t<std::int32_t>(known.size, known.data))
-        .cast<std::vector<std::int32_t>>();
+    return in_python([&] {
+      const py::array_t<double> rows({embedding.rows, embedding.cols},
+                                     static_cast<const double*>(embedding.values));
+      return labeler(rows, py::array_t<std::int32_t>(known.size, known.data))
+          .cast<std::vector<std::int32_t>>();
+    });
   };
 }
 

@@ -69,9 +69,19 @@ inline py::dict to_dict(const Config& c) {
 }
 
 inline void bind_errors(py::module_& m) {
-  py::register_local_exception<MemoryLimit>(
-      m, "MemoryLimitError",
-      py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)));
+  py::enum_<Warning::Kind>(m, "WarningKind")
+      .value("data", Warning::Kind::data)
+      .value("convergence", Warning::Kind::convergence)
+      .value("long_fit", Warning::Kind::long_fit);
+  // The reference is never given back, since a static must not touch Python at exit.
+  static const py::handle memory_limit =
+      py::exception<MemoryLimit>(
+          m, "MemoryLimitError",
+          py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)))
+          .release();
+  memory_limit.attr("__doc__") =
+      "No route fits in max_memory. ``bytes_needed`` is the least max_memory that would do.";
+  memory_limit.attr("bytes_needed") = py::none();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     // Messages may hold a path, which need not be UTF-8.
     const auto message = [](const Error& error) {
@@ -79,6 +89,10 @@ inline void bind_errors(py::module_& m) {
     };
     try {
       std::rethrow_exception(std::move(thrown));
+    } catch (const MemoryLimit& error) {
+      const py::object refusal = memory_limit(message(error));
+      refusal.attr("bytes_needed") = error.bytes_needed();
+      py::set_error(memory_limit, refusal);
     } catch (const InvalidArgument& error) {
       py::set_error(PyExc_ValueError, message(error));
     } catch (const FormatError& error) {

@@ -9,6 +9,7 @@ from tcakit._load import load
 from tcakit._mmde import MMDE
 from tcakit._pairwise import kernel_matrix, knn_laplacian
 from tcakit._report import Report
+from tcakit._runtime import LongFitWarning
 from tcakit._sstca import SSTCA
 from tcakit._statistics import MmdTest, hsic, mmd, mmd_test
 from tcakit._tca import TCA
@@ -21,6 +22,7 @@ __all__ = [
     "AdaptedClassifier",
     "AdaptedRegressor",
     "Diagnosis",
+    "LongFitWarning",
     "MemoryLimitError",
     "MmdTest",
     "Report",

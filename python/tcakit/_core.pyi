@@ -11,7 +11,8 @@ _Floats: TypeAlias = NDArray[np.float64]
 
 version: str
 
-class MemoryLimitError(MemoryError, ValueError): ...
+class MemoryLimitError(MemoryError, ValueError):
+    bytes_needed: int
 
 class _Enum:
     __members__: ClassVar[dict[str, Any]]
@@ -20,6 +21,7 @@ class _Enum:
 class Method(_Enum): ...
 class Scaling(_Enum): ...
 class KernelType(_Enum): ...
+class WarningKind(_Enum): ...
 
 class Kernel:
     type: KernelType
@@ -53,7 +55,7 @@ class Runtime:
         self,
         n_jobs: int,
         show: Callable[[str, float], None] | None,
-        warn: Callable[[bool, str], None],
+        warn: Callable[[WarningKind, str], None],
         /,
     ) -> None: ...
 

@@ -15,6 +15,15 @@ from tcakit._options import integer
 BAR_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
+class LongFitWarning(UserWarning):
+    """A fit is expected to take long. As an error, it stops the fit before the heavy work."""
+
+    __module__ = "tcakit"
+
+
+_CATEGORIES = {"data": UserWarning, "convergence": ConvergenceWarning, "long_fit": LongFitWarning}
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's line, however deep in tcakit or scikit-learn the call is."""
     frame, level = inspect.currentframe(), 1
@@ -23,8 +32,8 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def _pass_on(of_convergence: bool, message: str) -> None:
-    warn(message, ConvergenceWarning if of_convergence else UserWarning)
+def _pass_on(kind: _core.WarningKind, message: str) -> None:
+    warn(message, _CATEGORIES[kind.name])
 
 
 def _thread_request(n_jobs: int | None) -> int:
@@ -50,6 +59,8 @@ def shown_runtime(n_jobs: int | None, verbose: bool) -> Iterator[_core.Runtime]:
     with tqdm(total=1000, bar_format=BAR_FORMAT, miniters=0, smoothing=0) as bar:
 
         def show(phase: str, fraction: float) -> None:
+            if bar.disable:  # TQDM_DISABLE leaves the bar with no description to read.
+                return
             if phase != bar.desc:
                 bar.set_description_str(phase, refresh=False)
                 bar.reset()
