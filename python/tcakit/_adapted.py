@@ -9,10 +9,13 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tcakit._input import as_matrix
-from tcakit._labels import domain_codes, known_labels, labelled_rows, per_row, require_y
+from tcakit._columns import Mask, domain_codes, is_masked, labels_per_row
+from tcakit._input import row_count
+from tcakit._labels import known_labels, require_y
+from tcakit._pipelines import fit_with_roles, stack_inputs, with_placeholders
+from tcakit._roles import assign_roles
 from tcakit._tca import TCA
 
 AdaptedType = TypeVar("AdaptedType", bound="_Adapted")
@@ -35,25 +38,25 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
         the mask ``labeled`` says so.
         """
-        rows = X.shape[0] if hasattr(X, "shape") else as_matrix(X).shape[0]
+        rows = row_count(X)
         y = self._per_row(require_y(y), rows, "y")
-        mask = labelled_rows(domain_codes(sample_domain, rows), labeled, y)
-        known = self._checked_labels(y, mask)
-        adapter = self._new_adapter()
-        told = {"labeled": mask} if has_fit_parameter(adapter, "labeled") else {}
-        # Whatever the adapter is, it gets no label that it may not read.
-        hidden = known[np.where(mask, np.cumsum(mask) - 1, 0)]
-        embedding = adapter.fit_transform(X, hidden, sample_domain=sample_domain, **told)
-        self._finish(adapter, np.asarray(embedding)[mask], known)
+        labelled = assign_roles(domain_codes(sample_domain, rows), y, labeled)[1]
+        self._fit(X, self._checked_labels(y, labelled), sample_domain, labelled)
         return self
 
     def adapt(self, Xs: Any, Xt: Any, ys: Any) -> NDArray[Any]:
         """Fit on a labelled source and a target, and give the predictions for the target."""
-        rows = as_matrix(Xs, "Xs").shape[0]
-        known = self._checked_labels(self._per_row(ys, rows, "ys"), np.ones(rows, bool))
+        ys = self._per_row(ys, row_count(Xs, "Xs"), "ys")
+        labelled = ~is_masked(ys)
+        known = self._checked_labels(ys, labelled)
         adapter = self._new_adapter()
-        source, target = adapter.adapt(Xs, Xt, known)
-        self._finish(adapter, np.asarray(source), known)
+        if hasattr(adapter, "adapt"):
+            source, target = adapter.adapt(Xs, Xt, known if labelled.all() else ys)
+            self._finish(adapter, np.asarray(source)[labelled], known)
+        else:
+            X, domains = stack_inputs(Xs, Xt)
+            labelled = np.pad(labelled, (0, len(domains) - len(ys)))
+            target = self._fit(X, known, domains, labelled)[domains < 0]
         return self.estimator_.predict(np.asarray(target))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -68,8 +71,25 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[np.object_]:
         return self.adapter_.feature_names_in_
 
+    def _fit(self, X: Any, known: NDArray[Any], domains: Any, labelled: Mask) -> NDArray[Any]:
+        """Fit both parts, and give the embedding."""
+        adapter = self._new_adapter()
+        # Whatever the adapter is, it gets no label that it may not read.
+        y = with_placeholders(known, labelled)
+        embedding = np.asarray(fit_with_roles(adapter, "fit_transform", X, y, domains, labelled))
+        self._finish(adapter, embedding[labelled], known)
+        return embedding
+
+    def _scored(self, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+        """Labels and weights under which a masked row does not count."""
+        if not np.ma.isMaskedArray(y):
+            return y, sample_weight
+        labelled = ~is_masked(y)
+        weights = labelled * np.asarray(1.0 if sample_weight is None else sample_weight)
+        return with_placeholders(self._checked_labels(y, labelled), labelled), weights
+
     def _per_row(self, y: Any, rows: int, name: str) -> NDArray[Any]:
-        labels = per_row(y, rows, name, wide=True)
+        labels = labels_per_row(y, rows, name)
         is_column = labels.ndim == 1 and np.asarray(y).ndim == 2
         if is_column and not get_tags(self).target_tags.multi_output:
             column_or_1d(labels[:, None], warn=True)  # as scikit-learn's own predictors warn
@@ -89,8 +109,9 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         adapter = TCA() if self.adapter is None else clone(self.adapter)
         if not hasattr(adapter, "transform"):
             raise ValueError(f"adapter={adapter!r} cannot map new rows; use TCA, SSTCA or JDA")
-        if getattr(adapter, "label_kernel", None) == "auto":
-            adapter.set_params(label_kernel=self._label_kernel)
+        for name, value in adapter.get_params().items():
+            if name.rpartition("__")[2] == "label_kernel" and value == "auto":
+                adapter.set_params(**{name: self._label_kernel})
         return adapter
 
     def _estimator(self) -> Any:
@@ -115,7 +136,7 @@ class AdaptedClassifier(ClassifierMixin, _Adapted):
 
     Parameters
     ----------
-    adapter : TCA, SSTCA or JDA, optional
+    adapter : TCA, SSTCA, JDA or a pipeline that holds one, optional
         None is ``TCA()``.
     estimator : classifier, optional
         None is ``KNeighborsClassifier()``.
@@ -133,6 +154,10 @@ class AdaptedClassifier(ClassifierMixin, _Adapted):
     def classes_(self) -> NDArray[Any]:
         return self.estimator_.classes_
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows whose ``y`` is not masked."""
+        return super().score(X, *self._scored(y, sample_weight))
+
     @available_if(lambda self: hasattr(self._estimator(), "predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         embedding = self._embed(X)
@@ -149,7 +174,7 @@ class AdaptedRegressor(RegressorMixin, _Adapted):
 
     Parameters
     ----------
-    adapter : TCA or SSTCA, optional
+    adapter : TCA, SSTCA or a pipeline that holds one, optional
         None is ``TCA()``.
     estimator : regressor, optional
         None is ``KNeighborsRegressor()``.
@@ -162,6 +187,10 @@ class AdaptedRegressor(RegressorMixin, _Adapted):
     __module__ = "tcakit"
     _default_estimator = KNeighborsRegressor
     _label_kernel = "linear"
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on the rows whose ``y`` is not masked."""
+        return super().score(X, *self._scored(y, sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

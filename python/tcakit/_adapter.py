@@ -10,8 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tcakit import _core
-from tcakit._input import as_matrix, is_dask, is_frame, result_dtype, stack_domains
-from tcakit._labels import Codes, Supervision, domain_codes, padded_labels
+from tcakit._columns import Codes, domain_codes
+from tcakit._frames import as_frame
+from tcakit._input import as_matrix, is_dask, result_dtype, stack_domains
+from tcakit._labels import Supervision, padded_labels
 from tcakit._names import (
     check_features,
     check_input_features,
@@ -159,7 +161,7 @@ class Adapter(TransformerMixin, BaseEstimator):
         header = X if header is None else header  # what has the columns' names
         names, X = feature_names(header), as_matrix(X)
         told = self._supervision(domain_codes(sample_domain, X.shape[0]), y, labeled)
-        graph = None if graph is None else as_matrix(graph, "graph")
+        graph = None if graph is None else _as_graph(graph, X.shape[0])
         inputs = X, told.domains, told.class_codes, told.targets, told.labeled, graph
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
             model, embedding = _core.fit(
@@ -179,7 +181,9 @@ class Adapter(TransformerMixin, BaseEstimator):
         y = padded_labels(ys, domains)
         embedding = self._fit(X, y, domains, embed=True, graph=graph, header=Xs)
         # set_output acts on transform alone, and shows only in what that returns.
-        if is_frame(self.transform(Xs.head(1) if is_frame(Xs) else X[:1])):
+        frame = as_frame(Xs)
+        first_row = X[:1] if frame is None else frame.head(1).to_native()
+        if as_frame(self.transform(first_row)) is not None:
             return self.transform(Xs), self.transform(Xt)
         sources = np.count_nonzero(domains >= 0)
         return embedding[:sources], embedding[sources:]
@@ -216,6 +220,17 @@ class Adapter(TransformerMixin, BaseEstimator):
         super().__setstate__(state)
         if "_model" in state:
             self._model = _core.Model.from_bytes(state["_model"])
+
+
+def _as_graph(graph: Any, rows: int) -> Any:
+    graph = as_matrix(graph, "graph")
+    if rows == graph.shape[0] < graph.shape[1]:
+        raise ValueError(
+            f"graph has shape {graph.shape}, but X has {rows} rows. Cross-validation cuts a "
+            "graph's rows and not its columns: leave graph= out, so that each fit builds its own, "
+            "or loop over the folds and give graph[train][:, train]"
+        )
+    return graph
 
 
 def path_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -39,7 +39,10 @@ def _task_runtime(n_jobs: int | None) -> _core.Runtime:
 
 def _row_chunks(X: Any) -> Any:
     if not isinstance(X, da.Array) or X.ndim != 2:
-        raise ValueError("X must be a 2-D Dask array; for a frame, use to_dask_array(lengths=True)")
+        raise ValueError(
+            "X must be a 2-D Dask array; of a frame, give to_dask_array(lengths=True), and of an "
+            "xarray DataArray, give its data"
+        )
     if np.isnan(X.shape).any():
         raise ValueError("X's chunk sizes are unknown; call X.compute_chunk_sizes() first")
     if 0 in X.shape:
@@ -129,7 +132,7 @@ def fit_in_chunks(
     columns = [
         blocks_of(sample_domain, X.chunks[0], "sample_domain"),
         blocks_of(require_y(y) if uses_labels else None, X.chunks[0], "y"),
-        blocks_of(labeled, X.chunks[0], "labeled"),
+        blocks_of(labeled if uses_labels else None, X.chunks[0], "labeled"),
     ]
     coding, counts = read_coding(
         X.chunks[0], columns, params["label_kernel"] if uses_labels else None

@@ -1,6 +1,6 @@
 """Codes for domains and labels that mean the same in every chunk of a Dask fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcakit import _labels
-from tcakit._labels import Codes, Mask
+from tcakit._columns import (
+    Codes,
+    Mask,
+    factorize,
+    factorize_domains,
+    labels_per_row,
+    narrowed,
+    per_row,
+)
+from tcakit._roles import Roles, count_rows, decide_roles, offered_rows
 
 Floats = NDArray[np.float64]
 
@@ -21,7 +30,7 @@ def blocks_of(values: Any, sizes: tuple[int, ...], name: str) -> list[Any]:
     if hasattr(values, "to_dask_array"):
         values = values.to_dask_array(lengths=True)
     if not isinstance(values, da.Array):
-        values = _labels.per_row(values, sum(sizes), name, wide=name == "y")
+        values = (labels_per_row if name == "y" else per_row)(values, sum(sizes), name)
         values = da.from_array(values, chunks=(sizes, *values.shape[1:]))
     if values.ndim not in (1, 2) or values.shape[0] != sum(sizes):
         raise ValueError(f"{name} has shape {values.shape}, but X has {sum(sizes)} rows")
@@ -29,22 +38,13 @@ def blocks_of(values: Any, sizes: tuple[int, ...], name: str) -> list[Any]:
 
 
 def _domain_values(block: Any, rows: int) -> NDArray[Any]:
-    return np.zeros(rows, int) if block is None else _labels.per_row(block, rows, "sample_domain")
-
-
-def _known(domains: NDArray[Any], y: Any, labeled: Any) -> tuple[Mask, NDArray[Any]]:
-    rows = len(domains)
-    mask = (
-        _labels.domain_codes(domains, rows) >= 0
-        if labeled is None
-        else _labels.as_mask(labeled, rows)
-    )
-    return mask, _labels.known_labels(_labels.per_row(y, rows, "y", wide=True), mask)
+    return np.zeros(rows, int) if block is None else per_row(block, rows, "sample_domain")
 
 
 @dataclass(frozen=True)
 class Coding:
     domains: NDArray[Any]
+    roles: Roles | None = None  # None if the fit reads no labels.
     classes: NDArray[Any] | None = None
     # Of real targets, over all labelled rows.
     mean: Floats | None = None
@@ -55,16 +55,23 @@ class Coding:
         return next((len(held) for held in (self.classes, self.mean) if held is not None), 0)
 
     def domain_codes(self, block: Any, rows: int) -> Codes:
-        values = _labels.narrowed(_domain_values(block, rows))
+        values = narrowed(_domain_values(block, rows))
         return np.searchsorted(self.domains, values).astype(np.int32)
+
+    def known(self, domains: Codes, y: Any, labeled: Any) -> tuple[Mask, NDArray[Any]]:
+        """A chunk's labelled rows, and their labels."""
+        if self.roles is None:
+            return np.zeros(len(domains), bool), np.empty(0)
+        y = labels_per_row(y, len(domains))
+        mask = self.roles.labelled(domains, offered_rows(y, labeled))
+        return mask, _labels.known_labels(y, mask)
 
     def encode(
         self, rows: int, block: Any, y: Any, labeled: Any
     ) -> tuple[Codes, Codes | None, Floats | None]:
         """A chunk's domains, classes and targets."""
         domains, classes, targets = self.domain_codes(block, rows), None, None
-        if self.label_width:
-            mask, known = _known(_domain_values(block, rows), y, labeled)
+        mask, known = self.known(domains, y, labeled)
         if self.classes is not None:
             classes = np.full(rows, -1, np.int32)
             classes[mask] = np.searchsorted(self.classes, known)
@@ -82,22 +89,28 @@ class _LabelSummary:
     variance: Floats | None
 
 
-def _summarise(rows: int, block: Any, y: Any, labeled: Any, label_kernel: str | None) -> Any:
-    values = _domain_values(block, rows)
-    domains, codes = _labels.factorize_domains(values)
-    known = np.empty(0) if y is None else _known(values, y, labeled)[1]
+def _count(rows: int, block: Any, y: Any, labeled: Any) -> tuple[NDArray[Any], Floats]:
+    """A chunk's domains, and the counts in each that decide the roles."""
+    domains, places = factorize_domains(_domain_values(block, rows))
+    y = np.zeros(rows) if y is None else labels_per_row(y, rows)
+    return domains, count_rows(places, y, offered_rows(y, labeled))
+
+
+def _summarise(
+    coding: Coding, label_kernel: str, rows: int, block: Any, y: Any, labeled: Any
+) -> _LabelSummary | None:
+    known = coding.known(coding.domain_codes(block, rows), y, labeled)[1]
     if not len(known):
-        return domains, np.bincount(codes), None
+        return None
     as_classes = label_kernel != "linear" and _labels.could_be_classes(known)
-    classes = _labels.factorize(known, "y")[0] if as_classes else None
-    summary = _LabelSummary(len(known), classes, None, None)
-    if known.dtype.kind in "biuf":
-        numbers = known.reshape(len(known), -1).astype(np.float64)
-        summary = _LabelSummary(len(known), classes, numbers.mean(axis=0), numbers.var(axis=0))
-    return domains, np.bincount(codes), summary
+    classes = factorize(known, "y")[0] if as_classes else None
+    if known.dtype.kind not in "biuf":
+        return _LabelSummary(len(known), classes, None, None)
+    numbers = known.reshape(len(known), -1).astype(np.float64)
+    return _LabelSummary(len(known), classes, numbers.mean(axis=0), numbers.var(axis=0))
 
 
-def _label_coding(domains: NDArray[Any], parts: list[_LabelSummary], label_kernel: str) -> Coding:
+def _with_labels(coding: Coding, parts: list[_LabelSummary], label_kernel: str) -> Coding:
     if not parts:
         raise ValueError("no row is labelled: sample_domain or labeled leaves none")
     counts = [part.count for part in parts]
@@ -108,27 +121,32 @@ def _label_coding(domains: NDArray[Any], parts: list[_LabelSummary], label_kerne
     if _labels.resolve_label_kernel(label_kernel, numeric, distinct, sum(counts)) == "delta":
         if distinct == 1:
             raise ValueError("y has only one class on the labelled rows; it needs two or more")
-        return Coding(domains, classes)
+        return replace(coding, classes=classes)
     means, variances = np.array([[part.mean, part.variance] for part in parts]).swapaxes(0, 1)
     mean = np.average(means, axis=0, weights=counts)
     deviation = np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=counts))
     if (constant := deviation <= 1e-14 * np.abs(mean)).any():
         raise ValueError(f"column {constant.argmax()} of y is constant on the labelled rows")
-    return Coding(domains, None, mean, deviation)
+    return replace(coding, mean=mean, deviation=deviation)
 
 
 def read_coding(
     sizes: tuple[int, ...], columns: list[list[Any]], label_kernel: str | None
 ) -> tuple[Coding, NDArray[np.int64]]:
     """The coding, and each chunk's count of rows in each domain. X is not read."""
-    chunks = zip(sizes, *columns, strict=True)
-    summaries = dask.compute(*(dask.delayed(_summarise)(*chunk, label_kernel) for chunk in chunks))
-    domains = np.unique(np.concatenate([found for found, _, _ in summaries]))
-    counts = np.zeros((len(sizes), len(domains)), np.int64)
-    for row, (found, count, _) in zip(counts, summaries, strict=True):
-        row[np.searchsorted(domains, found)] = count
+    chunks = list(zip(sizes, *columns, strict=True))
+    counted = dask.compute(*(dask.delayed(_count)(*chunk) for chunk in chunks))
+    domains = np.unique(np.concatenate([found for found, _ in counted]))
+    sizes_in_chunks = np.zeros((len(sizes), len(domains)), np.int64)
+    totals = np.zeros((len(domains), counted[0][1].shape[1]))
+    for chunk_sizes, (found, counts) in zip(sizes_in_chunks, counted, strict=True):
+        places = np.searchsorted(domains, found)
+        chunk_sizes[places] = counts[:, 0]
+        totals[places] += counts
     if label_kernel is None:
-        return Coding(domains), counts
-    if columns[2][0] is None and len(domains) > 1 and not _labels.count_targets(domains):
-        raise ValueError(_labels.NO_ROLES)
-    return _label_coding(domains, [s for _, _, s in summaries if s], label_kernel), counts
+        return Coding(domains), sizes_in_chunks
+
+    coding = Coding(domains, decide_roles(domains, totals, columns[2][0] is not None))
+    shared = dask.delayed(coding, traverse=False)
+    parts = dask.compute(*(dask.delayed(_summarise)(shared, label_kernel, *c) for c in chunks))
+    return _with_labels(coding, [part for part in parts if part], label_kernel), sizes_in_chunks

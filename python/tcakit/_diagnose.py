@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import orth
-from sklearn.base import clone, is_regressor
-from sklearn.exceptions import NotFittedError
+from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import KernelCenterer
-from sklearn.utils.validation import check_is_fitted
 
-from tcakit._input import as_pair, stack_domains
+from tcakit._columns import Mask
+from tcakit._input import row_count, stack_domains, without_empty_columns
 from tcakit._labels import read_labels
 from tcakit._options import integer, seed_of
 from tcakit._pairwise import kernel_matrix
+from tcakit._stages import adapter_position, predictor_of, sample_rows, stages, steps_of
 from tcakit._statistics import mmd_test
 
 FOLDS = 5
@@ -27,6 +27,8 @@ NO_SHIFT_PVALUE = 0.05
 LOST_SCORE = 0.05
 COLLAPSED_VARIANCE = 0.1
 COLLAPSED_DIMENSIONS = 1.5
+# Sparse rows with at most this many columns in use are measured as dense ones, in a few megabytes.
+FEW_COLUMNS = 256
 
 
 @dataclass(frozen=True)
@@ -78,50 +80,54 @@ class Diagnosis:
         return "\n".join(lines + (notes or ["No warning. That is no proof that the target gains."]))
 
 
-def embeddings(model: Any, Xs: Any, Xt: Any, ys: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Both domains in the model's space. A model that is not fitted is cloned and fitted."""
-    if not hasattr(model, "transform") and not hasattr(model, "predict"):
-        source, target = clone(model).adapt(Xs, Xt, ys)  # MMDE maps no rows but its own
-        return source, target
-    try:
-        check_is_fitted(model)
-    except NotFittedError:
-        model = clone(model)
-        model.adapt(Xs, Xt, ys)
-    adapter = getattr(model, "adapter_", model)
-    return np.asarray(adapter.transform(Xs)), np.asarray(adapter.transform(Xt))
+@dataclass(frozen=True)
+class _Task:
+    """A predictor to cross-validate, and the labels of the sampled source rows that have one."""
+
+    estimator: Any
+    labelled: Mask
+    y: NDArray[Any]
 
 
-def sample_rows(count: int, most: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    return np.sort(rng.choice(count, min(count, most), replace=False))
-
-
-def _source_task(model: Any, ys: Any, rows: int) -> tuple[Any, NDArray[Any]]:
-    """The predictor to cross-validate, and its labels."""
-    is_predictor = hasattr(model, "predict")
-    kind = model._label_kernel if is_predictor else getattr(model, "label_kernel", "auto")
+def _source_task(model: Any, ys: Any, rows: int, picked: NDArray[np.intp]) -> _Task:
+    predictor, steps = predictor_of(model), steps_of(model)
+    if predictor is None:
+        kind = getattr(steps[adapter_position(steps)], "label_kernel", "auto")
+    else:
+        kind = "delta" if is_classifier(model) else "linear"
     told = read_labels(np.zeros(rows, np.int32), ys, None, kind)
     if told.targets is not None:
         y = told.targets[:, 0] if told.targets.shape[1] == 1 else told.targets
     else:
         y = np.asarray(told.classes)[told.class_codes]
-    default = KNeighborsClassifier() if told.targets is None else KNeighborsRegressor()
-    return model._estimator() if is_predictor else default, y
+    if predictor is None:
+        predictor = KNeighborsClassifier() if told.targets is None else KNeighborsRegressor()
+    labelled = np.asarray(told.labeled, bool)[picked]
+    if labelled.sum() < FEWEST_ROWS:
+        raise ValueError(f"diagnose needs {FEWEST_ROWS} labelled rows or more, but ys is masked")
+    return _Task(predictor, labelled, y[picked][labelled])
 
 
-def _measure(source: Any, target: Any, task: tuple[Any, Any] | None, seed: int) -> Measures:
+def _narrow_pair(source: Any, target: Any) -> list[Any]:
+    """Both domains in float64, with no column that is empty in both."""
+    X = without_empty_columns(stack_domains(source, target)[0]).astype(np.float64)
+    if sparse.issparse(X) and X.shape[1] <= FEW_COLUMNS:
+        X = X.toarray()
+    return [X[: source.shape[0]], X[source.shape[0] :]]
+
+
+def _measure(source: Any, target: Any, task: _Task | None, seed: int) -> Measures:
     X, domains = stack_domains(source, target)
-    # Every gamma gives 0 on equal rows, but none can be chosen from them.
-    gamma = 1 if abs(X[1:] - X[:-1]).max() == 0 else None
-    test = mmd_test(source, target, gamma=gamma, n_permutations=199, random_state=seed)
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    test = mmd_test(source, target, n_permutations=199, random_state=seed)
+    fold_seed = seed % 2**32  # scikit-learn takes no larger seed.
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=fold_seed)
     auc = cross_val_score(KNeighborsClassifier(15), X, domains, cv=folds, scoring="roc_auc").mean()
     score = None
     if task is not None:
-        estimator, y = task
-        folds = KFold(FOLDS, shuffle=True, random_state=seed)
-        metric = r2_score if is_regressor(estimator) else accuracy_score
-        score = float(metric(y, cross_val_predict(estimator, source, y, cv=folds)))
+        folds = KFold(FOLDS, shuffle=True, random_state=fold_seed)
+        metric = r2_score if is_regressor(task.estimator) else accuracy_score
+        predicted = cross_val_predict(task.estimator, source[task.labelled], task.y, cv=folds)
+        score = float(metric(task.y, predicted))
     return Measures(test.statistic, test.pvalue, float(auc), score)
 
 
@@ -132,7 +138,10 @@ def _variance_kept(inputs: list[Any], embedded: list[NDArray[Any]]) -> float:
     recovered, total = 0.0, 0.0
     for X, basis in zip(inputs, bases, strict=True):
         if sparse.issparse(X):
-            total += X.multiply(X).sum() - np.square(X.sum(axis=0)).sum() / X.shape[0]
+            # Stored values and zeros are summed apart, so that no large mean cancels.
+            means = np.ravel(X.mean(axis=0))
+            zeros = X.shape[0] - np.bincount(X.indices, minlength=X.shape[1])
+            total += np.square(X.data - means[X.indices]).sum() + zeros @ np.square(means)
         else:
             X = X - X.mean(axis=0)
             total += np.square(X).sum()
@@ -145,7 +154,8 @@ def _dimensions(source: Any, target: Any) -> float:
     X = X[:: 1 + X.shape[0] // 500]
     # Taking off one row first keeps a large offset out of the products.
     X = X - X[np.zeros(X.shape[0], int)]
-    gram = KernelCenterer().fit_transform(kernel_matrix(X, kernel="linear"))
+    centerer = KernelCenterer().set_output(transform="default")
+    gram = centerer.fit_transform(kernel_matrix(X, kernel="linear"))
     return float(np.trace(gram) ** 2 / np.square(gram).sum()) if gram.any() else 0.0
 
 
@@ -177,24 +187,21 @@ def diagnose(
 ) -> Diagnosis:
     """Compare the source and the target before and after adapting. Print the result.
 
-    ``model`` is an adapter, an AdaptedClassifier or an AdaptedRegressor; if it is not fitted, a
-    clone is. At most ``max_rows`` rows of each domain are measured.
+    ``model`` is an adapter, an AdaptedClassifier, an AdaptedRegressor or a pipeline that holds one;
+    if it is not fitted, a clone is. In a pipeline, "before" is what the adapter is given. At most
+    ``max_rows`` rows of each domain are measured.
     """
-    inputs = as_pair(Xs, Xt, ("Xs", "Xt"))
-    if min(integer("max_rows", max_rows), *(X.shape[0] for X in inputs)) < FEWEST_ROWS:
+    sizes = row_count(Xs, "Xs"), row_count(Xt, "Xt")
+    if min(integer("max_rows", max_rows), *sizes) < FEWEST_ROWS:
         raise ValueError(f"diagnose needs {FEWEST_ROWS} rows or more in Xs, Xt and max_rows")
     seed = seed_of(random_state)
     rng = np.random.default_rng(seed)
-    picked = [sample_rows(X.shape[0], max_rows, rng) for X in inputs]
-    task = None
-    if ys is not None:
-        estimator, y = _source_task(model, ys, inputs[0].shape[0])
-        task = estimator, y[picked[0]]
-    raw = [X[rows].astype(np.float64) for X, rows in zip(inputs, picked, strict=True)]
-    embedded = [
-        Z[rows].astype(np.float64)
-        for Z, rows in zip(embeddings(model, Xs, Xt, ys), picked, strict=True)
-    ]
+    picked = [sample_rows(size, max_rows, rng) for size in sizes]
+    task = None if ys is None else _source_task(model, ys, sizes[0], picked[0])
+    raw, embedded = (
+        _narrow_pair(source[picked[0]], target[picked[1]])
+        for source, target in stages(model, Xs, Xt, ys)
+    )
 
     before, after = (_measure(a, b, task, seed) for a, b in (raw, embedded))
     variance = _variance_kept(raw, embedded)

@@ -1,6 +1,5 @@
 """Users' matrices and data frames as arrays that the core can read in place."""
 
-from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -8,54 +7,61 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array
 
+from tcakit._frames import as_frame, check_same_columns, numbers_of
+
 CORE_DTYPES = tuple(map(np.dtype, ["float64", "float32", "uint8", "int16", "int32", "int64"]))
+INDEX_DTYPES = tuple(map(np.dtype, ["int32", "int64"]))
+
+
+class NotNumbersError(ValueError, TypeError):
+    """Bad input is a ValueError here, but scikit-learn expects a TypeError for stray objects."""
 
 
 def is_dask(X: Any) -> bool:
-    return hasattr(X, "__dask_graph__")
-
-
-def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "dtypes")
-
-
-def _refuse_text_columns(frame: Any, name: str) -> None:
-    for column, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        if getattr(dtype, "kind", "O") in "biuf" or str(dtype).startswith(("Float", "Int", "UInt")):
-            continue
-        for value in frame[column].to_list():
-            if value is not None and not isinstance(value, Number):
-                raise ValueError(
-                    f"{name}'s column {column!r} holds {value!r} ({dtype}), which is not a "
-                    "number; encode the column or drop it"
-                )
+    """Dask's own test. An xarray object has the method even when its values are in memory."""
+    return hasattr(X, "__dask_graph__") and X.__dask_graph__() is not None
 
 
 def _as_csr(X: Any) -> Any:
     X = X.tocsr()
-    in_place = X.data.flags.c_contiguous and X.indices.dtype == X.indptr.dtype
+    in_place = (
+        X.indices.dtype == X.indptr.dtype
+        and X.indices.dtype in INDEX_DTYPES
+        and all(a.flags.c_contiguous and a.flags.aligned for a in (X.data, X.indices, X.indptr))
+    )
     if not (in_place and X.has_canonical_format):
         X = X.copy()
         X.sum_duplicates()
     return X
 
 
+def _as_numbers(X: Any, name: str) -> NDArray[Any]:
+    if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
+        raise ValueError(f"{name} has masked values; fill them or drop their rows")
+    X = np.asarray(X)
+    # NumPy would turn "007", or a date, into a number without a word.
+    held = set(map(type, X.flat)) if X.dtype == object else {X.dtype.type}
+    if any(issubclass(kind, str | bytes | np.datetime64 | np.timedelta64) for kind in held):
+        raise ValueError(f"{name} holds strings or dates ({X.dtype}); it must hold numbers")
+    try:
+        return X.astype(np.float64) if X.dtype == object else X
+    except TypeError as error:
+        raise NotNumbersError(
+            f"{name} holds objects that are not numbers; fill or encode them ({error})"
+        ) from error
+
+
 def as_matrix(X: Any, name: str = "X") -> Any:
     """A 2-D array or a CSR matrix: X itself if it is well formed. The core checks the values."""
     if is_dask(X):
         raise ValueError(f"{name} is a Dask collection; only fit and transform take Dask arrays")
-    if is_frame(X):
-        _refuse_text_columns(X, name)
-        if not hasattr(X, "iloc"):
-            X = X.to_numpy()  # scikit-learn would widen polars' float32
-    elif np.ma.is_masked(X):
-        raise ValueError(f"{name} has masked values; fill them or drop their rows")
-    elif not sparse.issparse(X):
-        X = np.asarray(X)
-        if X.dtype.kind in "USTMm" or (
-            X.dtype == object and any(isinstance(x, str) for x in X.flat)
-        ):
-            raise ValueError(f"{name} holds strings or dates ({X.dtype}); it must hold numbers")
+    if sparse.issparse(X):
+        if X.ndim != 2:
+            raise ValueError(f"{name} is a {X.ndim}-D sparse array; reshape it to a 2D one")
+    elif (frame := as_frame(X, name)) is not None:
+        X = numbers_of(frame, name)
+    else:
+        X = _as_numbers(X, name)
         if X.ndim == 2 and X.size and X.dtype in CORE_DTYPES and X.flags.aligned:
             return X
     if not sparse.issparse(X) and np.shape(X)[:1] == (0,):
@@ -68,20 +74,36 @@ def as_matrix(X: Any, name: str = "X") -> Any:
     return _as_csr(X) if sparse.issparse(X) else np.require(X, requirements="A")
 
 
+def row_count(X: Any, name: str = "X") -> int:
+    """The rows of a matrix, or of a table or column of text that a pipeline has yet to encode."""
+    has_rows = len(getattr(X, "shape", ())) > 0 and not sparse.issparse(X)
+    return (X if has_rows else as_matrix(X, name)).shape[0]
+
+
+def without_empty_columns(X: Any) -> Any:
+    """The same distances between rows, in memory that follows a CSR matrix's stored values."""
+    if not sparse.issparse(X):
+        return X
+    used, columns = np.unique(X.indices, return_inverse=True)
+    parts = X.data, columns.astype(X.indices.dtype), X.indptr
+    return sparse.csr_array(parts, shape=(X.shape[0], max(len(used), 1)))
+
+
 def result_dtype(*matrices: Any) -> type[np.floating[Any]]:
     return np.float32 if all(X.dtype == np.float32 for X in matrices) else np.float64
 
 
 def as_pair(first: Any, second: Any, names: tuple[str, str]) -> tuple[Any, Any]:
     """Two matrices with the same features."""
-    if is_frame(first) and is_frame(second) and list(first.columns) != list(second.columns):
-        unshared = sorted(map(str, set(first.columns) ^ set(second.columns)))
-        cause = f"only one has {unshared[:10]}" if unshared else "their order differs"
-        raise ValueError(f"{names[0]} and {names[1]} must have the same columns, but {cause}")
+    check_same_columns(first, second, names)
     a, b = as_matrix(first, names[0]), as_matrix(second, names[1])
     if a.shape[1] != b.shape[1]:
         raise ValueError(f"{names[0]} has {a.shape[1]} features but {names[1]} has {b.shape[1]}")
     return a, b
+
+
+def pair_domains(sources: int, targets: int) -> NDArray[np.int32]:
+    return np.repeat(np.array([1, -1], np.int32), [sources, targets])
 
 
 def stack_domains(Xs: Any, Xt: Any) -> tuple[Any, NDArray[np.int32]]:
@@ -94,4 +116,4 @@ def stack_domains(Xs: Any, Xt: Any) -> tuple[Any, NDArray[np.int32]]:
         X = sparse.vstack([sparse.csr_array(source), sparse.csr_array(target)], format="csr")
     else:
         X = np.concatenate([source, target])
-    return X, np.repeat(np.array([1, -1], np.int32), [source.shape[0], target.shape[0]])
+    return X, pair_domains(source.shape[0], target.shape[0])

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from tcakit._adapter import Adapter, Labeler
-from tcakit._labels import Codes, Supervision, read_labels
+from tcakit._columns import Codes
+from tcakit._labels import Supervision, read_labels
 
 
 class JDA(Adapter):
@@ -94,13 +95,7 @@ class JDA(Adapter):
     def _supervision(self, domains: Codes, y: Any, labeled: Any) -> Supervision:
         if self.estimator is not None and not hasattr(self.estimator, "predict"):
             raise ValueError(f"estimator={self.estimator!r} must be a scikit-learn classifier")
-        told = read_labels(domains, y, labeled, "delta")
-        if domains.min() >= 0:
-            # No number is negative, so the targets are the domains that are mostly unlabelled.
-            codes = np.unique(domains, return_inverse=True)[1]
-            is_target = 2 * np.bincount(codes, told.labeled) < np.bincount(codes)
-            told.domains = np.where(is_target[codes], -1 - codes, codes).astype(np.int32)
-        return told
+        return read_labels(domains, y, labeled, "delta", signed=True)
 
     def _labeler(self, supervision: Supervision) -> Labeler | None:
         classes = supervision.classes

@@ -13,8 +13,8 @@ from sklearn.decomposition import KernelPCA
 from sklearn.exceptions import ConvergenceWarning
 
 from tcakit import _core
-from tcakit._input import as_matrix, stack_domains
-from tcakit._labels import Codes, domain_codes
+from tcakit._columns import Codes, domain_codes
+from tcakit._input import as_matrix, stack_domains, without_empty_columns
 from tcakit._names import feature_names, record_features
 from tcakit._options import integer, real
 from tcakit._runtime import import_extra, runtime, warn
@@ -40,6 +40,18 @@ def _edges(neighbors: NDArray[np.int64], distances: Floats) -> tuple[NDArray[np.
     linked = minimum_spanning_tree(distances / distances.max() + 1).toarray() > 0
     np.put_along_axis(linked, neighbors, True, axis=1)
     return np.nonzero(np.triu(linked | linked.T, 1))
+
+
+def _run_scs(problem: Any, **options: float) -> None:
+    """``problem.solve`` in its three steps, because it would report Ctrl-C as a SolverError."""
+    data, chain, inverse = problem.get_problem_data("SCS", solver_opts=options)
+    solution = chain.solve_via_data(problem, data, solver_opts=options)
+    if solution["info"]["status_val"] == import_extra("scs", "mmde").SIGINT:
+        raise KeyboardInterrupt  # SCS takes the signal itself, so Python never sees it.
+    with warnings.catch_warnings():
+        # MMDE gives its own warning, with figures.
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        problem.unpack_results(solution, chain, inverse)
 
 
 class MMDE(BaseEstimator):
@@ -110,6 +122,7 @@ class MMDE(BaseEstimator):
         if X.shape[0] > MAX_ROWS:
             raise ValueError(f"MMDE takes at most {MAX_ROWS} rows, but X has {X.shape[0]}; use TCA")
         domains = domain_codes(sample_domain, X.shape[0])
+        features, X = X.shape[1], without_empty_columns(X)
         X = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
         neighbors = _core.nearest_neighbors(
             X, integer("n_neighbors", self.n_neighbors), runtime(None)
@@ -134,11 +147,11 @@ class MMDE(BaseEstimator):
         if count < self.n_components:
             warn(f"n_components={self.n_components}, but only {count} exist; those are returned")
         pca = KernelPCA(count, kernel="precomputed", eigen_solver="dense")
-        self.embedding_: Floats = pca.fit_transform(kernel)
+        self.embedding_: Floats = pca.set_output(transform="default").fit_transform(kernel)
         self.kernel_, self.eigenvalues_, self.n_components_ = kernel, pca.eigenvalues_, count
         self.variance_weight_, self.status_, self.violation_ = weight, status, violation
         self.n_iter_ = iterations
-        record_features(self, X.shape[1], names)
+        record_features(self, features, names)
         return self
 
     def _solve(
@@ -153,11 +166,7 @@ class MMDE(BaseEstimator):
         K = cvxpy.Variable((rows, rows), PSD=True)
         kept = K[i, i] + K[j, j] - 2 * K[i, j] == distances[edges] / unit
         problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.sum(cvxpy.multiply(cost, K))), [kept])
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Solution may be inaccurate"
-            )  # said below, with figures
-            problem.solve(solver="SCS", eps_abs=self.tol, eps_rel=self.tol, max_iters=self.max_iter)
+        _run_scs(problem, eps_abs=self.tol, eps_rel=self.tol, max_iters=self.max_iter)
         if K.value is None:
             raise RuntimeError(f"SCS found no kernel (status: {problem.status}); raise max_iter")
 

@@ -6,26 +6,29 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tcakit._input import is_frame
+from tcakit._frames import as_frame
 
 
 def feature_names(X: Any) -> list[str]:
     """The column names, or an empty list. No estimator is changed."""
-    if not is_frame(X):
+    if (frame := as_frame(X)) is None:
         return []
     probe = BaseEstimator()
-    validate_data(probe, X, skip_check_array=True)
+    validate_data(probe, frame.to_native(), skip_check_array=True)
     return list(getattr(probe, "feature_names_in_", []))
 
 
 def unnamed_columns(X: Any) -> list[Any]:
     """Column labels that scikit-learn takes for no names, such as a file's without a header."""
-    return list(X.columns) if is_frame(X) and not feature_names(X) else []
+    frame = as_frame(X)
+    return [] if frame is None or feature_names(X) else list(frame.columns)
 
 
 def check_features(estimator: Any, X: Any) -> None:
     """scikit-learn's check of the names, and of the order of the labels that it ignores."""
-    if is_frame(X) or hasattr(estimator, "feature_names_in_"):
+    if (frame := as_frame(X)) is not None:
+        validate_data(estimator, frame.to_native(), reset=False, skip_check_array=True)
+    elif hasattr(estimator, "feature_names_in_"):
         validate_data(estimator, X, reset=False, skip_check_array=True)
     fitted, given = getattr(estimator, "_unnamed_columns", []), unnamed_columns(X)
     if given != fitted and set(given) == set(fitted):

@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 from tcakit._adapter import Adapter
-from tcakit._labels import Codes, Supervision, read_labels
+from tcakit._columns import Codes
+from tcakit._labels import Supervision, read_labels
 
 
 class SSTCA(Adapter):

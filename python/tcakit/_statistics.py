@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tcakit import _core
+from tcakit._columns import factorize, per_row
+from tcakit._frames import as_frame
 from tcakit._input import as_matrix, as_pair
-from tcakit._labels import factorize, known_labels, per_row
+from tcakit._labels import known_labels
 from tcakit._options import integer, make_kernel, seed_of
 from tcakit._runtime import runtime
 
@@ -21,9 +23,11 @@ class MmdTest(NamedTuple):
     null_distribution: NDArray[np.float64]
 
 
-def _as_columns(values: Any) -> Any:
+def _as_columns(values: Any, name: str) -> Any:
     """A vector is one feature."""
-    return np.asanyarray(values)[:, None] if np.ndim(values) == 1 else values
+    if sparse.issparse(values) or as_frame(values, name) is not None or np.ndim(values) != 1:
+        return values
+    return np.asanyarray(values)[:, None]
 
 
 def mmd(
@@ -42,7 +46,7 @@ def mmd(
     The default gamma comes from the rows of both. The unbiased estimate can be negative.
     """
     function = make_kernel(kernel, gamma, degree, coef0)
-    X, Y = as_pair(_as_columns(X), _as_columns(Y), ("X", "Y"))
+    X, Y = as_pair(_as_columns(X, "X"), _as_columns(Y, "Y"), ("X", "Y"))
     return _core.mmd(X, Y, function, bool(unbiased), runtime(n_jobs))
 
 
@@ -60,7 +64,7 @@ def mmd_test(
 ) -> MmdTest:
     """A permutation test of whether two samples come from one distribution."""
     function = make_kernel(kernel, gamma, degree, coef0)
-    X, Y = as_pair(_as_columns(X), _as_columns(Y), ("X", "Y"))
+    X, Y = as_pair(_as_columns(X, "X"), _as_columns(Y, "Y"), ("X", "Y"))
     count = integer("n_permutations", n_permutations)
     return MmdTest(*_core.mmd_test(X, Y, function, count, seed_of(random_state), runtime(n_jobs)))
 
@@ -82,7 +86,7 @@ def hsic(
     With no ``kernel_y``, ``Y`` takes ``kernel`` and, unless ``gamma_y`` is given, ``gamma``.
     ``kernel_y="delta"`` takes ``Y`` as class labels.
     """
-    X = as_matrix(_as_columns(X))
+    X = as_matrix(_as_columns(X, "X"))
     if kernel_y is None:
         kernel_y, gamma_y = kernel, gamma if gamma_y is None else gamma_y
     if kernel_y == "delta":
@@ -91,7 +95,7 @@ def hsic(
         Y, kernel_y = sparse.csr_array((np.ones(rows), (np.arange(rows), codes))), "linear"
     return _core.hsic(
         X,
-        as_matrix(_as_columns(Y), "Y"),
+        as_matrix(_as_columns(Y, "Y"), "Y"),
         make_kernel(kernel, gamma, degree, coef0),
         make_kernel(kernel_y, gamma_y, degree, coef0),
         runtime(n_jobs),

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.decomposition import PCA
 
-from tcakit._diagnose import embeddings, sample_rows
-from tcakit._input import stack_domains
-from tcakit._labels import could_be_classes, factorize, known_labels, per_row
+from tcakit._columns import factorize, is_masked, labels_per_row
+from tcakit._input import row_count, stack_domains, without_empty_columns
+from tcakit._labels import could_be_classes, known_labels
 from tcakit._runtime import import_extra
+from tcakit._stages import adapter_position, sample_rows, stages, steps_of
 
 __all__ = ["before_after", "spectrum"]
 
@@ -21,9 +23,11 @@ MOST_CLASSES = 20
 
 def _plane(X: Any) -> NDArray[Any]:
     """The first two principal components, padded with zeros if there is one."""
-    is_dense = isinstance(X, np.ndarray)
-    count = min(2, min(X.shape) - (0 if is_dense else 1))
-    points = PCA(count, random_state=0).fit_transform(X)
+    X = without_empty_columns(X)
+    if sparse.issparse(X) and min(X.shape) <= 2:
+        X = X.toarray()  # The sparse solver cannot find every component.
+    count = min(2, *X.shape)
+    points = PCA(count, random_state=0).set_output(transform="default").fit_transform(X)
     return np.pad(points, ((0, 0), (0, 2 - count)))
 
 
@@ -49,19 +53,21 @@ def before_after(
     ``model`` is as for ``diagnose``. ``axes`` holds two axes, or with ``ys`` 2 × 2. Of several
     real targets the first is shown, and of each domain at most ``max_rows`` rows.
     """
-    X, domains = stack_domains(Xs, Xt)
-    sources = int(np.count_nonzero(domains >= 0))
+    sources, targets = row_count(Xs, "Xs"), row_count(Xt, "Xt")
     rng = np.random.default_rng(0)
     shown = sample_rows(sources, max_rows, rng)
-    rows = np.concatenate([shown, sources + sample_rows(len(domains) - sources, max_rows, rng)])
+    rows = np.concatenate([shown, sources + sample_rows(targets, max_rows, rng)])
     labels = None
     if ys is not None:
-        labels = known_labels(per_row(ys, sources, "ys", wide=True), np.ones(sources, bool))
-        labels = labels.reshape(sources, -1)[shown, 0]
+        y = labels_per_row(ys, sources, "ys")
+        labelled = ~is_masked(y)
+        labels = known_labels(y, labelled & np.isin(np.arange(sources), shown))
+        labels = labels if labels.ndim == 1 else labels[:, 0]
     height = 1 if labels is None else 2
     if axes is not None and np.size(axes) != 2 * height:
         raise ValueError(f"axes holds {np.size(axes)} axes, but {2 * height} are needed")
-    spaces = {"Before": X[rows], "After": np.concatenate(embeddings(model, Xs, Xt, ys))[rows]}
+    before, after = (stack_domains(*pair)[0][rows] for pair in stages(model, Xs, Xt, ys))
+    spaces = {"Before": before, "After": after}
     if axes is None:
         axes = pyplot.subplots(height, 2, figsize=(9, 3.6 * height), layout="constrained")[1]
     grid = np.reshape(axes, (height, 2))
@@ -70,7 +76,9 @@ def before_after(
         source, target = np.split(_plane(points), [len(shown)])
         column[0].scatter(*source.T, color="tab:blue", label="source", **DOTS)
         column[0].scatter(*target.T, color="tab:orange", label="target", **DOTS)
-        dots = None if labels is None else _by_label(column[1], source, target, labels)
+        dots = None
+        if labels is not None:
+            dots = _by_label(column[1], source[labelled[shown]], target, labels)
         for ax, colouring in zip(column, ("domain", "label"), strict=False):
             ax.set(title=f"{name}, by {colouring}", xticks=[], yticks=[])
     if dots is not None:
@@ -82,7 +90,8 @@ def before_after(
 
 def spectrum(model: Any, *, ax: Any = None) -> Any:
     """A fitted model's eigenvalues on a log scale. A sharp drop suggests ``n_components``."""
-    values = getattr(model, "adapter_", model).eigenvalues_
+    steps = steps_of(model)
+    values = steps[adapter_position(steps)].eigenvalues_
     if ax is None:
         ax = pyplot.subplots(figsize=(5, 3.2), layout="constrained")[1]
     ax.semilogy(np.arange(1, len(values) + 1), values, marker="o", markersize=4)

@@ -1,0 +1,98 @@
+"""Arguments with one entry for each row: sample_domain, labeled and y."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcakit._frames import as_frame
+
+Codes = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+
+def _column(values: Any, rows: int, name: str, *, wide: bool) -> NDArray[Any]:
+    frame = as_frame(values, name)
+    array = np.asarray(values) if frame is None else frame.to_numpy()
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):
+        array = values
+    elif array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        array = np.asarray(values, dtype=object)  # or a NaN among strings becomes "nan"
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim not in ((1, 2) if wide else (1,)) or len(array) != rows:
+        hint = "; to give a target matrix, call adapt" if array.ndim == 2 else ""
+        raise ValueError(f"{name} has shape {array.shape}, but there are {rows} rows{hint}")
+    return array
+
+
+def per_row(values: Any, rows: int, name: str) -> NDArray[Any]:
+    """A vector with one entry a row; a single column counts as a vector."""
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; fill them or drop their rows")
+    return _column(values, rows, name, wide=False)
+
+
+def labels_per_row(y: Any, rows: int, name: str = "y") -> NDArray[Any]:
+    """As per_row, but there may be several columns, and a masked array keeps its mask."""
+    return _column(y, rows, name, wide=True)
+
+
+def is_masked(y: NDArray[Any]) -> Mask:
+    """For each row, whether a mask hides any of its values."""
+    hidden = np.ma.getmaskarray(y)
+    return hidden if y.ndim == 1 else np.asarray(hidden.any(axis=1))
+
+
+def is_missing(values: NDArray[Any]) -> Mask:
+    """For each row, whether it holds NaN, None or pandas' NA."""
+    if values.dtype == object:
+        # NA compares to NA, which has no truth value.
+        flat = [v is None or str(v == v) != "True" for v in values.flat]
+        missing = np.array(flat, bool).reshape(values.shape)
+    else:
+        missing = values != values
+    return missing if values.ndim == 1 else np.asarray(missing.any(axis=1))
+
+
+def narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """Objects that are all numbers, as a numeric array."""
+    if values.dtype == object and all(isinstance(v, Real | np.bool_) for v in values.flat):
+        return np.array(values.tolist())
+    return values
+
+
+def factorize(values: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    try:
+        return np.unique(narrowed(values), return_inverse=True)
+    except TypeError as error:
+        raise ValueError(f"{name} mixes types that cannot be compared: {error}") from error
+
+
+def is_negative(domains: NDArray[Any]) -> Mask:
+    return domains < 0 if domains.dtype.kind in "if" else np.zeros(len(domains), bool)
+
+
+def factorize_domains(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if (missing := is_missing(values)).any():
+        raise ValueError(f"sample_domain is missing (NaN or None) on row {missing.argmax()}")
+    return factorize(values, "sample_domain")
+
+
+def domain_codes(sample_domain: Any, rows: int) -> Codes:
+    """Equal for equal domains, and negative for negative numbers."""
+    if sample_domain is None:
+        return np.zeros(rows, np.int32)
+    values = per_row(sample_domain, rows, "sample_domain")
+    if values.dtype.kind in "iub" and values.min() > -(2**31) and values.max() < 2**31:
+        return np.ascontiguousarray(values, np.int32)
+    domains, codes = factorize_domains(values)
+    return (codes - is_negative(domains).sum()).astype(np.int32)
+
+
+def as_mask(labeled: Any, rows: int) -> Mask:
+    mask = narrowed(per_row(labeled, rows, "labeled"))
+    if not np.isin(mask, [0, 1]).all():
+        raise ValueError("labeled must be a mask, true or false for each row")
+    return mask.astype(bool)

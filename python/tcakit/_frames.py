@@ -1,0 +1,62 @@
+"""Data frames of any library, read through narwhals."""
+
+from numbers import Number
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+
+def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
+    """X as a narwhals frame, or None if it is no frame."""
+    if isinstance(X, np.ndarray):
+        return None
+    pyarrow = nw.dependencies.get_pyarrow()
+    if pyarrow is not None and isinstance(X, pyarrow.RecordBatch):
+        X = pyarrow.table(X)  # narwhals reads only whole tables.
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise ValueError(f"{name} is a lazy frame ({type(X).__name__}); collect its rows first")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
+    """The frame's values, ready for scikit-learn's check_array."""
+    for column, dtype in frame.schema.items():
+        if dtype.is_numeric() or dtype == nw.Boolean:
+            continue
+        values = frame.get_column(column).to_numpy()
+        for value in () if values.dtype.kind in "biuf" else values:
+            is_number = isinstance(value, Number | np.bool_) and values.dtype.kind != "m"
+            if value is not None and not is_number:
+                raise ValueError(
+                    f"{name}'s column {column!r} holds {value!r} ({dtype}), which is not a "
+                    "number; encode the column or drop it"
+                )
+    # scikit-learn keeps pandas' sparse columns sparse, but would widen other frames' float32.
+    return frame.to_native() if frame.implementation.is_pandas() else frame.to_numpy()
+
+
+def check_same_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
+    """Two frames must have the same columns in the same order. Other matrices have none."""
+    a, b = as_frame(first, names[0]), as_frame(second, names[1])
+    if a is not None and b is not None and a.columns != b.columns:
+        unshared = sorted(map(str, set(a.columns) ^ set(b.columns)))
+        cause = f"only one has {unshared[:10]}" if unshared else "their order differs"
+        raise ValueError(f"{names[0]} and {names[1]} must have the same columns, but {cause}")
+
+
+def stack_frames(Xs: Any, Xt: Any) -> Any:
+    """One frame with the rows of both, or None unless they are frames of one library."""
+    check_same_columns(Xs, Xt, ("Xs", "Xt"))
+    source, target = as_frame(Xs), as_frame(Xt)
+    if source is None or target is None or source.implementation != target.implementation:
+        return None
+    # A column of whole numbers in one domain may hold fractions in the other.
+    widened = [
+        nw.col(column).cast(nw.Float64)
+        for column, dtype in source.schema.items()
+        if dtype != target.schema[column] and dtype.is_numeric()
+    ]
+    parts = [part.with_columns(widened) if widened else part for part in (source, target)]
+    return nw.maybe_reset_index(nw.concat(parts)).to_native()
