@@ -81,9 +81,16 @@ def test_snippets_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         assert (page.parent / link).exists()
 
 
+def names_in_code(text):
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", text))))
+
+
+def test_prose_between_code_spans_names_nothing():
+    assert names_in_code("`fit(X)` gives the balance of `mu`") == {"fit", "X", "mu"}
+
+
 def test_the_reference_names_everything_public():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
+    named = names_in_code((ROOT / "docs" / "api.md").read_text("utf-8"))
     estimators = (tcakit.SSTCA(), tcakit.JDA(), tcakit.MMDE(), tcakit.AdaptedClassifier())
     params = [name for estimator in estimators for name in estimator.get_params()]
-    for name in [*tcakit.__all__, *params, *tcakit.Report.__annotations__]:
-        assert re.search(rf"`[^`]*\b{name}\b", text), name
+    assert {*tcakit.__all__, *params, *tcakit.Report.__annotations__} - named == set()

@@ -1,8 +1,11 @@
 """Signals, forks, threads and memory limits, most of them in a process of their own."""
 
+import os
+import stat
 import subprocess
 import sys
 import textwrap
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,9 +13,10 @@ import pytest
 from reference import shifted_clusters, signed_error
 from threadpoolctl import threadpool_limits
 
-from tcakit import SSTCA, TCA, _core
+from tcakit import SSTCA, TCA, LongFitWarning, _core, load
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+needs_openmp = pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
 
 PRELUDE = """
 import os, resource, signal, sys, time, warnings
@@ -33,16 +37,21 @@ def peak_of(work):
 """
 
 
-def run(script):
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+def run(script, prelude=PRELUDE):
+    command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert result.returncode == 0, result.stderr
     return result.stdout.split()
 
 
 def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
-    """Left alone, the calls would run for minutes each. bench.speed times the stops."""
-    stopped = run("""
+    """Signals keep coming, and the handler raises only once it has run 15 times in one call.
+
+    A call that ignores signals lets it run once, on returning, and so finishes. The last call,
+    NumPy's, shows that. bench.speed times the stops.
+    """
+    outcomes = run("""
+        from collections import Counter
         X, y, domains = data(300_000)
         calls = [
             lambda: TCA(max_memory=2e9).fit(X, y, domains),
@@ -50,16 +59,168 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
             lambda: TCA(n_landmarks=5000).fit(X, y, domains),
             lambda: mmd_test(X, X + 1),
             lambda: hsic(X, X),
+            lambda: np.broadcast_to(1.0, (2**31,)).sum(),
         ]
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        def interrupt_at_last(number, frame):
+            runs[frame.f_code, frame.f_lasti] += 1
+            if runs[frame.f_code, frame.f_lasti] == 15:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                signal.raise_signal(signal.SIGINT)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGALRM, interrupt_at_last)
         for call in calls:
-            signal.setitimer(signal.ITIMER_REAL, 0.4)
+            runs = Counter()
+            signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
             try:
                 call()
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                print("finished")
             except KeyboardInterrupt:
                 print(TCA().fit(*data(600)).report_.converged)
     """)
-    assert stopped == ["True"] * 5
+    assert outcomes == ["True"] * 5 + ["finished"]
+
+
+def test_ctrl_c_in_mmde_is_a_keyboard_interrupt():
+    assert "interrupted=True" in run("""
+        import scs, threading
+        solve = scs.SCS.solve
+        def solve_and_press(*args, **kwargs):
+            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+            return solve(*args, **kwargs)
+        scs.SCS.solve = solve_and_press
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        model = MMDE(tol=1e-300, max_iter=10**9)
+        try:
+            model.fit(*data(60))
+        except KeyboardInterrupt:
+            print(f" interrupted={not hasattr(model, 'kernel_')}")
+    """)
+
+
+def test_python_exits_while_daemon_threads_are_in_tcakit():
+    assert run("""
+        import threading
+        from sklearn.naive_bayes import GaussianNB
+        X, y, domains = data(30_000)
+        model = TCA(3).fit(*data(300))
+        calls = [
+            lambda: TCA(n_jobs=2, max_memory=1e8).fit(X, y, domains),
+            lambda: JDA(3, estimator=GaussianNB()).fit(*data(200)),
+            lambda: model.transform(X[:500]),
+            lambda: mmd(X[:900], X[:900]),
+        ]
+        def repeat(call):
+            while True:
+                call()
+        for call in calls:
+            threading.Thread(target=repeat, args=[call], daemon=True).start()
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.5)  # Each thread now asks for the GIL while Python is shutting down.
+        sys.modules["slow_exit"] = SlowExit()
+        time.sleep(0.5)
+        print("leaving")
+    """) == ["leaving"]
+
+
+@linux_only
+@needs_openmp
+def test_a_child_can_import_and_fit_after_its_parent_used_openmp():
+    assert run(
+        """
+        import ctypes, os, signal
+        region = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(region, None, 2, 0)
+        if (child := os.fork()) == 0:
+            signal.alarm(120)
+            import numpy as np
+            from tcakit import TCA
+            X = np.random.default_rng(0).normal(size=(900, 16))
+            one, two = (np.vstack(TCA(5, n_jobs=n).adapt(X[:400], X[400:])) for n in (1, 2))
+            os._exit(int(not np.allclose(one, two, atol=1e-4)))
+        print(os.waitpid(child, 0)[1])
+        """,
+        prelude="",
+    ) == ["0"]
+
+
+@linux_only
+def test_a_fit_goes_on_with_the_threads_that_have_room():
+    """The 15 further stacks would take 120 MB."""
+    assert run("""
+        inputs = data(900)
+        expected = TCA(5, n_jobs=1).fit_transform(*inputs)
+        resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 100_000_000, -1))
+        print(np.allclose(TCA(5, n_jobs=16).fit_transform(*inputs), expected, atol=1e-4))
+    """) == ["True"]
+
+
+def test_a_huge_n_jobs_is_bounded():
+    threads, converged = run("""
+        report = TCA(5, n_jobs=10**6).fit(*data(900)).report_
+        print(report.threads, report.converged)
+    """)
+    assert int(threads) <= max(16, 4 * os.cpu_count())
+    assert converged == "True"
+
+
+def test_verbose_with_the_bar_switched_off(monkeypatch):
+    monkeypatch.setenv("TQDM_DISABLE", "1")
+    assert run("print(TCA(verbose=True).fit(*data(900)).report_.converged)") == ["True"]
+
+
+def test_the_long_fit_warning_can_stop_a_fit():
+    X = np.random.default_rng(0).normal(size=(400_000, 2))
+    assert issubclass(LongFitWarning, UserWarning)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", LongFitWarning)
+        with pytest.raises(LongFitWarning, match="n_landmarks"):
+            TCA(1, n_jobs=1, max_memory=2e9).adapt(X[::2], X[1::2])
+
+
+def test_saving_keeps_a_dangling_link(pair, tmp_path, monkeypatch):
+    model = TCA(2)
+    model.adapt(*pair[:2])
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("models")
+    os.symlink("models/latest", "current")
+    os.symlink("first.tcakit", "models/latest")
+    os.symlink("loop", "loop")
+    model.save("current")
+    assert os.readlink("current") == "models/latest"
+    assert os.readlink("models/latest") == "first.tcakit"
+    np.testing.assert_array_equal(load("models/first.tcakit").eigenvalues_, model.eigenvalues_)
+    with pytest.raises(OSError, match="symbolic links"):
+        model.save("loop")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_saving_keeps_the_owner_group_and_mode(pair, tmp_path):
+    model, path = TCA(2), tmp_path / "model.tcakit"
+    model.adapt(*pair[:2])
+    path.touch(0o640)
+    os.chown(path, 1234, 5678)
+    model.save(path)
+    saved = path.stat()
+    assert (saved.st_uid, saved.st_gid, stat.S_IMODE(saved.st_mode)) == (1234, 5678, 0o640)
+    assert load(path).n_components_ == 2
+
+
+@linux_only
+def test_inspecting_wide_sparse_rows_takes_memory_for_their_values():
+    peaks = run("""
+        from scipy import sparse
+        import matplotlib
+        matplotlib.use("Agg")
+        from tcakit import plot
+        rng = np.random.default_rng(0)
+        cells = np.arange(50_000) // 50, rng.integers(10**7, size=50_000)
+        S = sparse.csr_array((rng.random(50_000), cells), shape=(1000, 10**7))
+        for inspect in (diagnose, plot.before_after):
+            print(peak_of(lambda: inspect(TCA(5), S[:500], S[500:], np.arange(500) % 2)))
+    """)
+    assert max(map(int, peaks)) < 8e7  # One dense row would take that much.
 
 
 def test_a_forked_child_can_fit():
@@ -150,7 +311,7 @@ def test_concurrent_fits_and_a_shared_model():
         np.testing.assert_array_equal(list(fits), expected)
 
 
-@pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
+@needs_openmp
 def test_threads_follow_threadpoolctl_and_n_jobs(pair):
     def threads(**params):
         model = TCA(**params)

@@ -1,14 +1,18 @@
 """Data as users hold it, and input that must be refused."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+import xarray as xr
 from conftest import least_memory
 from reference import shifted_clusters
 from scipy import sparse
 
-from tcakit import JDA, SSTCA, TCA, MemoryLimitError
+from tcakit import JDA, SSTCA, TCA, MemoryLimitError, kernel_matrix, mmd
 from tcakit._input import as_matrix
 
 X, Y, DOMAINS = shifted_clusters([30, 25], features=4)
@@ -25,6 +29,15 @@ def wide_indices(A):
 def duplicate_entries(A):
     A = sparse.csr_matrix(A)
     return sparse.csr_matrix((A.data.repeat(2) / 2, A.indices.repeat(2), 2 * A.indptr), A.shape)
+
+
+def strided(part):
+    def convert(A):
+        A = sparse.csr_array(A)
+        setattr(A, part, np.c_[getattr(A, part), 0 * getattr(A, part)][:, 0])
+        return A
+
+    return convert
 
 
 def record_field(A):
@@ -47,6 +60,9 @@ FORMS = {
     "pandas": pd.DataFrame,
     "nullable": lambda A: pd.DataFrame(A).convert_dtypes(),
     "polars": lambda A: pl.DataFrame(A, schema=NAMES, orient="row"),
+    "pyarrow": lambda A: pa.table(list(A.T), NAMES),
+    "xarray": xr.DataArray,
+    **{f"strided {part}": strided(part) for part in ("data", "indices", "indptr")},
     "csr_matrix": sparse.csr_matrix,
     "csc_array": sparse.csc_array,
     "coo of integers": lambda A: sparse.coo_array(A.astype(int)),
@@ -118,24 +134,51 @@ def test_frames_keep_their_names_and_order(frame):
         model.adapt(table[:30], table[30:][NAMES[:3]])
 
 
-class ForeignFrame:
-    """A frame whose names scikit-learn does not read."""
-
-    def __init__(self, table):
-        self.table, self.shape = table, table.shape
-        self.columns, self.dtypes = [f"c{label}" for label in table.columns], list(table.dtypes)
-
-    def to_numpy(self):
-        return self.table.to_numpy()
-
-
-@pytest.mark.parametrize("frame", [pd.DataFrame, ForeignFrame])
-def test_columns_without_names_keep_their_order_too(frame):
-    table = pd.DataFrame(X)
-    model = TCA(2).fit(frame(table), sample_domain=DOMAINS)
-    np.testing.assert_array_equal(model.transform(frame(table)), model.transform(X))
+@pytest.mark.parametrize("table", [pa.table, pa.record_batch])
+def test_arrow_tables_keep_their_order(table):
+    rows = table(list(X.T), NAMES)
+    model = TCA(2)
+    np.testing.assert_array_equal(
+        model.adapt(rows[:30], rows[30:])[1], TCA(2).adapt(X[:30], X[30:])[1]
+    )
     with pytest.raises(ValueError, match="same order"):
-        model.transform(frame(table[[1, 0, 2, 3]]))
+        model.transform(rows.select(NAMES[::-1]))
+    for call in (model.adapt, mmd, kernel_matrix):
+        with pytest.raises(ValueError, match="order differs"):
+            call(rows, rows.select(NAMES[::-1]))
+
+
+def holding(value):
+    data = X.astype(object)
+    data[41, 2] = value
+    return data
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (pl.LazyFrame(X), "lazy frame"),
+        (sparse.coo_array(X[:, 0]), "1-D sparse"),
+        (holding(pd.NA), "not numbers.*NAType"),
+        (holding(pd.Timestamp("2026-01-01")), "not numbers.*Timestamp"),
+        (holding(np.datetime64("2026-01-01", "ns")), "dates"),
+        (pd.DataFrame(holding(pd.NA)), "column 2 holds <NA>"),
+        (pa.table({"a": X[:, 0], "wait": np.arange(55).astype("m8[s]")}), "column 'wait'"),
+    ],
+)
+def test_what_is_no_matrix_is_refused_everywhere(data, cause):
+    model = TCA(2).fit(X, sample_domain=DOMAINS)
+    for call in (model.fit, kernel_matrix, lambda A: model.adapt(X, A), lambda A: mmd(A, X)):
+        with pytest.raises(ValueError, match=cause):
+            call(data)
+
+
+def test_columns_without_names_keep_their_order_too():
+    table = pd.DataFrame(X)
+    model = TCA(2).fit(table, sample_domain=DOMAINS)
+    np.testing.assert_array_equal(model.transform(table), model.transform(X))
+    with pytest.raises(ValueError, match="same order"):
+        model.transform(table[[1, 0, 2, 3]])
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -244,6 +287,14 @@ def test_the_bytes_that_a_refusal_names_are_enough(params):
     assert TCA(max_memory=needed, **params).fit(X, sample_domain=DOMAINS).report_.converged
     with pytest.raises(MemoryLimitError, match=f"needs {needed} bytes"):
         TCA(max_memory=needed - 1, **params).fit(X, sample_domain=DOMAINS)
+
+
+def test_the_bytes_needed_survive_pickling():
+    with pytest.raises(MemoryLimitError) as refusal:
+        TCA(max_memory=1).fit(X, sample_domain=DOMAINS)
+    copy = pickle.loads(pickle.dumps(refusal.value))
+    assert type(copy) is MemoryLimitError
+    assert f"needs {copy.bytes_needed} bytes" in str(copy)
 
 
 def test_an_unknown_instruction_set_is_refused(monkeypatch):

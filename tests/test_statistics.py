@@ -54,6 +54,24 @@ def test_a_large_offset_costs_the_linear_kernel_nothing(statistic):
     assert statistic(A + 1e9, B + 1e9, "linear") == pytest.approx(statistic(A, B, "linear"))
 
 
+@pytest.mark.parametrize("kernel", reference.KERNELS[:-1])
+def test_a_biased_estimate_is_never_negative(kernel):
+    for rows in range(3, 40):
+        test = mmd_test(X[:rows], X[:rows], kernel, n_permutations=9)
+        assert 0 <= mmd(X[:rows], X[:rows], kernel) < 1e-12
+        assert min(test.statistic, *test.null_distribution) >= 0
+
+
+@pytest.mark.parametrize("kernel", reference.KERNELS[:-1])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_constant_samples(kernel, container):
+    constant = container(np.full((211, 2), 0.3))
+    assert hsic(X, constant, kernel) == hsic(constant, X, kernel) == 0
+    test = mmd_test(constant, constant[:50], kernel)
+    assert test.statistic == pytest.approx(0, abs=1e-14)
+    assert test.pvalue == 1
+
+
 def test_the_test_holds_its_level():
     rng = np.random.default_rng(0)
     samples = rng.normal(size=(400, 55, 3))
@@ -84,6 +102,7 @@ def test_the_test_detects_a_shift_and_follows_its_seed():
         (lambda: mmd(X, Y[:1], unbiased=True), "2 rows or more"),
         (lambda: mmd(X, Y, gamma=-1), "gamma=-1"),
         (lambda: mmd_test(X, Y, n_permutations=0), "n_permutations=0"),
+        (lambda: mmd_test(X, Y, n_permutations=2**62), "n_permutations=.* too many"),
         (lambda: hsic(X, Y), "211 rows but Y has 150"),
         (lambda: hsic(X, X * np.nan), "Y contains NaN"),
         (lambda: hsic(X * 1e100, X * 1e100, "linear"), "overflows"),
