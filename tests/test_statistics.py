@@ -72,6 +72,14 @@ def test_constant_samples(kernel, container):
     assert test.pvalue == 1
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_large_column_that_both_samples_share_leaves_the_linear_mmd(container):
+    A, B = (container(np.c_[np.tile([0, 1e8], 75), rows[:150]]) for rows in (X, Y))
+    expected = np.square(X[:150].mean(axis=0) - Y.mean(axis=0)).sum()
+    assert mmd(A, B, "linear") == pytest.approx(expected, rel=1e-10)
+    assert mmd_test(A, B, "linear").statistic == pytest.approx(expected, rel=1e-10)
+
+
 def test_the_test_holds_its_level():
     rng = np.random.default_rng(0)
     samples = rng.normal(size=(400, 55, 3))

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/check.h"
@@ -63,6 +64,23 @@ Vec mean_difference(Index first, Index second) {
   return e;
 }
 
+// ‖Xᵀe‖², column by column. In eᵀKe, a large column whose means agree would drown the others.
+double linear_mmd(const Context& context, const Rows& rows, const Vec& e) {
+  const std::vector<Entry> centre = robust_centre(rows);
+  std::map<Index, double> gaps;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    context.poll();
+    rows.read(i, entries);
+    merge_entries(entries, centre, [&](Index column, double value, double middle) {
+      gaps[column] += e(i) * (value - middle);
+    });
+  }
+  double sum = 0;
+  for (const auto& [column, gap] : gaps) sum += gap * gap;
+  return finite(sum);
+}
+
 double unbiased_mmd(Pooled& pooled, Index first, Index second) {
   Mat members = Mat::Zero(first + second, 2);
   members.col(0).head(first).setOnes();
@@ -88,6 +106,7 @@ double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estim
   Pooled pooled(context, X, Y, kernel);
   if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
   const Vec e = mean_difference(X.rows, Y.rows);
+  if (kernel.type == KernelType::linear) return linear_mmd(context, Rows(X, Y), e);
   const double biased = e.dot(pooled.apply(e).col(0));
   return biased < 0 ? pooled.floored(biased, pooled.rounding()) : biased;
 }
@@ -128,7 +147,9 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   const double bar = statistics[0] - rounding;
   const auto reached =
       std::count_if(statistics.begin(), statistics.end(), [bar](double s) { return s >= bar; });
-  const double observed = statistics[0];
+  const double observed = kernel.type == KernelType::linear
+                              ? linear_mmd(context, Rows(X, Y), mean_difference(X.rows, Y.rows))
+                              : statistics[0];
   statistics.erase(statistics.begin());
   return {observed, static_cast<double>(reached) / static_cast<double>(total),
           std::move(statistics)};
