@@ -26,6 +26,9 @@ void parallel_for(const Context& context, Index count, const std::function<void(
   std::exception_ptr failure;
   // Always the whole team: libgomp ends and restarts threads whenever the size changes.
   run_team(context.team(), [&](int worker) {
+    // A thread's first use of exceptions allocates, and glibc aborts if that fails. So it is made
+    // now, and not by the throw of a std::bad_alloc.
+    static_cast<void>(std::current_exception());
     // An exception must not leave an OpenMP region.
     try {
       for (Index visited = 0; visited < parts && !failed;) {
