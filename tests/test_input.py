@@ -207,6 +207,7 @@ def spoiled(value):
         ({"n_landmarks": 10}, spoiled(np.nan), "X contains NaN"),
         ({}, pd.DataFrame(spoiled(np.nan)).convert_dtypes(), "X contains NaN at row 41"),
         ({}, np.ma.masked_invalid(spoiled(np.nan)), "masked"),
+        ({}, list(np.ma.masked_greater(X, 2)), "masked"),
         ({}, X.astype(str), "strings"),
         ({}, X[:0], "X has 0 samples"),
         ({}, X[:, 0], "2D array"),

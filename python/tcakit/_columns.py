@@ -13,8 +13,9 @@ Mask = NDArray[np.bool_]
 
 
 def _column(values: Any, rows: int, name: str, *, wide: bool) -> NDArray[Any]:
-    frame = as_frame(values, name)
-    array = np.asarray(values) if frame is None else frame.to_numpy()
+    array = np.asarray(values)
+    if array.ndim == 0:
+        as_frame(values, name)  # This names the cause if it is a lazy frame.
     if isinstance(values, np.ndarray) and np.ma.is_masked(values):
         array = values
     elif array.dtype.kind in "US" and not isinstance(values, np.ndarray):

@@ -36,7 +36,8 @@ def _as_csr(X: Any) -> Any:
 
 
 def _as_numbers(X: Any, name: str) -> NDArray[Any]:
-    if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
+    parts = X if isinstance(X, list | tuple) else [X]
+    if any(np.ma.isMaskedArray(part) and np.ma.is_masked(part) for part in parts):
         raise ValueError(f"{name} has masked values; fill them or drop their rows")
     X = np.asarray(X)
     # NumPy would turn "007", or a date, into a number without a word.

@@ -30,7 +30,8 @@ def check_features(estimator: Any, X: Any) -> None:
         validate_data(estimator, frame.to_native(), reset=False, skip_check_array=True)
     elif hasattr(estimator, "feature_names_in_"):
         validate_data(estimator, X, reset=False, skip_check_array=True)
-    fitted, given = getattr(estimator, "_unnamed_columns", []), unnamed_columns(X)
+    fitted = getattr(estimator, "_unnamed_columns", [])
+    given = unnamed_columns(X) if fitted else []
     if given != fitted and set(given) == set(fitted):
         raise ValueError("X's columns must be in the same order as they were in fit")
 
