@@ -134,12 +134,12 @@ int thread_count([[maybe_unused]] int n_jobs) {
 
 bool is_forked_child() {
   // Linux lists the process's flags as the seventh field after its name, which ends with ") ".
-  constexpr std::int64_t forked_without_exec = 0x40;
+  constexpr std::uint64_t forked_without_exec = 0x40;
   const std::string status = file_text("/proc/self/stat");
   if (status.empty()) return false;
   std::string_view fields = std::string_view(status).substr(status.rfind(')') + 1);
   for (int field = 0; field < 7; ++field) take_until(fields, ' ');
-  return (static_cast<std::int64_t>(number_in(fields).value_or(0)) & forked_without_exec) != 0;
+  return (static_cast<std::uint64_t>(number_in(fields).value_or(0)) & forked_without_exec) != 0;
 }
 
 std::optional<int> cpu_quota(const std::string& root) {

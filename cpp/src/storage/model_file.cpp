@@ -42,7 +42,7 @@ void copy_access(const struct stat& old, int file) {
   for (const uid_t owner : {old.st_uid, same_owner}) {
     if (fchown(file, owner, old.st_gid) == 0) break;
   }
-  check_call(fchmod(file, old.st_mode & ~S_IFMT) == 0);
+  check_call(fchmod(file, old.st_mode & 07777U) == 0);
 }
 
 // A rename survives a power cut only once its folder is on the disk. A folder that may be written
