@@ -97,6 +97,6 @@ def test_show_config(capsys, isa):
 
 @pytest.mark.parametrize("method", [SSTCA, JDA])
 def test_defaults_are_those_of_the_core(method):
-    core = tcakit._options.params_of(tcakit._core.Options())
+    core = tcakit._settings.params_of(tcakit._core.Options())
     assert len(core.keys() & method().get_params()) >= 6
     assert all(core[name] == value for name, value in method().get_params().items() if name in core)

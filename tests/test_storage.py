@@ -76,7 +76,7 @@ def test_version_1_files_open(case):
 
 def test_the_envelope_is_as_documented(path):
     content = path.read_bytes()
-    assert struct.unpack_from("<8sIQ", content) == (b"\x89TCAKIT\n", 1, len(content) - 24)
+    assert struct.unpack_from("<8sIQ", content) == (b"\x89TCAKIT\n", 2, len(content) - 24)
     assert content[-4:] == struct.pack("<I", zlib.crc32(content[:-4]))
 
 
@@ -97,7 +97,7 @@ def resealed(content):
             lambda b: resealed(b.replace(struct.pack("<Q", 480), struct.pack("<Q", 2**50))),
             "cannot fit",
         ),
-        (lambda b: b[:8] + struct.pack("<I", 2) + b[12:], "version 2, newer"),
+        (lambda b: b[:8] + struct.pack("<I", 3) + b[12:], "version 3, newer"),
         (lambda b: pickle.dumps(TCA()), "not a tcakit model"),
     ],
 )

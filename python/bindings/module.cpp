@@ -1,13 +1,13 @@
 #include <memory>
 
 #include "arrays.h"
+#include "dataset.h"
 #include "gil.h"
 #include "records.h"
 
 namespace tcakit::python {
 namespace {
 
-using Codes = Span<std::int32_t>;
 using Released = py::call_guard<Unlocked>;
 
 Runtime make_runtime(int n_jobs, const py::object& show, const py::object& warn) {
@@ -23,18 +23,6 @@ Runtime make_runtime(int n_jobs, const py::object& show, const py::object& warn)
     in_python([&] { (*warn)(warning.kind, warning.message); });
   };
   return {n_jobs, on_progress, on_warning};
-}
-
-PseudoLabeler make_labeler(const py::object& labeler) {
-  if (labeler.is_none()) return {};
-  return [&labeler](const MatrixView& embedding, Codes known) {
-    return in_python([&] {
-      const py::array_t<double> rows({embedding.rows, embedding.cols},
-                                     static_cast<const double*>(embedding.values));
-      return labeler(rows, py::array_t<std::int32_t>(known.size, known.data))
-          .cast<std::vector<std::int32_t>>();
-    });
-  };
 }
 
 void bind_model(py::module_& m) {
@@ -58,19 +46,26 @@ void bind_model(py::module_& m) {
       .def_property_readonly("kernel", &Model::kernel, py::return_value_policy::copy)
       .def_property_readonly("feature_names", &Model::feature_names)
       .def_property_readonly("report", [](const Model& model) { return to_dict(model.report()); })
+      .def_property_readonly("class_names", &Model::class_names, py::return_value_policy::copy)
+      .def_property_readonly("class_shares",
+                             [](const Model& model) {
+                               const Matrix& shares = model.class_shares();
+                               return to_array(shares.values, {shares.rows, shares.cols});
+                             })
       .def("save", &Model::save, Released())
       .def_static("load", &Model::load, Released())
       .def("to_bytes",
-           [](const Model& model) { return py::bytes(released([&] { return model.to_bytes(); })); })
-      .def_static("from_bytes", &Model::from_bytes, Released());
+           [](const Model& model) {
+             return py::bytes(released([&] { return model.to_bytes_without_function(); }));
+           })
+      .def_static("from_bytes",
+                  py::overload_cast<std::string_view, const KernelFunction&>(&Model::from_bytes),
+                  Released());
 }
 
 void bind_fits(py::module_& m) {
-  m.def("fit", [](const MatrixView& X, Codes domains, Codes classes, const MatrixView& targets,
-                  Span<std::uint8_t> labeled, const MatrixView& graph, const py::object& labeler,
-                  const std::vector<std::string>& names, const Options& options,
-                  const Runtime& runtime, bool embed) {
-    const Dataset data{X, domains, classes, targets, labeled, graph, make_labeler(labeler), names};
+  m.def("fit", [](py::handle inputs, const Options& options, const Runtime& runtime, bool embed) {
+    const Dataset data = dataset_of(inputs);
     Embedded result = released([&] {
       return embed ? fit_transform(data, options, runtime)
                    : Embedded{fit(data, options, runtime), {}};
@@ -78,6 +73,11 @@ void bind_fits(py::module_& m) {
     Matrix& z = result.embedding;
     return py::make_tuple(result.model, to_array(std::move(z.values), {z.rows, z.cols}));
   });
+  m.def("fit_path",
+        [](py::handle inputs, const std::vector<Options>& settings, const Runtime& runtime) {
+          const Dataset data = dataset_of(inputs);
+          return released([&] { return fit_path(data, settings, runtime); });
+        });
   m.def("choose_landmarks", [](const std::vector<Index>& sizes, Index count, std::uint64_t seed) {
     py::list chosen;
     for (const DomainRow& row : choose_landmarks(sizes, count, seed)) {
@@ -86,15 +86,18 @@ void bind_fits(py::module_& m) {
     return chosen;
   });
   py::class_<ChunkedFit>(m, "ChunkedFit")
-      .def(py::init([](const MatrixView& landmarks, Index domains, Index labels,
+      .def(py::init([](const MatrixView& landmarks, Index domains, Index labels, Index covariates,
                        const Options& options, const Runtime& runtime) {
-        return released([&] { return ChunkedFit(landmarks, domains, labels, options, runtime); });
+        return released(
+            [&] { return ChunkedFit(landmarks, domains, labels, options, runtime, covariates); });
       }))
       .def("sums",
            [](const ChunkedFit& self, const MatrixView& X, Codes domains, Codes classes,
-              const MatrixView& targets, const Runtime& runtime) {
-             return to_array(
-                 released([&] { return self.sums({X, domains, classes, targets}, runtime); }));
+              const MatrixView& targets, Span<double> weights, const MatrixView& covariates,
+              const Runtime& runtime) {
+             return to_array(released([&] {
+               return self.sums({X, domains, classes, targets, weights, covariates}, runtime);
+             }));
            })
       .def("solve", &ChunkedFit::solve, Released())
       .def("skew", &ChunkedFit::skew, Released())
@@ -143,6 +146,9 @@ PYBIND11_MODULE(_core, m) {
   using namespace tcakit::python;
   m.attr("version") = TCAKIT_VERSION;
   bind_errors(m);
+  py::class_<tcakit::KernelFunction>(m, "KernelFunction")
+      .def(py::init<>())
+      .def(py::init(&make_kernel_function));
   bind_options(m);
   py::class_<tcakit::Runtime>(m, "Runtime").def(py::init(&make_runtime));
   bind_model(m);

@@ -11,45 +11,43 @@ namespace tcakit::python {
 
 namespace py = pybind11;
 
+template <class Enum, class Names>
+void bind_enum(py::module_& m, const char* name, const Names& names) {
+  py::enum_<Enum> bound(m, name);
+  for (std::size_t i = 0; i < names.size(); ++i) bound.value(names[i], static_cast<Enum>(i));
+}
+
+// Tells Python which options are plain numbers, and so need no code of their own there.
+template <class T>
+void describe_option(py::dict& kinds, const char* name, T Options::* /*member*/) {
+  const bool whole = std::is_same_v<T, Index> || std::is_same_v<T, std::optional<Index>>;
+  const bool real = std::is_same_v<T, double> || std::is_same_v<T, std::optional<double>>;
+  if (whole || real) kinds[name] = py::make_tuple(whole, !std::is_arithmetic_v<T>);
+}
+
 inline void bind_options(py::module_& m) {
-  py::enum_<Method>(m, "Method")
-      .value("tca", Method::tca)
-      .value("sstca", Method::sstca)
-      .value("jda", Method::jda);
-  py::enum_<Scaling>(m, "Scaling").value("unit", Scaling::unit).value("whiten", Scaling::whiten);
-  py::enum_<KernelType>(m, "KernelType")
-      .value("linear", KernelType::linear)
-      .value("rbf", KernelType::rbf)
-      .value("laplacian", KernelType::laplacian)
-      .value("exponential", KernelType::exponential)
-      .value("poly", KernelType::poly)
-      .value("cosine", KernelType::cosine)
-      .value("precomputed", KernelType::precomputed)
-      .value("primal", KernelType::primal);
+  bind_enum<Method>(m, "Method", method_names);
+  bind_enum<KernelType>(m, "KernelType", kernel_names);
+  bind_enum<Scaling>(m, "Scaling", std::array{"unit", "whiten"});
+  bind_enum<ClassNames::Kind>(m, "ClassKind", std::array{"text", "integer", "real", "boolean"});
+  py::class_<ClassNames>(m, "ClassNames")
+      .def(py::init<std::vector<std::string>, ClassNames::Kind>())
+      .def_readonly("names", &ClassNames::names)
+      .def_readonly("kind", &ClassNames::kind);
   py::class_<Kernel>(m, "Kernel")
-      .def(py::init<KernelType, std::optional<double>, double, double>())
+      .def(py::init<KernelType, std::optional<double>, double, double, KernelFunction>())
       .def_readonly("type", &Kernel::type)
       .def_readonly("gamma", &Kernel::gamma)
       .def_readonly("degree", &Kernel::degree)
       .def_readonly("coef0", &Kernel::coef0);
-  py::class_<Options>(m, "Options")
-      .def(py::init<>())
-      .def_readwrite("method", &Options::method)
-      .def_readwrite("n_components", &Options::n_components)
-      .def_readwrite("kernel", &Options::kernel)
-      .def_readwrite("mu", &Options::mu)
-      .def_readwrite("scaling", &Options::scaling)
-      .def_readwrite("n_landmarks", &Options::n_landmarks)
-      .def_readwrite("max_memory", &Options::max_memory)
-      .def_readwrite("tol", &Options::tol)
-      .def_readwrite("max_passes", &Options::max_passes)
-      .def_readwrite("seed", &Options::seed)
-      .def_readwrite("label_weight", &Options::label_weight)
-      .def_readwrite("graph_weight", &Options::graph_weight)
-      .def_readwrite("n_neighbors", &Options::n_neighbors)
-      .def_readwrite("sigma", &Options::sigma)
-      .def_readwrite("max_iter", &Options::max_iter)
-      .def_readwrite("balance", &Options::balance);
+  py::class_<Options> options(m, "Options");
+  options.def(py::init<>()).def_readwrite("kernel", &Options::kernel);
+  py::dict kinds;
+  for_each_option([&](const char* name, auto member, Range) {
+    options.def_readwrite(name, member);
+    describe_option(kinds, name, member);
+  });
+  m.attr("numeric_options") = kinds;
 }
 
 inline py::dict to_dict(const Report& r) {

@@ -6,6 +6,7 @@ from tcakit._core import MemoryLimitError
 from tcakit._diagnose import Diagnosis, diagnose
 from tcakit._jda import JDA
 from tcakit._load import load
+from tcakit._mida import MIDA
 from tcakit._mmde import MMDE
 from tcakit._pairwise import kernel_matrix, knn_laplacian
 from tcakit._report import Report
@@ -16,6 +17,7 @@ from tcakit._tca import TCA
 
 __all__ = [
     "JDA",
+    "MIDA",
     "MMDE",
     "SSTCA",
     "TCA",

@@ -11,18 +11,33 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tcakit._columns import Mask, domain_codes, is_masked, labels_per_row
+from tcakit._columns import (
+    Floats,
+    Mask,
+    as_weights,
+    domain_codes,
+    is_masked,
+    labels_per_row,
+    require_some_weight,
+)
 from tcakit._input import row_count
 from tcakit._labels import known_labels, require_y
-from tcakit._pipelines import fit_with_roles, stack_inputs, with_placeholders
+from tcakit._pairs import stack, with_placeholders
+from tcakit._pipelines import fit_with_roles
 from tcakit._roles import assign_roles
 from tcakit._tca import TCA
+from tcakit._weights import fit_weighted
 
 AdaptedType = TypeVar("AdaptedType", bound="_Adapted")
 
 
 class _Adapted(MetaEstimatorMixin, BaseEstimator):
-    __metadata_request__fit: ClassVar = {"sample_domain": True, "labeled": True}
+    __metadata_request__fit: ClassVar = {
+        "sample_domain": True,
+        "labeled": True,
+        "sample_weight": False,
+        "covariates": True,
+    }
     _default_estimator: ClassVar[Any]
     _label_kernel: ClassVar[str]
 
@@ -31,33 +46,46 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         self.estimator = estimator
 
     def fit(
-        self: AdaptedType, X: Any, y: Any, sample_domain: Any = None, labeled: Any = None
+        self: AdaptedType,
+        X: Any,
+        y: Any,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        sample_weight: Any = None,
+        covariates: Any = None,
     ) -> AdaptedType:
         """Fit the adapter on all rows, then the estimator on the labelled rows' embedding.
 
         A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
-        the mask ``labeled`` says so.
+        the mask ``labeled`` says so. Both parts get ``sample_weight``; MIDA gets ``covariates``.
         """
         rows = row_count(X)
         y = self._per_row(require_y(y), rows, "y")
         labelled = assign_roles(domain_codes(sample_domain, rows), y, labeled)[1]
-        self._fit(X, self._checked_labels(y, labelled), sample_domain, labelled)
+        self._fit(X, y, sample_domain, labelled, as_weights(sample_weight, rows), covariates)
         return self
 
-    def adapt(self, Xs: Any, Xt: Any, ys: Any) -> NDArray[Any]:
-        """Fit on a labelled source and a target, and give the predictions for the target."""
-        ys = self._per_row(ys, row_count(Xs, "Xs"), "ys")
-        labelled = ~is_masked(ys)
-        known = self._checked_labels(ys, labelled)
+    def adapt(
+        self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None
+    ) -> NDArray[Any]:
+        """Fit on a labelled source and a target, and give the predictions for the target.
+
+        The arguments are those of :meth:`TCA.adapt`.
+        """
         adapter = self._new_adapter()
-        if hasattr(adapter, "adapt"):
-            source, target = adapter.adapt(Xs, Xt, known if labelled.all() else ys)
-            self._finish(adapter, np.asarray(source)[labelled], known)
+        rows = stack(Xs, Xt, ys, yt, as_frames=not hasattr(adapter, "adapt"))
+        y, labelled = require_y(rows.y), np.asarray(rows.labeled)
+        weights = as_weights(sample_weight, len(y))
+        if not hasattr(adapter, "adapt"):
+            embedding = self._fit(rows.X, y, rows.domains, labelled, weights)
         else:
-            X, domains = stack_inputs(Xs, Xt)
-            labelled = np.pad(labelled, (0, len(domains) - len(ys)))
-            target = self._fit(X, known, domains, labelled)[domains < 0]
-        return self.estimator_.predict(np.asarray(target))
+            known = self._checked_labels(y, labelled)
+            extras = {"yt": yt, "sample_weight": weights}
+            given = {name: value for name, value in extras.items() if value is not None}
+            source, target = adapter.adapt(Xs, Xt, ys, **given)
+            embedding = np.concatenate([*source, target] if rows.is_list else [source, target])
+            self._finish(adapter, embedding, known, labelled, weights)
+        return self.estimator_.predict(embedding[rows.domains < 0])
 
     def predict(self, X: Any) -> NDArray[Any]:
         embedding = self._embed(X)
@@ -71,13 +99,28 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[np.object_]:
         return self.adapter_.feature_names_in_
 
-    def _fit(self, X: Any, known: NDArray[Any], domains: Any, labelled: Mask) -> NDArray[Any]:
+    def _fit(
+        self,
+        X: Any,
+        y: NDArray[Any],
+        domains: Any,
+        labelled: Mask,
+        weights: Floats | None,
+        covariates: Any = None,
+    ) -> NDArray[Any]:
         """Fit both parts, and give the embedding."""
+        require_some_weight(weights)
+        if weights is not None:
+            labelled = labelled & (weights > 0)
+        known = self._checked_labels(y, labelled)
         adapter = self._new_adapter()
         # Whatever the adapter is, it gets no label that it may not read.
         y = with_placeholders(known, labelled)
-        embedding = np.asarray(fit_with_roles(adapter, "fit_transform", X, y, domains, labelled))
-        self._finish(adapter, embedding[labelled], known)
+        extras = {"sample_weight": weights, "covariates": covariates}
+        embedding = np.asarray(
+            fit_with_roles(adapter, "fit_transform", X, y, domains, labelled, **extras)
+        )
+        self._finish(adapter, embedding, known, labelled, weights)
         return embedding
 
     def _scored(self, y: Any, sample_weight: Any) -> tuple[Any, Any]:
@@ -117,8 +160,17 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
     def _estimator(self) -> Any:
         return self._default_estimator() if self.estimator is None else self.estimator
 
-    def _finish(self, adapter: Any, embedding: NDArray[Any], labels: NDArray[Any]) -> None:
-        self.estimator_: Any = clone(self._estimator()).fit(embedding, labels)
+    def _finish(
+        self,
+        adapter: Any,
+        embedding: NDArray[Any],
+        labels: NDArray[Any],
+        labelled: Mask,
+        weights: Floats | None,
+    ) -> None:
+        shares = None if weights is None else weights[labelled]
+        estimator = clone(self._estimator())
+        self.estimator_: Any = fit_weighted(estimator, embedding[labelled], labels, shares)
         self.adapter_: Any = adapter
 
     def _embed(self, X: Any) -> NDArray[Any]:
@@ -136,7 +188,7 @@ class AdaptedClassifier(ClassifierMixin, _Adapted):
 
     Parameters
     ----------
-    adapter : TCA, SSTCA, JDA or a pipeline that holds one, optional
+    adapter : TCA, SSTCA, JDA, MIDA or a pipeline that holds one, optional
         None is ``TCA()``.
     estimator : classifier, optional
         None is ``KNeighborsClassifier()``.
@@ -174,7 +226,7 @@ class AdaptedRegressor(RegressorMixin, _Adapted):
 
     Parameters
     ----------
-    adapter : TCA, SSTCA or a pipeline that holds one, optional
+    adapter : TCA, SSTCA, MIDA or a pipeline that holds one, optional
         None is ``TCA()``.
     estimator : regressor, optional
         None is ``KNeighborsRegressor()``.

@@ -1,7 +1,8 @@
-"""What TCA, SSTCA and JDA share as scikit-learn transformers."""
+"""What the methods share as scikit-learn transformers."""
 
+import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,34 +11,35 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tcakit import _core
-from tcakit._columns import Codes, domain_codes
-from tcakit._frames import as_frame
-from tcakit._input import as_matrix, is_dask, result_dtype, stack_domains
-from tcakit._labels import Supervision, padded_labels
-from tcakit._names import (
-    check_features,
-    check_input_features,
-    feature_names,
-    record_features,
-    unnamed_columns,
-)
-from tcakit._options import make_options
+from tcakit._dataset import Dataset, as_covariates, as_graph, classes_of, names_of, read_rows
+from tcakit._frames import as_frame, check_same_columns
+from tcakit._input import as_matrix, is_dask, result_dtype
+from tcakit._kernels import wrap_function
+from tcakit._labels import read_labels
+from tcakit._names import check_features, check_input_features, record_features, unnamed_columns
+from tcakit._pairs import stack
+from tcakit._path import configured, groups_of
 from tcakit._report import Report
 from tcakit._runtime import import_extra, shown_runtime
+from tcakit._settings import make_options, ordered_shares
 
 AdapterType = TypeVar("AdapterType", bound="Adapter")
-Labeler = Callable[[NDArray[np.float64], Codes], list[int]]
 
 
 class Adapter(TransformerMixin, BaseEstimator):
-    __metadata_request__fit: ClassVar = {"sample_domain": True}
+    # Weights are not asked for by default: a pipeline may have routed them to its predictor alone.
+    __metadata_request__fit: ClassVar = {
+        "sample_domain": True,
+        "sample_weight": False,
+        "labeled": True,
+    }
     _method: ClassVar[str]
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        kernel: str = "rbf",
+        kernel: Any = "rbf",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -50,6 +52,7 @@ class Adapter(TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        landmarks: Any = None,
     ) -> None:
         self.n_components = n_components
         self.kernel = kernel
@@ -65,29 +68,69 @@ class Adapter(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.landmarks = landmarks
 
-    def _supervision(self, domains: Codes, y: Any, labeled: Any) -> Supervision:
-        return Supervision(domains)
-
-    def _labeler(self, supervision: Supervision) -> Labeler | None:
-        return None
-
-    def fit(self: AdapterType, X: Any, y: Any = None, sample_domain: Any = None) -> AdapterType:
+    def fit(
+        self: AdapterType,
+        X: Any,
+        y: Any = None,
+        sample_domain: Any = None,
+        sample_weight: Any = None,
+        labeled: Any = None,
+    ) -> AdapterType:
         """Learn the components from the rows of all domains.
 
         ``X`` is an array, a data frame, a SciPy sparse matrix or, with ``n_landmarks``, a Dask
-        array. ``sample_domain`` names each row's domain. ``y`` is ignored.
+        array. ``sample_domain`` names each row's domain. A whole number in ``sample_weight`` counts
+        as that many copies of the row. ``y`` and the mask ``labeled`` serve ``class_shares`` alone.
         """
-        self._fit(X, y, sample_domain, embed=False)
+        self._fit(X, y, sample_domain, embed=False, sample_weight=sample_weight, labeled=labeled)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, sample_domain: Any = None) -> Any:
-        """Fit, and give the embedding of ``X``'s rows in their order."""
-        return self._fit(X, y, sample_domain, embed=True)
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_domain: Any = None, *args: Any, **fit_params: Any
+    ) -> Any:
+        """Fit, and give the embedding of ``X``'s rows in order. It takes ``fit``'s arguments."""
+        return self._fit(**self._arguments(X, y, sample_domain, *args, **fit_params), embed=True)
 
-    def adapt(self, Xs: Any, Xt: Any, ys: Any = None) -> tuple[Any, Any]:
-        """Fit on a source and a target, and give the embedding of each. TCA ignores ``ys``."""
-        return self._adapt(Xs, Xt, ys)
+    def fit_path(
+        self: AdapterType,
+        settings: Iterable[Mapping[str, Any]],
+        X: Any,
+        *args: Any,
+        **fit_params: Any,
+    ) -> list[AdapterType]:
+        """Give a fitted clone for each dict of parameters in ``settings``, or a ParameterGrid.
+
+        The other arguments are ``fit``'s. Settings with the same kernel share most of the work.
+        This estimator is not changed.
+        """
+        given = self._arguments(X, *args, **fit_params)
+        models = configured(self, settings)
+        if is_dask(X):
+            return [model.fit(**given) for model in models]
+        kernels = {id(model.kernel): wrap_function(model.kernel) for model in models}
+        calls = []
+        for group in groups_of(models):
+            data = group[0]._dataset(**given)
+            calls.append((group, data, [m._options(data, kernels[id(m.kernel)]) for m in group]))
+        for group, data, options in calls:
+            with shown_runtime(group[0].n_jobs, group[0].verbose) as runtime:
+                fitted = _core.fit_path(data, options, runtime)
+            for model, result in zip(group, fitted, strict=True):
+                model._adopt(result, X)
+        return models
+
+    def adapt(
+        self, Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, sample_weight: Any = None
+    ) -> tuple[Any, Any]:
+        """Fit on a source and a target, and give the embedding of each.
+
+        ``Xs`` and ``ys`` may be lists, with an entry for each source. ``yt`` holds any known labels
+        of the target, and NaN or None elsewhere. ``sample_weight`` covers the sources' rows and
+        then the target's.
+        """
+        return self._adapt(Xs, Xt, ys, yt, sample_weight=sample_weight)
 
     def transform(self, X: Any) -> Any:
         """Embed any rows. For a precomputed kernel, ``X`` is their kernel with the fitted rows."""
@@ -96,7 +139,7 @@ class Adapter(TransformerMixin, BaseEstimator):
             import_extra("dask.array", "dask")
             from tcakit._dask import transform_lazily
 
-            return transform_lazily(model, X, self.n_jobs)
+            return transform_lazily(model, self._function, X, self.n_jobs)
         check_features(self, X)
         X = as_matrix(X)
         if X.shape[1] != model.n_features:
@@ -138,61 +181,116 @@ class Adapter(TransformerMixin, BaseEstimator):
     def report_(self) -> Report:
         return Report(**self._fitted_model().report)
 
-    def _fit(
+    @property
+    def class_shares_(self) -> NDArray[np.float64]:
+        """The target's share of each class, or a row of them for each of several targets."""
+        shares = self._fitted_model().class_shares
+        if not shares.size:
+            raise AttributeError("class_shares_ exists only after a fit with class_shares set")
+        return shares[0] if len(shares) == 1 else shares
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes that ``class_shares_`` refers to, in its order."""
+        classes = classes_of(self._fitted_model().class_names)
+        if not classes.size:
+            raise AttributeError(
+                "classes_ exists only after a fit on classes with class_shares set"
+            )
+        return classes
+
+    def _needs_roles(self) -> bool:
+        """Whether the method tells sources from targets."""
+        return getattr(self, "class_shares", None) is not None
+
+    def _reads_labels(self) -> bool:
+        return self._needs_roles() or getattr(self, "label_weight", 0) != 0
+
+    @classmethod
+    def _library_class(cls) -> type["Adapter"]:
+        """The method's own class, of which the user may have made a subclass."""
+        return next(base for base in cls.__mro__ if base.__module__ == "tcakit")
+
+    def _arguments(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Arguments for this method's ``fit``, each under its name."""
+        bound = inspect.signature(self._library_class().fit).bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        return {name: value for name, value in bound.arguments.items() if name != "self"}
+
+    def _dataset(
         self,
         X: Any,
         y: Any,
         sample_domain: Any,
         *,
-        embed: bool,
+        sample_weight: Any = None,
         labeled: Any = None,
         graph: Any = None,
+        covariates: Any = None,
         header: Any = None,
-    ) -> Any:
-        params = self.get_params(deep=False)
-        options = make_options(self._method, params)
+    ) -> Dataset:
+        data = read_rows(X, sample_domain, sample_weight, header)
+        if self._reads_labels():
+            kind = getattr(self, "label_kernel", "delta")
+            read_labels(data, y, labeled, kind, signed=self._needs_roles())
+        if getattr(self, "class_shares", None) is not None and data.classes is not None:
+            data.class_names = names_of(data.classes)
+        if graph is not None:
+            data.graph = as_graph(graph, data.X.shape[0])
+        if covariates is not None:
+            data.covariates = as_covariates(covariates)
+        if self.landmarks is not None:
+            check_same_columns(X if header is None else header, self.landmarks, ("X", "landmarks"))
+            data.landmarks = as_matrix(self.landmarks, "landmarks")
+        return data
+
+    def _options(
+        self, data: Dataset, function: _core.KernelFunction | None = None
+    ) -> _core.Options:
+        options = make_options(self._method, self.get_params(deep=False), function)
+        shares = getattr(self, "class_shares", None)
+        if shares is not None and not options.estimate_shares:
+            options.class_shares = ordered_shares(shares, data.classes)
+        return options
+
+    def _fit(self, X: Any, y: Any, sample_domain: Any, *, embed: bool, **given: Any) -> Any:
         if is_dask(X):
             import_extra("dask.array", "dask")
             from tcakit._dask import fit_in_chunks
 
-            self._adopt(fit_in_chunks(options, params, X, y, sample_domain, labeled, graph))
+            self._adopt(fit_in_chunks(self, X, y, sample_domain, **given))
             return self.transform(X) if embed else None
 
-        header = X if header is None else header  # what has the columns' names
-        names, X = feature_names(header), as_matrix(X)
-        told = self._supervision(domain_codes(sample_domain, X.shape[0]), y, labeled)
-        graph = None if graph is None else _as_graph(graph, X.shape[0])
-        inputs = X, told.domains, told.class_codes, told.targets, told.labeled, graph
+        data = self._dataset(X, y, sample_domain, **given)
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
-            model, embedding = _core.fit(
-                *inputs, self._labeler(told), names, options, runtime, embed
-            )
-        if embed and X.dtype == np.float32:
+            model, embedding = _core.fit(data, self._options(data), runtime, embed)
+        if embed and data.X.dtype == np.float32:
             if max(embedding.max(), -embedding.min()) > np.finfo(np.float32).max:
                 raise ValueError("the embedding overflows float32: scale X down, or use float64")
             embedding = embedding.astype(np.float32)
-        self._adopt(model, header)
+        self._adopt(model, given.get("header", X))
         return embedding
 
-    def _adapt(self, Xs: Any, Xt: Any, ys: Any, graph: Any = None) -> tuple[Any, Any]:
+    def _adapt(self, Xs: Any, Xt: Any, ys: Any, yt: Any, **given: Any) -> tuple[Any, Any]:
         if self.kernel == "precomputed":
             raise ValueError("adapt takes rows; for kernel='precomputed', call fit_transform")
-        X, domains = stack_domains(Xs, Xt)
-        y = padded_labels(ys, domains)
-        embedding = self._fit(X, y, domains, embed=True, graph=graph, header=Xs)
+        rows = stack(Xs, Xt, ys, yt)
+        first = rows.parts[0]
+        embedding = self._fit(
+            rows.X, rows.y, rows.domains, embed=True, labeled=rows.labeled, header=first, **given
+        )
         # set_output acts on transform alone, and shows only in what that returns.
-        frame = as_frame(Xs)
-        first_row = X[:1] if frame is None else frame.head(1).to_native()
+        frame = as_frame(first)
+        first_row = rows.X[:1] if frame is None else frame.head(1).to_native()
         if as_frame(self.transform(first_row)) is not None:
-            return self.transform(Xs), self.transform(Xt)
-        sources = np.count_nonzero(domains >= 0)
-        return embedding[:sources], embedding[sources:]
+            return rows.paired([self.transform(part) for part in rows.parts])
+        return rows.split(embedding)
 
     def _adopt(self, model: _core.Model, header: Any = None) -> None:
         """The one step that changes the estimator, so a failed fit leaves it as it was."""
         self._model = model
+        self._function = self.kernel if callable(self.kernel) else None
         self._unnamed_columns = unnamed_columns(header)
-
         record_features(self, model.n_features, model.feature_names)
 
     def _fitted_model(self) -> _core.Model:
@@ -207,6 +305,7 @@ class Adapter(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = self.kernel != "precomputed"
+        tags.target_tags.required = self._reads_labels()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -217,20 +316,11 @@ class Adapter(TransformerMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        # A pickle from an earlier release lacks the parameters that came since.
+        super().__setstate__({**self._library_class()().get_params(deep=False), **state})
         if "_model" in state:
-            self._model = _core.Model.from_bytes(state["_model"])
-
-
-def _as_graph(graph: Any, rows: int) -> Any:
-    graph = as_matrix(graph, "graph")
-    if rows == graph.shape[0] < graph.shape[1]:
-        raise ValueError(
-            f"graph has shape {graph.shape}, but X has {rows} rows. Cross-validation cuts a "
-            "graph's rows and not its columns: leave graph= out, so that each fit builds its own, "
-            "or loop over the folds and give graph[train][:, train]"
-        )
-    return graph
+            self._function = state.get("_function")
+            self._model = _core.Model.from_bytes(state["_model"], wrap_function(self._function))
 
 
 def path_bytes(path: str | os.PathLike[str]) -> bytes:

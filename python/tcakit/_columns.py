@@ -1,4 +1,4 @@
-"""Arguments with one entry for each row: sample_domain, labeled and y."""
+"""Arguments with one entry for each row: sample_domain, sample_weight, labeled and y."""
 
 from numbers import Real
 from typing import Any
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tcakit._frames import as_frame
 
 Codes = NDArray[np.int32]
+Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 
@@ -90,6 +91,31 @@ def domain_codes(sample_domain: Any, rows: int) -> Codes:
         return np.ascontiguousarray(values, np.int32)
     domains, codes = factorize_domains(values)
     return (codes - is_negative(domains).sum()).astype(np.int32)
+
+
+def as_weights(sample_weight: Any, rows: int) -> Floats | None:
+    """A number stands for the same weight on every row."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(rows, sample_weight)
+    values = per_row(sample_weight, rows, "sample_weight")
+    if (missing := is_missing(values)).any():
+        raise ValueError(f"sample_weight is NaN or None on row {missing.argmax()}")
+    if narrowed(values).dtype.kind not in "biuf":
+        raise ValueError(f"sample_weight must hold numbers, but has dtype {values.dtype}")
+    weights = np.ascontiguousarray(values, np.float64)
+    if (bad := ~np.isfinite(weights) | (weights < 0)).any():
+        raise ValueError(
+            f"sample_weight is {weights[bad][0]} on row {bad.argmax()}; a weight must be finite "
+            "and not negative"
+        )
+    return weights
+
+
+def require_some_weight(weights: Floats | None) -> None:
+    if weights is not None and not weights.any():
+        raise ValueError("sample_weight is zero on every row; some weights must be positive")
 
 
 def as_mask(labeled: Any, rows: int) -> Mask:

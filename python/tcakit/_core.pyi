@@ -10,6 +10,8 @@ _Codes: TypeAlias = NDArray[np.int32] | None
 _Floats: TypeAlias = NDArray[np.float64]
 
 version: str
+# For each option that is a plain number: whether it is whole, and whether it may be unset.
+numeric_options: dict[str, tuple[bool, bool]]
 
 class MemoryLimitError(MemoryError, ValueError):
     bytes_needed: int
@@ -21,6 +23,16 @@ class _Enum:
 class Method(_Enum): ...
 class Scaling(_Enum): ...
 class KernelType(_Enum): ...
+class ClassKind(_Enum): ...
+
+class ClassNames:
+    names: list[str]
+    kind: ClassKind
+    def __init__(self, names: list[str], kind: ClassKind, /) -> None: ...
+
+class KernelFunction:
+    def __init__(self, function: Callable[[Any, Any], _Floats] = ..., /) -> None: ...
+
 class WarningKind(_Enum): ...
 
 class Kernel:
@@ -29,26 +41,25 @@ class Kernel:
     degree: float
     coef0: float
     def __init__(
-        self, kind: KernelType, gamma: float | None, degree: float, coef0: float, /
+        self,
+        kind: KernelType,
+        gamma: float | None,
+        degree: float,
+        coef0: float,
+        function: KernelFunction,
+        /,
     ) -> None: ...
 
 class Options:
+    """It also has each of numeric_options."""
+
     method: Method
-    n_components: int | None
     kernel: Kernel
-    mu: float | None
     scaling: Scaling
-    n_landmarks: int | None
-    max_memory: int | None
-    tol: float | None
-    max_passes: int
     seed: int
-    label_weight: float
-    graph_weight: float
-    n_neighbors: int
-    sigma: float | None
-    max_iter: int
-    balance: float | None
+    n_landmarks: int | None
+    estimate_shares: bool
+    class_shares: list[float]
 
 class Runtime:
     def __init__(
@@ -67,6 +78,8 @@ class Model:
     options: Options
     kernel: Kernel
     feature_names: list[str]
+    class_names: ClassNames
+    class_shares: _Floats
     report: dict[str, Any]
     def transform(self, X: _Matrix, out: NDArray[Any], runtime: Runtime, /) -> None: ...
     def save(self, path: bytes, /) -> None: ...
@@ -74,37 +87,44 @@ class Model:
     def load(path: bytes, /) -> Model: ...
     def to_bytes(self) -> bytes: ...
     @staticmethod
-    def from_bytes(data: bytes, /) -> Model: ...
+    def from_bytes(data: bytes, function: KernelFunction, /) -> Model: ...
 
 class ChunkedFit:
     def __init__(
-        self, landmarks: _Matrix, domains: int, labels: int, options: Options, runtime: Runtime, /
+        self,
+        landmarks: _Matrix,
+        domains: int,
+        labels: int,
+        covariates: int,
+        options: Options,
+        runtime: Runtime,
+        /,
     ) -> None: ...
     def sums(
-        self, X: _Matrix, domains: _Codes, classes: _Codes, targets: _Matrix, runtime: Runtime, /
+        self,
+        X: _Matrix,
+        domains: _Codes,
+        classes: _Codes,
+        targets: _Matrix,
+        weights: _Floats | None,
+        covariates: _Matrix,
+        runtime: Runtime,
+        /,
     ) -> _Floats: ...
     def solve(self, total: _Floats, names: list[str], runtime: Runtime, /) -> Model: ...
-    def skew(self, draft: Model, X: _Matrix, runtime: Runtime, /) -> list[float]: ...
+    def skew(
+        self, draft: Model, X: _Matrix, runtime: Runtime, weights: _Floats | None, /
+    ) -> list[float]: ...
     def orient(self, draft: Model, total: _Floats, /) -> Model: ...
 
-def fit(
-    X: _Matrix,
-    domains: _Codes,
-    classes: _Codes,
-    targets: _Matrix,
-    labeled: NDArray[np.uint8] | None,
-    graph: _Matrix,
-    labeler: Callable[[_Floats, NDArray[np.int32]], list[int]] | None,
-    names: list[str],
-    options: Options,
-    runtime: Runtime,
-    embed: bool,
-    /,
-) -> tuple[Model, _Floats]: ...
+def fit(data: Any, options: Options, runtime: Runtime, embed: bool, /) -> tuple[Model, _Floats]: ...
+def fit_path(data: Any, settings: list[Options], runtime: Runtime, /) -> list[Model]: ...
 def choose_landmarks(sizes: list[int], count: int, seed: int, /) -> list[tuple[int, int]]: ...
 def config() -> dict[str, Any]: ...
 def gamma_sample(rows: int, cols: int, /) -> list[int]: ...
-def resolve_gamma(X: _Matrix, kernel: Kernel, runtime: Runtime, /) -> Kernel: ...
+def resolve_gamma(
+    X: _Matrix, kernel: Kernel, runtime: Runtime, weights: _Floats | None, /
+) -> Kernel: ...
 def kernel_matrix(
     X: _Matrix, Y: _Matrix, out: NDArray[Any], kernel: Kernel, runtime: Runtime, /
 ) -> None: ...

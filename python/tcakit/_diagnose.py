@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import KernelCenterer
 
 from tcakit._columns import Mask
+from tcakit._dataset import Dataset
 from tcakit._input import row_count, stack_domains, without_empty_columns
 from tcakit._labels import read_labels
 from tcakit._options import integer, seed_of
@@ -95,7 +96,8 @@ def _source_task(model: Any, ys: Any, rows: int, picked: NDArray[np.intp]) -> _T
         kind = getattr(steps[adapter_position(steps)], "label_kernel", "auto")
     else:
         kind = "delta" if is_classifier(model) else "linear"
-    told = read_labels(np.zeros(rows, np.int32), ys, None, kind)
+    told = Dataset(None, np.zeros(rows, np.int32), [])
+    read_labels(told, ys, None, kind)
     if told.targets is not None:
         y = told.targets[:, 0] if told.targets.shape[1] == 1 else told.targets
     else:

@@ -46,17 +46,18 @@ def check_same_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
         raise ValueError(f"{names[0]} and {names[1]} must have the same columns, but {cause}")
 
 
-def stack_frames(Xs: Any, Xt: Any) -> Any:
-    """One frame with the rows of both, or None unless they are frames of one library."""
-    check_same_columns(Xs, Xt, ("Xs", "Xt"))
-    source, target = as_frame(Xs), as_frame(Xt)
-    if source is None or target is None or source.implementation != target.implementation:
+def stack_frames(parts: list[Any], names: list[str]) -> Any:
+    """One frame with the rows of all, or None unless they are frames of one library."""
+    for part, name in zip(parts[1:], names[1:], strict=True):
+        check_same_columns(parts[0], part, (names[0], name))
+    frames = [frame for frame in map(as_frame, parts) if frame is not None]
+    if len(frames) < len(parts) or len({frame.implementation for frame in frames}) > 1:
         return None
-    # A column of whole numbers in one domain may hold fractions in the other.
+    # A column of whole numbers in one domain may hold fractions in another.
     widened = [
         nw.col(column).cast(nw.Float64)
-        for column, dtype in source.schema.items()
-        if dtype != target.schema[column] and dtype.is_numeric()
+        for column, dtype in frames[0].schema.items()
+        if dtype.is_numeric() and any(dtype != frame.schema[column] for frame in frames)
     ]
-    parts = [part.with_columns(widened) if widened else part for part in (source, target)]
-    return nw.maybe_reset_index(nw.concat(parts)).to_native()
+    frames = [frame.with_columns(widened) if widened else frame for frame in frames]
+    return nw.maybe_reset_index(nw.concat(frames)).to_native()

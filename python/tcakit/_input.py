@@ -103,18 +103,28 @@ def as_pair(first: Any, second: Any, names: tuple[str, str]) -> tuple[Any, Any]:
     return a, b
 
 
-def pair_domains(sources: int, targets: int) -> NDArray[np.int32]:
-    return np.repeat(np.array([1, -1], np.int32), [sources, targets])
+def as_columns(values: Any, name: str) -> Any:
+    """A vector is one feature."""
+    if sparse.issparse(values) or as_frame(values, name) is not None or np.ndim(values) != 1:
+        return values
+    return np.asanyarray(values)[:, None]
+
+
+def stack_matrices(parts: list[Any], names: list[str]) -> Any:
+    """The rows of matrices that have the same features, one above the next."""
+    matrices = [as_matrix(parts[0], names[0])]
+    for part, name in zip(parts[1:], names[1:], strict=True):
+        check_same_columns(parts[0], part, (names[0], name))
+        matrices.append(as_pair(matrices[0], part, (names[0], name))[1])
+    for name, X in zip(names, matrices, strict=True):
+        if not np.isfinite(X.sum(dtype=np.float64)):
+            check_array(X, accept_sparse=True, input_name=name)
+    if any(map(sparse.issparse, matrices)):
+        return sparse.vstack(list(map(sparse.csr_array, matrices)), format="csr")
+    return np.concatenate(matrices)
 
 
 def stack_domains(Xs: Any, Xt: Any) -> tuple[Any, NDArray[np.int32]]:
     """The source's rows above the target's, and their sample_domain."""
-    source, target = as_pair(Xs, Xt, ("Xs", "Xt"))
-    for name, X in (("Xs", source), ("Xt", target)):
-        if not np.isfinite(X.sum(dtype=np.float64)):
-            check_array(X, accept_sparse=True, input_name=name)
-    if sparse.issparse(source) or sparse.issparse(target):
-        X = sparse.vstack([sparse.csr_array(source), sparse.csr_array(target)], format="csr")
-    else:
-        X = np.concatenate([source, target])
-    return X, pair_domains(source.shape[0], target.shape[0])
+    X = stack_matrices([Xs, Xt], ["Xs", "Xt"])
+    return X, np.repeat(np.array([1, -1], np.int32), [row_count(Xs), row_count(Xt)])

@@ -1,21 +1,22 @@
 """Joint Distribution Adaptation."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from tcakit._adapter import Adapter, Labeler
-from tcakit._columns import Codes
-from tcakit._labels import Supervision, read_labels
+from tcakit._adapter import Adapter
+from tcakit._columns import Codes, Floats
+from tcakit._dataset import Dataset, Labeler
+from tcakit._weights import fit_weighted
 
 
 class JDA(Adapter):
     """TCA that also brings each class's means together, using pseudo-labels on the target.
 
-    It takes the parameters of :class:`TCA`, and these. Its ``mu`` is on another scale, as its MMD
-    matrix has norm 1.
+    It takes the parameters of :class:`TCA` but ``label_kernel``, and these. Its ``mu`` is on
+    another scale, as its MMD matrix has norm 1.
 
     Parameters
     ----------
@@ -28,14 +29,13 @@ class JDA(Adapter):
     """
 
     __module__ = "tcakit"
-    __metadata_request__fit: ClassVar = {"sample_domain": True, "labeled": True}
     _method = "jda"
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        kernel: str = "rbf",
+        kernel: Any = "rbf",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -51,6 +51,8 @@ class JDA(Adapter):
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        landmarks: Any = None,
+        class_shares: Any = None,
     ) -> None:
         super().__init__(
             n_components,
@@ -67,45 +69,54 @@ class JDA(Adapter):
             n_jobs=n_jobs,
             random_state=random_state,
             verbose=verbose,
+            landmarks=landmarks,
         )
+        self.class_shares = class_shares
         self.estimator = estimator
         self.max_iter = max_iter
         self.balance = balance
 
-    def fit(self, X: Any, y: Any = None, sample_domain: Any = None, labeled: Any = None) -> "JDA":
+    def fit(  # type: ignore[override]
+        self,
+        X: Any,
+        y: Any = None,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        sample_weight: Any = None,
+    ) -> "JDA":
         """Learn the components from the rows of all domains.
 
         A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
-        the mask ``labeled`` says so.
+        the mask ``labeled`` says so. A whole number in ``sample_weight`` counts as that many copies
+        of the row.
         """
-        self._fit(X, y, sample_domain, embed=False, labeled=labeled)
+        self._fit(X, y, sample_domain, embed=False, labeled=labeled, sample_weight=sample_weight)
         return self
-
-    def fit_transform(
-        self, X: Any, y: Any = None, sample_domain: Any = None, labeled: Any = None
-    ) -> Any:
-        """Fit, and give the embedding of ``X``'s rows in their order."""
-        return self._fit(X, y, sample_domain, embed=True, labeled=labeled)
 
     @property
     def n_iter_(self) -> int:
         """The solves that were made."""
         return self.report_.solves
 
-    def _supervision(self, domains: Codes, y: Any, labeled: Any) -> Supervision:
+    def _needs_roles(self) -> bool:
+        return True
+
+    def _dataset(self, *args: Any, **kwargs: Any) -> Dataset:
         if self.estimator is not None and not hasattr(self.estimator, "predict"):
             raise ValueError(f"estimator={self.estimator!r} must be a scikit-learn classifier")
-        return read_labels(domains, y, labeled, "delta", signed=True)
+        data = super()._dataset(*args, **kwargs)
+        if self.estimator is not None and data.classes is not None:
+            data.labeler = self._labeler(data.classes, data.weights)
+        return data
 
-    def _labeler(self, supervision: Supervision) -> Labeler | None:
-        classes = supervision.classes
-        if self.estimator is None or classes is None:
-            return None
-
-        def label(embedding: NDArray[np.float64], codes: Codes) -> list[int]:
+    def _labeler(self, classes: NDArray[Any], weights: Floats | None) -> Labeler:
+        def label(embedding: Floats, codes: Codes) -> list[int]:
             known = codes >= 0
             if not known.all():
-                fitted = clone(self.estimator).fit(embedding[known], classes[codes[known]])
+                # The core leaves out the rows of weight 0.
+                shares = None if weights is None else weights[weights > 0][known]
+                labels = classes[codes[known]]
+                fitted = fit_weighted(clone(self.estimator), embedding[known], labels, shares)
                 predicted = fitted.predict(embedding[~known])
                 if not np.isin(predicted, classes).all():
                     raise ValueError(f"estimator={self.estimator!r} must predict y's classes")
@@ -113,8 +124,3 @@ class JDA(Adapter):
             return codes.tolist()
 
         return label
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

@@ -1,12 +1,12 @@
 """y as the class codes or real targets that the core reads."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._columns import Codes, Mask, factorize, is_missing, labels_per_row, narrowed
+from tcakit._columns import Mask, factorize, is_missing, labels_per_row, narrowed
+from tcakit._dataset import Dataset
 from tcakit._options import choice
 from tcakit._roles import assign_roles
 from tcakit._runtime import warn
@@ -54,39 +54,23 @@ def resolve_label_kernel(label_kernel: str, numeric: bool, classes: int | None, 
     return label_kernel
 
 
-@dataclass
-class Supervision:
-    """What a fit is told of the rows, beyond X."""
-
-    domains: Codes
-    labeled: NDArray[np.uint8] | None = None
-    class_codes: Codes | None = None
-    classes: NDArray[Any] | None = None
-    targets: NDArray[np.float64] | None = None
-
-
 def read_labels(
-    domains: Codes, y: Any, labeled: Any, label_kernel: str, *, signed: bool = False
-) -> Supervision:
-    """With ``signed``, the domains are numbered again so that just the targets are negative."""
-    y = labels_per_row(require_y(y), len(domains))
-    signed_domains, mask = assign_roles(domains, y, labeled)
+    data: Dataset, y: Any, labeled: Any, label_kernel: str, *, signed: bool = False
+) -> None:
+    """Add the labels to the dataset. With ``signed``, just the targets get negative numbers."""
+    y = labels_per_row(require_y(y), len(data.domains))
+    signed_domains, mask = assign_roles(data.domains, y, labeled)
+    if signed:
+        data.domains = signed_domains
+    if data.weights is not None:
+        mask &= data.weights > 0
+    data.labeled = mask.astype(np.uint8)
     known = known_labels(y, mask)
     classes, codes = factorize(known, "y") if could_be_classes(known) else (None, None)
     count = None if classes is None else len(classes)
-    result = Supervision(signed_domains if signed else domains, mask.astype(np.uint8))
     if resolve_label_kernel(label_kernel, known.dtype.kind in "biuf", count, len(known)) == "delta":
-        result.classes, result.class_codes = classes, np.zeros(len(y), np.int32)
-        result.class_codes[mask] = np.asarray(codes)
+        data.classes, data.class_codes = classes, np.zeros(len(y), np.int32)
+        data.class_codes[mask] = np.asarray(codes)
     else:
-        result.targets = np.zeros((len(y), 1 if y.ndim == 1 else y.shape[1]))
-        result.targets[mask] = known.reshape(len(known), result.targets.shape[1])
-    return result
-
-
-def padded_labels(ys: Any, domains: Codes) -> NDArray[Any] | None:
-    """The source's labels, then placeholders for the target rows, which are never read."""
-    if ys is None:
-        return None
-    ys = labels_per_row(ys, int((domains >= 0).sum()), "ys")
-    return ys[np.where(domains >= 0, np.arange(len(domains)), 0)]
+        data.targets = np.zeros((len(y), 1 if y.ndim == 1 else y.shape[1]))
+        data.targets[mask] = known.reshape(len(known), data.targets.shape[1])

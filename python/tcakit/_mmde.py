@@ -14,9 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tcakit import _core
 from tcakit._columns import Codes, domain_codes
-from tcakit._input import as_matrix, stack_domains, without_empty_columns
+from tcakit._input import as_matrix, without_empty_columns
 from tcakit._names import feature_names, record_features
 from tcakit._options import integer, real
+from tcakit._pairs import stack
 from tcakit._runtime import import_extra, runtime, warn
 
 Floats = NDArray[np.float64]
@@ -103,11 +104,13 @@ class MMDE(BaseEstimator):
         """Fit, and give the embedding of ``X``'s rows in their order."""
         return self.fit(X, y, sample_domain).embedding_
 
-    def adapt(self, Xs: Any, Xt: Any, ys: Any = None) -> tuple[Floats, Floats]:
-        """Fit on a source and a target, and give the embedding of each. ``ys`` is ignored."""
-        X, domains = stack_domains(Xs, Xt)
-        embedding = self._fit(X, domains, feature_names(Xs)).embedding_
-        return embedding[domains >= 0], embedding[domains < 0]
+    def adapt(self, Xs: Any, Xt: Any, ys: Any = None, yt: Any = None) -> tuple[Any, Floats]:
+        """Fit on a source, or a list of them, and a target, and give the embedding of each.
+
+        ``ys`` and ``yt`` are ignored.
+        """
+        rows = stack(Xs, Xt)
+        return rows.split(self._fit(rows.X, rows.domains, feature_names(rows.parts[0])).embedding_)
 
     def _check_params(self) -> None:
         for name, read in {"n_components": integer, "max_iter": integer, "tol": real}.items():

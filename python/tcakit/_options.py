@@ -1,12 +1,10 @@
-"""Estimator parameters to and from the core's options. Types are checked here, ranges there."""
+"""Checks on the type of a single parameter. The core checks its range."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-
-from tcakit import _core
 
 
 def real(name: str, value: Any) -> float:
@@ -39,61 +37,3 @@ def seed_of(random_state: Any) -> int:
     if seed < 0:
         raise ValueError(f"random_state={seed} must not be negative")
     return seed
-
-
-def make_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> _core.Kernel:
-    types = _core.KernelType.__members__
-    return _core.Kernel(
-        types[choice("kernel", kernel, types)],
-        None if gamma is None else real("gamma", gamma),
-        real("degree", degree),
-        real("coef0", coef0),
-    )
-
-
-# Parameters that are options of the same name.
-_READERS: dict[str, Callable[[str, Any], Any]] = {
-    "n_components": integer,
-    "mu": real,
-    "n_landmarks": integer,
-    "max_memory": byte_count,
-    "tol": real,
-    "max_passes": integer,
-    "label_weight": real,
-    "graph_weight": real,
-    "n_neighbors": integer,
-    "sigma": real,
-    "max_iter": integer,
-    "balance": real,
-}
-
-
-_OPTIONAL = {"n_components", "n_landmarks", "max_memory", "tol", "sigma", "balance"}
-
-
-def make_options(method: str, params: dict[str, Any]) -> _core.Options:
-    options = _core.Options()
-    options.method = _core.Method.__members__[method]
-    options.kernel = make_kernel(*(params[name] for name in ("kernel", "gamma", "degree", "coef0")))
-    scalings = _core.Scaling.__members__
-    options.scaling = scalings[choice("scaling", params["scaling"], scalings)]
-    options.seed = seed_of(params["random_state"])
-    for name, read in _READERS.items():
-        if name in params and not (params[name] is None and name in _OPTIONAL):
-            setattr(options, name, read(name, params[name]))
-    return options
-
-
-def params_of(options: _core.Options) -> dict[str, Any]:
-    """The parameters of every method for these options, but for any that are unset."""
-    kernel = options.kernel
-    params = {
-        "kernel": kernel.type.name,
-        "gamma": kernel.gamma,
-        "degree": int(kernel.degree) if kernel.degree.is_integer() else kernel.degree,
-        "coef0": int(kernel.coef0) if kernel.coef0.is_integer() else kernel.coef0,
-        "scaling": options.scaling.name,
-        "random_state": options.seed or None,
-        **{name: getattr(options, name) for name in _READERS},
-    }
-    return {name: value for name, value in params.items() if value is not None}

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from tcakit import _core
 from tcakit._input import as_matrix, as_pair, result_dtype
-from tcakit._options import integer, make_kernel, real
+from tcakit._kernels import make_kernel
+from tcakit._options import integer, real
 from tcakit._runtime import runtime
 
 

@@ -1,7 +1,8 @@
 """The one rule for which domains are targets and which rows are labelled.
 
 1. A domain with a negative number is a target. If there is none, the targets are the domains with
-   the smallest share of labelled rows.
+   no labelled row. If there is none of those either, they are those that are under half
+   labelled or, where all or none are, the least labelled.
 2. The labelled rows are those that ``labeled`` marks. Without it, they are all rows but those of a
    domain with a negative number or, if there is none, of a domain whose ``y`` is all missing.
 3. A row whose ``y`` is masked is never labelled.
@@ -56,7 +57,8 @@ def decide_roles(domains: NDArray[Any], counts: NDArray[np.float64], has_labeled
     share = is_read * offered / rows
     if share.min() == 1 and not has_labeled:
         raise ValueError(NO_ROLES)
-    return Roles(share == share.min(), is_read)
+    mostly_unlabelled = (share.min() > 0) & (share < 0.5) & (share.max() >= 0.5)
+    return Roles((share == share.min()) | mostly_unlabelled, is_read)
 
 
 def assign_roles(codes: Codes, y: NDArray[Any], labeled: Any) -> tuple[Codes, Mask]:

@@ -3,8 +3,6 @@
 from typing import Any, ClassVar
 
 from tcakit._adapter import Adapter
-from tcakit._columns import Codes
-from tcakit._labels import Supervision, read_labels
 
 
 class SSTCA(Adapter):
@@ -27,14 +25,14 @@ class SSTCA(Adapter):
     """
 
     __module__ = "tcakit"
-    __metadata_request__fit: ClassVar = {"sample_domain": True, "labeled": True, "graph": True}
+    __metadata_request__fit: ClassVar = {"graph": True}
     _method = "sstca"
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        kernel: str = "rbf",
+        kernel: Any = "rbf",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -52,6 +50,8 @@ class SSTCA(Adapter):
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        landmarks: Any = None,
+        class_shares: Any = None,
     ) -> None:
         super().__init__(
             n_components,
@@ -68,51 +68,46 @@ class SSTCA(Adapter):
             n_jobs=n_jobs,
             random_state=random_state,
             verbose=verbose,
+            landmarks=landmarks,
         )
+        self.class_shares = class_shares
         self.label_weight = label_weight
         self.graph_weight = graph_weight
         self.n_neighbors = n_neighbors
         self.sigma = sigma
         self.label_kernel = label_kernel
 
-    def fit(
+    def fit(  # type: ignore[override]
         self,
         X: Any,
         y: Any = None,
         sample_domain: Any = None,
         labeled: Any = None,
         graph: Any = None,
+        sample_weight: Any = None,
     ) -> "SSTCA":
         """Learn the components from the rows of all domains.
 
         A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
         the mask ``labeled`` says so. ``graph``, a symmetric matrix of affinities, takes the
-        place of the nearest-neighbour graph.
+        place of the nearest-neighbour graph. A whole number in ``sample_weight`` counts as that
+        many copies of the row, in the graph too.
         """
-        self._fit(X, y, sample_domain, embed=False, labeled=labeled, graph=graph)
+        given = {"labeled": labeled, "graph": graph, "sample_weight": sample_weight}
+        self._fit(X, y, sample_domain, embed=False, **given)
         return self
 
-    def fit_transform(
+    def adapt(  # type: ignore[override]
         self,
-        X: Any,
-        y: Any = None,
-        sample_domain: Any = None,
-        labeled: Any = None,
+        Xs: Any,
+        Xt: Any,
+        ys: Any = None,
         graph: Any = None,
-    ) -> Any:
-        """Fit, and give the embedding of ``X``'s rows in their order."""
-        return self._fit(X, y, sample_domain, embed=True, labeled=labeled, graph=graph)
+        yt: Any = None,
+        sample_weight: Any = None,
+    ) -> tuple[Any, Any]:
+        """Fit on a labelled source and a target, and give the embedding of each.
 
-    def adapt(self, Xs: Any, Xt: Any, ys: Any = None, graph: Any = None) -> tuple[Any, Any]:
-        """Fit on a labelled source and a target, and give the embedding of each."""
-        return self._adapt(Xs, Xt, ys, graph)
-
-    def _supervision(self, domains: Codes, y: Any, labeled: Any) -> Supervision:
-        if self.label_weight == 0:
-            return Supervision(domains)
-        return read_labels(domains, y, labeled, self.label_kernel)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.label_weight != 0
-        return tags
+        The arguments are those of :meth:`TCA.adapt`, and ``graph`` covers the stacked rows.
+        """
+        return self._adapt(Xs, Xt, ys, yt, graph=graph, sample_weight=sample_weight)

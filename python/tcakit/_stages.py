@@ -10,11 +10,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from tcakit._adapted import _Adapted
-from tcakit._columns import is_masked
 from tcakit._input import as_pair
-from tcakit._labels import padded_labels
 from tcakit._mmde import MMDE
-from tcakit._pipelines import fit_with_roles, stack_inputs
+from tcakit._pairs import stack
+from tcakit._pipelines import fit_with_roles
 
 
 def steps_of(model: Any) -> list[Any]:
@@ -51,10 +50,8 @@ def _fitted(model: Any, Xs: Any, Xt: Any, ys: Any) -> Any:
         return model
     if hasattr(model, "predict") and not isinstance(model[-1], _Adapted):
         model = model[:-1]  # A plain predictor would learn the target's placeholder labels.
-    X, domains = stack_inputs(Xs, Xt)
-    y = padded_labels(ys, domains)
-    labelled = domains >= 0 if y is None else (domains >= 0) & ~is_masked(y)
-    fit_with_roles(model, "fit", X, y, domains, labelled)
+    rows = stack(Xs, Xt, ys, as_frames=True)
+    fit_with_roles(model, "fit", rows.X, rows.y, rows.domains, rows.labeled)
     return model
 
 

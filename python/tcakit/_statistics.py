@@ -8,10 +8,10 @@ from scipy import sparse
 
 from tcakit import _core
 from tcakit._columns import factorize, per_row
-from tcakit._frames import as_frame
-from tcakit._input import as_matrix, as_pair
+from tcakit._input import as_columns, as_matrix, as_pair
+from tcakit._kernels import make_kernel
 from tcakit._labels import known_labels
-from tcakit._options import integer, make_kernel, seed_of
+from tcakit._options import integer, seed_of
 from tcakit._runtime import runtime
 
 
@@ -21,13 +21,6 @@ class MmdTest(NamedTuple):
     statistic: float
     pvalue: float
     null_distribution: NDArray[np.float64]
-
-
-def _as_columns(values: Any, name: str) -> Any:
-    """A vector is one feature."""
-    if sparse.issparse(values) or as_frame(values, name) is not None or np.ndim(values) != 1:
-        return values
-    return np.asanyarray(values)[:, None]
 
 
 def mmd(
@@ -43,10 +36,11 @@ def mmd(
 ) -> float:
     """The squared maximum mean discrepancy between two samples.
 
-    The default gamma comes from the rows of both. The unbiased estimate can be negative.
+    The default gamma comes from the rows of both. The unbiased estimate can be negative. With
+    ``kernel="precomputed"``, ``X`` and ``Y`` are each sample's rows of the kernel matrix of both.
     """
     function = make_kernel(kernel, gamma, degree, coef0)
-    X, Y = as_pair(_as_columns(X, "X"), _as_columns(Y, "Y"), ("X", "Y"))
+    X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
     return _core.mmd(X, Y, function, bool(unbiased), runtime(n_jobs))
 
 
@@ -62,9 +56,12 @@ def mmd_test(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> MmdTest:
-    """A permutation test of whether two samples come from one distribution."""
+    """A permutation test of whether two samples come from one distribution.
+
+    The kernels are those of :func:`mmd`.
+    """
     function = make_kernel(kernel, gamma, degree, coef0)
-    X, Y = as_pair(_as_columns(X, "X"), _as_columns(Y, "Y"), ("X", "Y"))
+    X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
     count = integer("n_permutations", n_permutations)
     return MmdTest(*_core.mmd_test(X, Y, function, count, seed_of(random_state), runtime(n_jobs)))
 
@@ -84,9 +81,10 @@ def hsic(
     """The Hilbert-Schmidt independence criterion of paired rows: tr(H K H K_y) / (n − 1)².
 
     With no ``kernel_y``, ``Y`` takes ``kernel`` and, unless ``gamma_y`` is given, ``gamma``.
-    ``kernel_y="delta"`` takes ``Y`` as class labels.
+    ``kernel_y="delta"`` takes ``Y`` as class labels. Where a kernel is ``"precomputed"``, give its
+    matrix in place of the rows.
     """
-    X = as_matrix(_as_columns(X, "X"))
+    X = as_matrix(as_columns(X, "X"))
     if kernel_y is None:
         kernel_y, gamma_y = kernel, gamma if gamma_y is None else gamma_y
     if kernel_y == "delta":
@@ -95,7 +93,7 @@ def hsic(
         Y, kernel_y = sparse.csr_array((np.ones(rows), (np.arange(rows), codes))), "linear"
     return _core.hsic(
         X,
-        as_matrix(_as_columns(Y, "Y"), "Y"),
+        as_matrix(as_columns(Y, "Y"), "Y"),
         make_kernel(kernel, gamma, degree, coef0),
         make_kernel(kernel_y, gamma_y, degree, coef0),
         runtime(n_jobs),

@@ -1,5 +1,7 @@
 """Transfer Component Analysis."""
 
+from typing import Any
+
 from tcakit._adapter import Adapter
 
 
@@ -10,9 +12,10 @@ class TCA(Adapter):
     ----------
     n_components : int, optional
         None gives 30, or as many as exist. Asking for more than exist warns.
-    kernel : str
+    kernel : str or callable
         linear, rbf, laplacian, poly, cosine or precomputed, as in scikit-learn; exponential,
-        exp(−γ‖x − y‖₂); or primal, a linear map of the features themselves.
+        exp(−γ‖x − y‖₂); or primal, a linear map of the features themselves. A function takes two
+        blocks of rows and gives their block of the kernel matrix.
     gamma : float, optional
         None gives 1 / the median non-zero distance (squared for rbf), or 1 / n_features for poly.
     degree, coef0 : float
@@ -35,10 +38,18 @@ class TCA(Adapter):
         Picks the landmarks and the solver's start. None is a fixed seed.
     verbose : bool
         Show a progress bar.
+    landmarks : matrix, optional
+        Your own rows for the Nyström approximation, in place of ``n_landmarks``.
+    class_shares : "estimate" or mapping, optional
+        Remove only the shift that a change in the classes' shares cannot explain. This needs ``y``.
+        A mapping gives the target's share of each class. None makes the domains' means equal.
+    label_kernel : {"auto", "delta", "linear"}
+        Whether y holds classes or real targets. "auto" takes strings and whole numbers as classes.
 
     Attributes
     ----------
     eigenvalues_, eigenvectors_, n_components_, gamma_, report_, n_features_in_, feature_names_in_
+    class_shares_, classes_ : With ``class_shares``, the target's shares and their classes.
 
     Examples
     --------
@@ -47,3 +58,44 @@ class TCA(Adapter):
 
     __module__ = "tcakit"  # pickles name the class by its public place
     _method = "tca"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: Any = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        mu: float = 0.01,
+        scaling: str = "unit",
+        n_landmarks: int | None = None,
+        max_memory: float | None = None,
+        tol: float | None = None,
+        max_passes: int = 1000,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+        landmarks: Any = None,
+        class_shares: Any = None,
+        label_kernel: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_components,
+            kernel=kernel,
+            gamma=gamma,
+            degree=degree,
+            coef0=coef0,
+            mu=mu,
+            scaling=scaling,
+            n_landmarks=n_landmarks,
+            max_memory=max_memory,
+            tol=tol,
+            max_passes=max_passes,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+            landmarks=landmarks,
+        )
+        self.class_shares = class_shares
+        self.label_kernel = label_kernel

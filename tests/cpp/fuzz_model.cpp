@@ -34,7 +34,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   open_and_use(bytes);
   // A fresh length and checksum let the changes reach the fields.
   if (size >= tcakit::header_bytes + 4) {
-    open_and_use(tcakit::seal(bytes.substr(tcakit::header_bytes, size - tcakit::header_bytes - 4)));
+    const auto payload = bytes.substr(tcakit::header_bytes, size - tcakit::header_bytes - 4);
+    for (const std::uint32_t version : {1, 2}) open_and_use(tcakit::seal(payload, version));
   }
   return 0;
 }

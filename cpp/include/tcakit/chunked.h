@@ -25,9 +25,11 @@ struct Chunk {
   Span<std::int32_t> domains;  // 0 to n_domains − 1
   Span<std::int32_t> classes;  // SSTCA: 0 to n_labels − 1, or −1 for an unlabelled row
   MatrixView targets;          // or n_labels columns, z-scored over all labelled rows, else 0
+  Span<double> weights{};
+  MatrixView covariates{};  // MIDA
 };
 
-// A Nyström fit of rows that are never in one place: TCA, or SSTCA with graph_weight = 0.
+// A Nyström fit of rows that are never in one place: TCA, MIDA, or SSTCA with graph_weight = 0.
 // Vectors from different chunks, or machines, are to be added element by element:
 //
 //   draft = solve(Σ sums(chunk));   model = orient(draft, Σ skew(draft, chunk))
@@ -37,13 +39,13 @@ class TCAKIT_API ChunkedFit {
  public:
   // An unset gamma is chosen from the landmarks; resolve_gamma gives the one that fit() uses.
   ChunkedFit(const MatrixView& landmarks, Index n_domains, Index n_labels, const Options& options,
-             const Runtime& runtime = {});
+             const Runtime& runtime = {}, Index n_covariates = 0);
 
   std::vector<double> sums(const Chunk& chunk, const Runtime& runtime = {}) const;
   Model solve(Span<double> total, const std::vector<std::string>& feature_names = {},
               const Runtime& runtime = {}) const;
-  std::vector<double> skew(const Model& draft, const MatrixView& X,
-                           const Runtime& runtime = {}) const;
+  std::vector<double> skew(const Model& draft, const MatrixView& X, const Runtime& runtime = {},
+                           Span<double> weights = {}) const;
   Model orient(const Model& draft, Span<double> total) const;
 
  private:

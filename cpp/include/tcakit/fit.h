@@ -10,18 +10,19 @@
 namespace tcakit {
 
 // Gives a class to every row, from the embedding and the known classes (−1 where unknown).
+// Rows of weight 0 are left out.
 using PseudoLabeler =
     std::function<std::vector<std::int32_t>(const MatrixView&, Span<std::int32_t>)>;
 
 // The rows of all domains, in any order. Each span is empty or has one entry a row.
 struct Dataset {
   MatrixView X;
-  // Equal numbers are one domain. For SSTCA and JDA a negative number marks a target.
+  // Equal numbers are one domain. A negative number marks a target, where labels matter.
   Span<std::int32_t> domains;
 
-  // SSTCA and JDA: any numbers, −1 included, as class labels.
+  // Any numbers, −1 included, as class labels.
   Span<std::int32_t> classes;
-  // SSTCA: real targets in place of classes, one column each.
+  // Real targets in place of classes, one column each. JDA takes none.
   MatrixView targets;
   // Non-zero where a row's label may be read. Empty: on the source rows.
   Span<std::uint8_t> labeled;
@@ -32,6 +33,15 @@ struct Dataset {
 
   // Kept in the model and its file.
   std::vector<std::string> feature_names;
+
+  // A whole number counts as that many copies of the row, and 0 leaves the row out.
+  Span<double> weights{};
+  // MIDA: a column for each continuous cause of drift, such as time.
+  MatrixView covariates{};
+  // The Nyström approximation on these rows, in place of Options::n_landmarks.
+  MatrixView landmarks{};
+  // For the labelled rows' classes, in the order of their numbers. Kept in the model and its file.
+  ClassNames class_names{};
 };
 
 struct Embedded {
@@ -43,5 +53,10 @@ TCAKIT_API Model fit(const Dataset& data, const Options& options = {}, const Run
 
 TCAKIT_API Embedded fit_transform(const Dataset& data, const Options& options = {},
                                   const Runtime& runtime = {});
+
+// A model for each of the settings, in their order. Settings with the same kernel and landmarks
+// share the kernel matrix and the solver's basis, so each further one costs a fraction of a fit.
+TCAKIT_API std::vector<Model> fit_path(const Dataset& data, const std::vector<Options>& settings,
+                                       const Runtime& runtime = {});
 
 }  // namespace tcakit

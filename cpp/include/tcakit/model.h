@@ -20,15 +20,22 @@ struct Report {
   std::string route;  // dense, stored, tiled, features, wide, sparse or nystrom
   std::string isa;    // baseline, avx2 or avx512
   int threads = 1;
-  Index passes = 0;  // products with K, or sweeps that sum over the rows
-  Index solves = 1;  // above 1 for JDA only
-  double residual = 0;
+  Index passes = 0;     // products with K, or sweeps that sum over the rows
+  Index solves = 1;     // above 1 for JDA only
+  double residual = 0;  // the worst component's, or its rounding error if that is larger
   bool converged = true;
   double stored_fraction = 0;  // of K's tiles
   // Nyström: tr(K − K̂) / tr(K), the share of the kernel that the landmarks miss.
   std::optional<double> approximation_error;
   std::vector<std::pair<std::string, double>> seconds;  // by phase
   std::vector<Warning> warnings;
+};
+
+// What the user calls the classes. `kind` lets Python give back numbers as numbers.
+struct ClassNames {
+  enum class Kind : std::uint8_t { text, integer, real, boolean };
+  std::vector<std::string> names;
+  Kind kind = Kind::text;
 };
 
 // A fitted embedding. It never changes, so copies are cheap and threads may share one.
@@ -49,12 +56,20 @@ class TCAKIT_API Model {
   const Kernel& kernel() const;    // as used: gamma is set if the kernel has one
   const std::vector<std::string>& feature_names() const;
   const Report& report() const;
+  const ClassNames& class_names() const;
+  // If the options ask for class shares: a row for each target, in the order of the domains'
+  // numbers, and a column for each class, or for each cluster of real targets.
+  const Matrix& class_shares() const;
 
   // A failed save leaves any older file at the path whole.
   void save(const std::string& path) const;
   static Model load(const std::string& path);
   std::string to_bytes() const;
   static Model from_bytes(std::string_view bytes);
+  // Bytes cannot hold a kernel function, so save and to_bytes refuse a model that has one. These
+  // two store all the rest, and take the function back.
+  std::string to_bytes_without_function() const;
+  static Model from_bytes(std::string_view bytes, const KernelFunction& function);
 
  private:
   friend class ChunkedFit;

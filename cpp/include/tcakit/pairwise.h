@@ -16,7 +16,7 @@ TCAKIT_API void kernel_matrix(const MatrixView& X, const MatrixView& Y, const Ou
 
 // The kernel with its gamma set as a fit on X would set it.
 TCAKIT_API Kernel resolve_gamma(const MatrixView& X, const Kernel& kernel,
-                                const Runtime& runtime = {});
+                                const Runtime& runtime = {}, Span<double> weights = {});
 
 // The rows of a matrix of this shape from which the default gamma is taken.
 TCAKIT_API std::vector<Index> gamma_sample(Index rows, Index cols);

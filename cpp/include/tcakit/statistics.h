@@ -11,6 +11,7 @@ namespace tcakit {
 enum class Estimate : std::uint8_t { biased, unbiased };
 
 // The squared maximum mean discrepancy. An unset gamma is chosen from the rows of both samples.
+// For a precomputed kernel, X and Y hold each sample's rows of the kernel matrix of both.
 TCAKIT_API double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
                       Estimate estimate = Estimate::biased, const Runtime& runtime = {});
 
@@ -24,7 +25,7 @@ TCAKIT_API MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kern
                             Index n_permutations = 999, std::uint64_t seed = 0,
                             const Runtime& runtime = {});
 
-// tr(H K H K_y) / (n − 1)², for paired rows.
+// tr(H K H K_y) / (n − 1)², for paired rows. Where a kernel is precomputed, its matrix is given.
 TCAKIT_API double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
                        const Kernel& kernel_y = {}, const Runtime& runtime = {});
 

@@ -25,7 +25,8 @@ struct Span {
   const T* end() const { return data + size; }
 };
 
-// float32 data is fitted in single precision, every other type in double.
+// All arithmetic is in double precision, with one exception. The exact routes compute the kernel of
+// float32 data in single precision, unless it is a linear, cosine, primal or function kernel.
 enum class Scalar : std::uint8_t { float64, float32, uint8, int16, int32, int64 };
 
 template <class T>

@@ -68,6 +68,13 @@ std::vector<std::pair<std::string, double>> Context::seconds() const {
   return totals;
 }
 
+void Context::hand_over(Report& report) const {
+  report.seconds = seconds();
+  report.warnings = std::exchange(monitor_->warnings, {});
+  monitor_->seconds.clear();
+  monitor_->phase = nullptr;
+}
+
 Config config() {
   Config config{};
   config.version = TCAKIT_VERSION;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "simd/table.h"
-#include "tcakit/runtime.h"
+#include "tcakit/model.h"
 
 namespace tcakit {
 
@@ -50,8 +50,8 @@ class Context {
   void poll() const;
   void warn(Warning::Kind kind, const std::string& message) const;
 
-  std::vector<std::pair<std::string, double>> seconds() const;
-  const std::vector<Warning>& warnings() const { return monitor_->warnings; }
+  // Moves the warnings and the phases' times into a report, and starts both afresh.
+  void hand_over(Report& report) const;
 
  private:
   struct Monitor {
@@ -67,6 +67,7 @@ class Context {
 
   explicit Context(const simd::Table& table) : simd_(&table) {}
   void call_back() const;
+  std::vector<std::pair<std::string, double>> seconds() const;
 
   const simd::Table* simd_;
   int threads_ = 1;

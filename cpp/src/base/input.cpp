@@ -86,18 +86,17 @@ void check_samples(const Context& context, const MatrixView& X, const MatrixView
   check_matrix(context, Y, "Y");
 }
 
-void check_symmetric(const Context& context, const MatrixView& view, const char* name) {
-  require(view.rows == view.cols, name, " has shape (", view.rows, ", ", view.cols,
+void check_symmetric(const Context& context, const Rows& rows, const char* name) {
+  require(rows.count() == rows.cols(), name, " has shape (", rows.count(), ", ", rows.cols(),
           "); it must be square");
   constexpr Index side = 64;
-  const Rows rows(view);
   // Per worker: the largest value, and the largest difference from the transpose.
   Mat largest = Mat::Zero(context.threads(), 2);
-  parallel_blocks(context, view.rows, side, [&](Index top, Index height, int worker) {
+  parallel_blocks(context, rows.count(), side, [&](Index top, Index height, int worker) {
     Mat lower = Mat::Zero(side, side);
     Mat upper = Mat::Zero(side, side);
     for (Index left = 0; left <= top; left += side) {
-      const Index width = std::min(side, view.rows - left);
+      const Index width = std::min(side, rows.count() - left);
       for (Index i = 0; i < height; ++i) rows.read_part(top + i, left, width, &lower(i, 0));
       for (Index j = 0; j < width; ++j) rows.read_part(left + j, top, height, &upper(j, 0));
       const auto block = lower.topLeftCorner(height, width);
@@ -115,6 +114,17 @@ void check_symmetric(const Context& context, const MatrixView& view, const char*
 void check_output(const OutputView& out, Index rows, Index cols) {
   require(out.values != nullptr && out.rows == rows && out.cols == cols, "out has shape (",
           out.rows, ", ", out.cols, "); it must be (", rows, ", ", cols, ")");
+}
+
+void check_weights(Span<double> weights, Index rows) {
+  require(weights.empty() || weights.size == rows, "sample_weight has ", weights.size,
+          " entries, but X has ", rows, " rows");
+  for (Index i = 0; i < weights.size; ++i) {
+    require(std::isfinite(weights[i]), "sample_weight is ",
+            std::isnan(weights[i]) ? "NaN" : "infinite", " on row ", i);
+    require(weights[i] >= 0, "sample_weight is ", weights[i], " on row ", i,
+            "; a weight must not be negative");
+  }
 }
 
 void check_positive(double value, const char* name) {

@@ -16,9 +16,12 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
 void check_samples(const Context& context, const MatrixView& X, const MatrixView& Y);
 
 // Refuses a dense matrix that is not square, or not symmetric up to rounding.
-void check_symmetric(const Context& context, const MatrixView& view, const char* name);
+void check_symmetric(const Context& context, const Rows& rows, const char* name);
 
 void check_output(const OutputView& out, Index rows, Index cols);
+
+// Refuses a list that is not empty and has no entry for each row, or a negative or non-finite one.
+void check_weights(Span<double> weights, Index rows);
 
 void check_positive(double value, const char* name);
 

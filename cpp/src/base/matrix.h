@@ -1,11 +1,31 @@
 #pragma once
 
+#include <cstddef>
+
+// Eigen resizes a matrix by freeing its values and then allocating. If that fails, the matrix
+// keeps the freed pointer and frees it again as the stack unwinds. This overload of the function
+// that frees is the better match for Eigen's calls, and clears the pointer. It must come before
+// Eigen, so no source includes an Eigen header ahead of this one.
+namespace Eigen::internal {
+template <class T, bool aligned>
+void conditional_aligned_delete_auto(T*& values, std::ptrdiff_t size);
+}
+
 #include <Eigen/Core>
 #include <limits>
+#include <utility>
 
 #include "tcakit/views.h"
 
+template <class T, bool aligned>
+void Eigen::internal::conditional_aligned_delete_auto(T*& values, std::ptrdiff_t size) {
+  conditional_aligned_delete_auto<T, aligned>(std::exchange(values, nullptr),
+                                              static_cast<std::size_t>(size));
+}
+
 namespace tcakit {
+
+using Eigen::indexing::all;
 
 using Mat = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Vec = Eigen::VectorXd;
@@ -25,6 +45,14 @@ constexpr Index padded_stride(Index cols) { return round_up(cols + 8, 16) - 8; }
 template <class Container>
 Index length(const Container& container) {
   return static_cast<Index>(container.size());
+}
+
+// A count as a term of a formula.
+constexpr double real(Index count) { return static_cast<double>(count); }
+
+// Rows with no list of weights each weigh 1.
+inline double weight_at(Span<double> weights, Index row) {
+  return weights.empty() ? 1 : weights[row];
 }
 
 inline Eigen::Map<Mat> as_eigen(Matrix& matrix) {

@@ -53,9 +53,26 @@ Rows Rows::slice(Index first, Index count) const {
 }
 
 Rows Rows::select(Span<Index> indices) const {
+  if (selection_ != nullptr || first_ != 0) return select_owned({indices.begin(), indices.end()});
   Rows rows = *this;
   rows.selection_ = indices.data;
   rows.count_ = indices.size;
+  return rows;
+}
+
+Rows Rows::select_owned(std::vector<Index> indices) const {
+  for (Index& row : indices) row = selection_ != nullptr ? selection_[first_ + row] : first_ + row;
+  Rows rows = *this;
+  rows.first_ = 0;
+  rows.count_ = length(indices);
+  rows.owned_selection_ = std::make_shared<const std::vector<Index>>(std::move(indices));
+  rows.selection_ = rows.owned_selection_->data();
+  return rows;
+}
+
+Rows Rows::with_precision_of(const Rows& original) const {
+  Rows rows = *this;
+  rows.single_precision_ = original.single_precision_;
   return rows;
 }
 
@@ -134,6 +151,15 @@ SparseMatrix Rows::to_sparse(const Context& context) const {
     append_row(matrix, entries);
   }
   return matrix;
+}
+
+OwnedRows::OwnedRows(const Context& context, const Rows& rows, bool sparse) : is_sparse_(sparse) {
+  if (sparse) {
+    sparse_ = rows.to_sparse(context);
+  } else {
+    dense_ = Matrix(rows.count(), rows.cols());
+    rows.read(0, as_eigen(dense_));
+  }
 }
 
 void append_row(SparseMatrix& matrix, const std::vector<Entry>& entries) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "base/context.h"
@@ -21,15 +22,19 @@ class Rows {
       : view_(upper), lower_(lower), count_(upper.rows + lower.rows) {}
 
   Rows slice(Index first, Index count) const;
-  // The list must outlive the result. For rows that are not a slice or selection themselves.
+  // The list must outlive the result.
   Rows select(Span<Index> indices) const;
+  Rows select_owned(std::vector<Index> indices) const;
+  // For a copy in doubles of rows that may have held fewer digits.
+  Rows with_precision_of(const Rows& original) const;
   // Each row is read scaled to length 1, or as zeros.
   Rows unit_length(bool wanted = true) const;
 
   Index count() const { return count_; }
   Index cols() const { return view_.cols; }
   bool sparse() const { return view_.sparse(); }
-  bool single_precision() const { return view_.scalar == Scalar::float32; }
+  bool all_dense() const { return !view_.sparse() && !lower_.sparse(); }
+  bool single_precision() const { return single_precision_; }
   Index stored_values() const;
 
   void read(Index row, double* out) const;
@@ -50,7 +55,27 @@ class Rows {
   Index first_ = 0;
   Index count_;
   const Index* selection_ = nullptr;
+  std::shared_ptr<const std::vector<Index>> owned_selection_;
   bool unit_length_ = false;
+  bool single_precision_ = view_.scalar == Scalar::float32;
+};
+
+// A copy of some rows, dense or sparse.
+class OwnedRows {
+ public:
+  OwnedRows(const Context& context, const Rows& rows, bool sparse);
+
+  MatrixView view() const { return is_sparse_ ? MatrixView(sparse_) : MatrixView(dense_); }
+
+  static double bytes(const Rows& rows) {
+    return real(rows.sparse() ? 32 * rows.stored_values() + 16 * rows.count()
+                              : 8 * rows.count() * rows.cols());
+  }
+
+ private:
+  bool is_sparse_;
+  Matrix dense_;
+  SparseMatrix sparse_;
 };
 
 void append_row(SparseMatrix& matrix, const std::vector<Entry>& entries);

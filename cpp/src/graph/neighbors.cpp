@@ -82,6 +82,8 @@ std::vector<Index> nearest_reference(const Context& context, const Rows& queries
   return lists.finish(context).indices;
 }
 
+double neighbor_bytes(const Rows& rows) { return packed_bytes(rows, 8); }
+
 double seconds_for_neighbors(const Context& context, const Rows& rows) {
   const Context serial = context.serial();
   const Rows few = rows.slice(0, std::min(rows.count(), tile_size));

@@ -14,6 +14,9 @@ std::vector<Index> nearest_reference(const Context& context, const Rows& queries
 
 void check_neighbor_count(Index n_neighbors, Index rows);
 
+// The memory of a search beside its lists of neighbours.
+double neighbor_bytes(const Rows& rows);
+
 // From the timing of one tile.
 double seconds_for_neighbors(const Context& context, const Rows& rows);
 

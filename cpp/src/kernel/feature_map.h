@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "kernel/packed_rows.h"
+#include "kernel/mapping.h"
 
 namespace tcakit {
 
@@ -13,35 +11,55 @@ class FeatureMap {
   static FeatureMap own_features(const Context& context, const Rows& sample, const Kernel& kernel);
   static FeatureMap on_landmarks(const Context& context, const Rows& landmarks,
                                  const Kernel& kernel);
+  // For a dot kernel: each row's coordinates in the span of the given rows. The kernel is that of
+  // on_landmarks, but no digit is lost to a matrix of dot products.
+  static FeatureMap within_span(const Context& context, const Rows& spanning, const Kernel& kernel);
 
-  // For few features, a kernel that is a plain dot product gains nothing from landmarks.
+  // For few features, a kernel that is a plain dot product gains nothing from landmarks. A kernel
+  // that cannot have any is refused.
   static bool needs_landmarks(const Kernel& kernel, Index cols, Index n_landmarks);
+  // The memory of a map on so many landmarks like these rows, and of filling a block with it.
+  static double landmark_bytes(const Context& context, const Rows& rows, const Kernel& kernel,
+                               Index n_landmarks);
 
-  Index width() const { return shift_.size(); }
+  Index width() const { return recombined() ? forward_.cols() : shift_.size(); }
   Index cols() const { return cols_; }
   const Kernel& kernel() const { return kernel_; }
+  // What is taken off the row, or off its kernel with the landmarks.
   const RowVec& shift() const { return shift_; }
   // The relative rounding error of the rows.
   double precision() const { return precision_; }
-  // Null and empty for a row's own features.
-  const std::shared_ptr<const PackedRows<double>>& landmarks() const { return landmarks_; }
-  const Mat& landmark_kernel() const { return landmark_kernel_; }
 
+  // Both are empty for a row's own features.
+  const AnyAnchors& landmarks() const { return landmarks_; }
+  const Mat& landmark_kernel() const { return landmark_kernel_; }
+  bool has_landmarks() const { return landmark_kernel_.size() > 0; }
+
+  // Own features may be recombined: they are then (x − shift) · forward, and x − shift is those
+  // times backward.
+  bool recombined() const { return forward_.size() > 0; }
+  const Mat& forward() const { return forward_; }
+  const Mat& backward() const { return backward_; }
+  // Multiplies the features by a square matrix, which comes with its inverse.
+  void recombine(const Context& context, const Mat& mix, const Mat& inverse);
+
+  // With a kernel function, this must not be called from a parallel loop.
   void fill(const Context& context, const Rows& rows, MatRef out) const;
+  // Σ sᵢ k(xᵢ, xᵢ) for the true kernel.
+  double trace(const Context& context, const Rows& rows, Span<double> weights) const;
 
  private:
-  FeatureMap(const Rows& rows, const Kernel& kernel);
+  FeatureMap(const Rows& rows, Kernel kernel);
+  // Before the shift.
+  void fill_kernel(const Context& context, const Rows& rows, MatRef out) const;
 
   Kernel kernel_;
   Index cols_;
   double precision_;
   RowVec shift_;
-  std::shared_ptr<const PackedRows<double>> landmarks_;
+  AnyAnchors landmarks_;
   Mat landmark_kernel_;
+  Mat forward_, backward_;
 };
-
-inline bool is_dot_kernel(KernelType type) {
-  return type == KernelType::linear || type == KernelType::cosine || type == KernelType::primal;
-}
 
 }  // namespace tcakit

@@ -1,12 +1,12 @@
 #include "kernel/gamma.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "base/check.h"
 #include "base/input.h"
+#include "base/median.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "kernel/tile.h"
@@ -48,40 +48,18 @@ Buffer<double> pair_distances(const Context& context, const Rows& rows, KernelTy
   return distances;
 }
 
-// The two middle non-zero values, or zeros if there is none. One sweep discards all that lies
-// outside a band which a subsample puts round the middle; a selection on the whole would cost a
-// fifth of a 2,000-row fit.
-std::array<double, 2> middle_values(const Buffer<double>& all) {
-  std::vector<double> subsample;
-  for (Index e = 0; e < all.size(); e += 251) {
-    if (all.data()[e] > 0) subsample.push_back(all.data()[e]);
+// In the order of pair_distances.
+std::vector<double> pair_weights(const std::vector<Index>& sample, Span<double> weights) {
+  std::vector<double> products;
+  products.reserve(sample.size() * sample.size() / 2);
+  for (Index i = 1; i < length(sample); ++i) {
+    for (Index j = 0; j < i; ++j) products.push_back(weights[sample[i]] * weights[sample[j]]);
   }
-  std::sort(subsample.begin(), subsample.end());
-  const Buffer<double> band(all.size() + 1);
-  for (Index margin = 2 + 2 * std::lround(std::sqrt(length(subsample)));; margin *= 4) {
-    const Index centre = length(subsample) / 2;
-    const double low = margin <= centre ? subsample[centre - margin] : 0;
-    const double high = centre + margin < length(subsample) ? subsample[centre + margin] : HUGE_VAL;
-    Index zeros = 0;
-    Index below = 0;
-    Index inside = 0;
-    for (Index e = 0; e < all.size(); ++e) {
-      const double value = all.data()[e];
-      zeros += static_cast<Index>(value == 0);
-      below += static_cast<Index>(value <= low);
-      band.data()[inside] = value;
-      inside += static_cast<Index>(value <= high) - static_cast<Index>(value <= low);
-    }
-    if (zeros == all.size()) return {0, 0};
-    const Index lower = (all.size() + zeros - 1) / 2 - below;
-    const Index upper = (all.size() + zeros) / 2 - below;
-    if (lower < 0 || upper >= inside) continue;
-    std::nth_element(band.data(), band.data() + lower, band.data() + inside);
-    return {band.data()[lower], *std::min_element(band.data() + upper, band.data() + inside)};
-  }
+  return products;
 }
 
-double median_distance(const Context& context, const Rows& rows, KernelType type) {
+double median_distance(const Context& context, const Rows& rows, KernelType type,
+                       Span<double> weights) {
   std::vector<Index> sample = gamma_sample(rows.count(), rows.cols());
   if (!first_distinct_row(context, rows.select(sample))) {
     // Nearly all rows are copies of one; any other row then gives the scale.
@@ -90,7 +68,11 @@ double median_distance(const Context& context, const Rows& rows, KernelType type
             " rows are equal; give gamma");
     sample = {0, other.value_or(0)};
   }
-  const auto [lower, upper] = middle_values(pair_distances(context, rows.select(sample), type));
+  const Buffer<double> distances = pair_distances(context, rows.select(sample), type);
+  const Span<double> values(distances.data(), distances.size());
+  const auto [lower, upper] = weights.empty()
+                                  ? middle_values(values)
+                                  : weighted_middle_values(values, pair_weights(sample, weights));
   const double median = type == KernelType::exponential ? (std::sqrt(lower) + std::sqrt(upper)) / 2
                                                         : (lower + upper) / 2;
   require(median > 1e-300, "gamma cannot be chosen because the distances underflow; scale X up");
@@ -111,14 +93,10 @@ std::vector<Index> gamma_sample(Index rows, Index cols) {
   return sample;
 }
 
-const char* kernel_name(KernelType type) {
-  constexpr std::array names{"linear", "rbf",    "laplacian",   "exponential",
-                             "poly",   "cosine", "precomputed", "primal"};
-  return names.at(static_cast<std::size_t>(type));
-}
+const char* kernel_name(KernelType type) { return kernel_names.at(static_cast<std::size_t>(type)); }
 
 void check_kernel(const Kernel& kernel) {
-  require(kernel.type <= KernelType::primal, "the kernel type is unknown");
+  require(kernel.type <= KernelType::function, "the kernel type is unknown");
   if (kernel.gamma) check_positive(*kernel.gamma, "gamma");
   check_positive(kernel.degree, "degree");
   require(std::isfinite(kernel.coef0), "coef0=", kernel.coef0, " must be finite");
@@ -126,18 +104,34 @@ void check_kernel(const Kernel& kernel) {
 
 void check_pairwise_kernel(const Kernel& kernel) {
   check_kernel(kernel);
+  require(with_type(kernel).type != KernelType::function,
+          "only a fit can use a kernel function; call it yourself, and give the statistics its "
+          "matrix with kernel='precomputed'");
   require(kernel.type != KernelType::precomputed && kernel.type != KernelType::primal, "kernel='",
           kernel_name(kernel.type), "' is no function of two rows, so only a fit can use it");
 }
 
-Kernel with_gamma(const Context& context, const Rows& rows, Kernel kernel) {
+Kernel with_gamma(const Context& context, const Rows& rows, Kernel kernel, Span<double> weights) {
+  kernel = with_type(std::move(kernel));
   if (kernel.type == KernelType::poly) {
     kernel.gamma = kernel.gamma.value_or(1 / static_cast<double>(rows.cols()));
   } else if (!is_distance_kernel(kernel.type)) {
     kernel.gamma.reset();
   } else if (!kernel.gamma) {
-    kernel.gamma = 1 / median_distance(context, rows, kernel.type);
+    kernel.gamma = 1 / median_distance(context, rows, kernel.type, weights);
   }
+  return kernel;
+}
+
+double gamma_bytes(const Rows& rows, const Kernel& kernel, bool weighted) {
+  if (kernel.gamma || !is_distance_kernel(kernel.type)) return 0;
+  const double sample = real(std::min<Index>(rows.count(), 1000));
+  return (weighted ? 16 : 5) * sample * sample +
+         packed_bytes(rows, 8) * sample / real(rows.count());
+}
+
+Kernel with_type(Kernel kernel) {
+  if (kernel.function) kernel.type = KernelType::function;
   return kernel;
 }
 

@@ -16,11 +16,13 @@ void fill(const Context& context, const Kernel& kernel, const Rows& x, const Row
 
 }  // namespace
 
-Kernel resolve_gamma(const MatrixView& X, const Kernel& kernel, const Runtime& runtime) {
+Kernel resolve_gamma(const MatrixView& X, const Kernel& kernel, const Runtime& runtime,
+                     Span<double> weights) {
   const Context context(runtime);
   check_kernel(kernel);
+  check_weights(weights, X.rows);
   check_matrix(context, X, "X");
-  return with_gamma(context, Rows(X), kernel);
+  return with_gamma(context, Rows(X), kernel, weights);
 }
 
 void kernel_matrix(const MatrixView& X, const MatrixView& Y, const OutputView& out,

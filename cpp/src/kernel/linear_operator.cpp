@@ -10,9 +10,10 @@ constexpr Index strip = 32;
 // Rounding X to float32 moves a null eigenvalue of X Xᵀ by ε², but a null direction of X by ε.
 LinearOperator::LinearOperator(const Context& context, const Rows& rows, bool primal)
     : Operator(rows.count(), primal ? rows.cols() : rows.count(), !primal,
-               !rows.single_precision() ? epsilon
-               : primal                 ? 3e-8
-                                        : 1e-14),
+               {!rows.single_precision() ? epsilon
+                : primal                 ? 3e-8
+                                         : 1e-14,
+                4 * epsilon, std::min(rows.count() - 1, rows.cols())}),
       is_sparse_(rows.sparse()) {
   if (is_sparse_) {
     sparse_ = rows.to_sparse(context);
@@ -64,7 +65,7 @@ void LinearOperator::from_features(const Context& context, const ConstMatRef& bl
 }
 
 double LinearOperator::bytes(const Rows& rows, Index width) {
-  return static_cast<double>(rows.stored_values() * (rows.sparse() ? 48 : 8) +
+  return static_cast<double>(rows.stored_values() * (rows.sparse() ? 64 : 8) +
                              rows.cols() * (std::max(2 * width, strip) + 2) * 8);
 }
 

@@ -8,7 +8,15 @@ namespace tcakit {
 // K, known only by its products with blocks of vectors. For the primal kernel K is X.
 class Operator {
  public:
-  Operator(Index rows, Index cols, bool symmetric, double precision)
+  // Two relative errors in K v, as shares of ‖K‖.
+  struct Precision {
+    double data;        // from the rounding of the input, below which no component exists
+    double arithmetic;  // from the rounding of the products
+    // The rank that H K has on generic rows. If it shows less, rounding may have hidden the rest.
+    Index rank = 0;
+  };
+
+  Operator(Index rows, Index cols, bool symmetric, Precision precision)
       : rows_(rows), cols_(cols), symmetric_(symmetric), precision_(precision) {}
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
@@ -17,8 +25,7 @@ class Operator {
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   bool symmetric() const { return symmetric_; }
-  // The relative rounding error of the data behind K.
-  double precision() const { return precision_; }
+  Precision precision() const { return precision_; }
 
   // out ← K block
   virtual void apply(const Context& context, const ConstMatRef& block, MatRef out) = 0;
@@ -26,11 +33,13 @@ class Operator {
   virtual void write_lower(const Context& context, MatRef out) = 0;
   // Carries a block from K's rows to its columns: Kᵀ block, or for a symmetric K the block itself.
   virtual Mat lift(const Context& /*context*/, Mat block) { return block; }
+  // From the timing of a few tiles. 0 where it is not known, or is linear in the rows.
+  virtual double seconds_per_pass(const Context& /*context*/, Index /*width*/) const { return 0; }
 
  private:
   Index rows_, cols_;
   bool symmetric_;
-  double precision_;
+  Precision precision_;
 };
 
 }  // namespace tcakit

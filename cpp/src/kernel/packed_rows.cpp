@@ -14,6 +14,15 @@ bool is_distance_kernel(KernelType type) {
          type == KernelType::exponential;
 }
 
+bool is_dot_kernel(KernelType type) {
+  return type == KernelType::linear || type == KernelType::cosine || type == KernelType::primal;
+}
+
+bool is_semidefinite(const Kernel& kernel) {
+  if (kernel.type != KernelType::poly) return kernel.type != KernelType::precomputed;
+  return kernel.coef0 >= 0 && kernel.degree == std::floor(kernel.degree);
+}
+
 Packing packing_for(const Rows& rows, KernelType type) {
   return {rows.sparse(), type == KernelType::laplacian,
           is_distance_kernel(type) ? lossless_centre(rows) : std::vector<Entry>{}};

@@ -22,6 +22,11 @@ struct Packing {
 };
 
 bool is_distance_kernel(KernelType type);
+// Whether the rows, or their directions, are the kernel's own features.
+bool is_dot_kernel(KernelType type);
+// Whether no kernel matrix can have a negative eigenvalue, as far as the kernel's form shows.
+bool is_semidefinite(const Kernel& kernel);
+
 Packing packing_for(const Rows& rows, KernelType type);
 // Centred on the medians even where that rounds, for work that needs small norms above all.
 Packing median_packing(const Rows& rows);

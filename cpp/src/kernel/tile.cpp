@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/check.h"
 #include "base/output.h"
@@ -201,17 +202,21 @@ void kernel_block(const Context& context, const Kernel& kernel, const Rows& rows
   });
 }
 
-double kernel_trace(const Kernel& kernel, const Rows& rows) {
-  if (is_distance_kernel(kernel.type)) return static_cast<double>(rows.count());
+double kernel_trace(const Kernel& kernel, const Rows& rows, Span<double> weights) {
+  if (is_distance_kernel(kernel.type)) {
+    return weights.empty() ? real(rows.count())
+                           : std::accumulate(weights.begin(), weights.end(), 0.0);
+  }
   double trace = 0;
   std::vector<Entry> entries;
   for (Index i = 0; i < rows.count(); ++i) {
     rows.read(i, entries);
     double dot = 0;
     for (const Entry& entry : entries) dot += entry.value * entry.value;
-    trace += kernel.type == KernelType::poly
-                 ? std::pow(kernel.gamma.value_or(1) * dot + kernel.coef0, kernel.degree)
-                 : dot;
+    trace += weight_at(weights, i) *
+             (kernel.type == KernelType::poly
+                  ? std::pow(kernel.gamma.value_or(1) * dot + kernel.coef0, kernel.degree)
+                  : dot);
   }
   return trace;
 }

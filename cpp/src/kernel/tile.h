@@ -46,8 +46,8 @@ template <class T>
 void kernel_block(const Context& context, const Kernel& kernel, const Rows& rows,
                   const PackedRows<T>& columns, const OutputView& out);
 
-// Σ k(x, x) over the rows.
-double kernel_trace(const Kernel& kernel, const Rows& rows);
+// Σ sᵢ k(xᵢ, xᵢ) over the rows, whose weights are s.
+double kernel_trace(const Kernel& kernel, const Rows& rows, Span<double> weights);
 
 inline Rows kernel_rows(const Rows& rows, const Kernel& kernel) {
   return rows.unit_length(kernel.type == KernelType::cosine);

@@ -49,8 +49,9 @@ void add_both_products(const Context& context, const TileProduct<T>& p, Index i,
 }  // namespace
 
 template <class T>
-TileOperator<T>::TileOperator(const Context& context, Index size, Fill fill, Index kept)
-    : Operator(size, size, true, std::numeric_limits<T>::epsilon()),
+TileOperator<T>::TileOperator(const Context& context, Index size, Fill fill, Index kept,
+                              Precision precision)
+    : Operator(size, size, true, precision),
       fill_(std::move(fill)),
       kept_(kept),
       schedule_(context, ceil_div(size, tile_size)),

@@ -15,13 +15,13 @@ class TileOperator : public Operator {
  public:
   using Fill = std::function<void(Index i, Index j, T* tile)>;
 
-  TileOperator(const Context& context, Index size, Fill fill, Index kept);
+  TileOperator(const Context& context, Index size, Fill fill, Index kept,
+               Precision precision = {epsilon, epsilon});
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
   void write_lower(const Context& context, MatRef out) override;
 
-  // From the timing of a few tiles.
-  double seconds_per_pass(const Context& context, Index width) const;
+  double seconds_per_pass(const Context& context, Index width) const override;
 
  private:
   Index height(Index panel) const { return std::min(tile_size, rows() - panel * tile_size); }
@@ -45,13 +45,19 @@ typename TileOperator<T>::Fill kernel_tiles(const Context& context, const Kernel
   };
 }
 
+// `columns` lists the columns that go with the rows, if those are a selection. It must outlive the
+// result.
 template <class T>
-typename TileOperator<T>::Fill precomputed_tiles(const Rows& matrix) {
-  return [matrix](Index i, Index j, T* tile) {
-    const Index width = std::min(tile_size, matrix.count() - j * tile_size);
+typename TileOperator<T>::Fill precomputed_tiles(const Rows& matrix, Span<Index> columns = {}) {
+  return [matrix, columns](Index i, Index j, T* tile) {
+    const Index left = j * tile_size;
+    const Index width = std::min(tile_size, matrix.count() - left);
     Eigen::Matrix<double, 1, tile_size> row;
     for (Index r = 0; r < std::min(tile_size, matrix.count() - i * tile_size); ++r) {
-      matrix.read_part(i * tile_size + r, j * tile_size, width, row.data());
+      if (columns.empty()) matrix.read_part(i * tile_size + r, left, width, row.data());
+      for (Index c = 0; c < width && !columns.empty(); ++c) {
+        matrix.read_part(i * tile_size + r, columns[left + c], 1, &row(c));
+      }
       tile_map(tile + r * tile_size, 1, width) = row.head(width).cast<T>();
     }
   };

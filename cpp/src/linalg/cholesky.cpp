@@ -73,7 +73,7 @@ bool cholesky(const Context& context, MatRef a) {
 PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floors) {
   constexpr Index batch = 32;
   const Index size = a.rows();
-  PivotedCholesky result{Mat(size, size), {}};
+  PivotedCholesky result{Mat(size, size), {}, {}};
   Vec left = a.diagonal();
   Index rank = 0;
   for (Index pivot = 0; rank < size; ++rank) {
@@ -97,6 +97,10 @@ PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floor
     result.pivots.push_back(pivot);
   }
   result.factor.conservativeResize(rank, size);
+  for (Index k = 0; k < rank; ++k) {
+    left(result.pivots[k]) = std::pow(result.factor(k, result.pivots[k]), 2);
+  }
+  result.left = std::move(left);
   return result;
 }
 

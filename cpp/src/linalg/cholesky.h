@@ -21,9 +21,10 @@ void whiten(const Context& context, const ConstMatRef& lower, Mat& a);
 struct PivotedCholesky {
   Mat factor;
   std::vector<Index> pivots;
+  Vec left;  // what the earlier pivots leave of each diagonal entry
 
   // L, where L Lᵀ is a's rows and columns at the pivots.
-  Mat lower() const { return factor(Eigen::all, pivots).transpose(); }
+  Mat lower() const { return factor(all, pivots).transpose(); }
 };
 
 // Column j is no pivot once what is left of its diagonal is at most floors(j).

@@ -1,6 +1,6 @@
 #include "linalg/multiply.h"
 
-#include <numeric>
+#include <Eigen/SparseCore>
 #include <vector>
 
 #include "base/parallel.h"
@@ -116,6 +116,35 @@ Mat symmetric_product(const Context& context, const Operand& a, const Operand& b
   return c;
 }
 
+void scale_rows(const Context& context, MatRef block, Span<double> factors) {
+  parallel_blocks(context, factors.size, rows_per_task(block.cols()),
+                  [&](Index first, Index rows, int) {
+                    for (Index i = first; i < first + rows; ++i) block.row(i) *= factors[i];
+                  });
+}
+
+RowVec column_norms(const ConstMatRef& block) {
+  RowVec squares = RowVec::Zero(block.cols());
+  for (Index i = 0; i < block.rows(); ++i) squares += block.row(i).cwiseAbs2();
+  return squares.cwiseSqrt();
+}
+
+void append_rows(Mat& matrix, const ConstMatRef& rows) {
+  matrix.conservativeResize(matrix.rows() + rows.rows(), rows.cols());
+  matrix.bottomRows(rows.rows()) = rows;
+}
+
+void append_entries(Vec& list, const Vec& entries) {
+  list.conservativeResize(list.size() + entries.size());
+  list.tail(entries.size()) = entries;
+}
+
+void border(Mat& symmetric, const Mat& columns) {
+  symmetric.conservativeResize(columns.rows(), columns.rows());
+  symmetric.rightCols(columns.cols()) = columns;
+  symmetric.bottomRows(columns.cols()) = columns.transpose();
+}
+
 void mirror(MatRef c) {
   constexpr Index band = 8;  // a cache line of each row
   for (Index top = 0; top < c.rows(); top += band) {
@@ -134,23 +163,16 @@ void multiply(const Context& context, const SparseMatrix& a, const ConstMatRef& 
 }
 
 SparseMatrix transposed(const SparseMatrix& a) {
-  SparseMatrix result;
-  result.rows = a.cols;
-  result.cols = a.rows;
-  result.offsets.assign(a.cols + 1, 0);
-  result.columns.resize(a.columns.size());
-  result.values.resize(a.values.size());
-  for (const std::int64_t column : a.columns) ++result.offsets[column + 1];
-  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-  std::vector<std::int64_t> next = result.offsets;
-  for (Index i = 0; i < a.rows; ++i) {
-    for (std::int64_t e = a.offsets[i]; e < a.offsets[i + 1]; ++e) {
-      const std::int64_t to = next[a.columns[e]]++;
-      result.columns[to] = i;
-      result.values[to] = a.values[e];
-    }
-  }
-  return result;
+  using Csr = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
+  const Csr turned = Eigen::Map<const Csr>(a.rows, a.cols, length(a.values), a.offsets.data(),
+                                           a.columns.data(), a.values.data())
+                         .transpose();
+  const Index entries = turned.nonZeros();
+  return {a.cols,
+          a.rows,
+          {turned.outerIndexPtr(), turned.outerIndexPtr() + a.cols + 1},
+          {turned.innerIndexPtr(), turned.innerIndexPtr() + entries},
+          {turned.valuePtr(), turned.valuePtr() + entries}};
 }
 
 }  // namespace tcakit

@@ -38,6 +38,17 @@ void add_symmetric_product(const Context& context, const Operand& a, const Opera
                            double scale = 1);
 Mat symmetric_product(const Context& context, const Operand& a, const Operand& b);
 
+// Multiplies row i by factors[i]. An empty list changes nothing.
+void scale_rows(const Context& context, MatRef block, Span<double> factors);
+
+RowVec column_norms(const ConstMatRef& block);
+
+void append_rows(Mat& matrix, const ConstMatRef& rows);
+void append_entries(Vec& list, const Vec& entries);
+
+// Grows a symmetric matrix by new last columns, and by their transposes as last rows.
+void border(Mat& symmetric, const Mat& columns);
+
 // Copies the lower triangle to the upper.
 void mirror(MatRef c);
 

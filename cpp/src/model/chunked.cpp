@@ -1,19 +1,23 @@
 #include "tcakit/chunked.h"
 
+#include "base/budget.h"
 #include "base/check.h"
 #include "base/input.h"
 #include "kernel/gamma.h"
-#include "model/domains.h"
-#include "model/finish.h"
+#include "model/driver.h"
 #include "model/settings.h"
 #include "model/signs.h"
+#include "space/plan.h"
+#include "space/summed_space.h"
 
 namespace tcakit {
 
 struct ChunkedFit::State {
   Options options;
+  ChunkShape shape;
+  SummedPlan plan;
   FeatureMap map;
-  Objective objective;  // with the widths of its factors, but no rows
+  bool single_precision;
   SparseMatrix leading_landmarks;
 
   SignRule sign_rule(const Context& context, const Mapping& mapping) const {
@@ -23,16 +27,6 @@ struct ChunkedFit::State {
 
 namespace {
 
-std::vector<std::int32_t> checked_codes(Span<std::int32_t> codes, Index rows, Index lowest,
-                                        Index count, const char* name) {
-  require(codes.size == rows, name, " has ", codes.size, " entries, but X has ", rows, " rows");
-  for (const std::int32_t code : codes) {
-    require(code >= lowest && code < count, name, " holds ", code, "; codes run from ", lowest,
-            " to ", count - 1);
-  }
-  return {codes.begin(), codes.end()};
-}
-
 void check_chunk(const Context& context, const MatrixView& X, const FeatureMap& map) {
   require(X.cols == map.cols(), "X has ", X.cols, " features, but the landmarks have ", map.cols());
   check_matrix(context, X, "a chunk of X");
@@ -41,77 +35,73 @@ void check_chunk(const Context& context, const MatrixView& X, const FeatureMap& 
 }  // namespace
 
 ChunkedFit::ChunkedFit(const MatrixView& landmarks, Index n_domains, Index n_labels,
-                       const Options& options, const Runtime& runtime) {
+                       const Options& options, const Runtime& runtime, Index n_covariates) {
   const Context context(runtime);
   check_options(options);
-  require(options.method != Method::jda,
-          "JDA's pseudo-labels need all rows in one place; use TCA or SSTCA, or fit in memory");
-  require(!uses_graph(options),
-          "a neighbour graph cannot span chunks; set graph_weight=0, or fit in memory");
-  check_domain_count(n_domains);
+  require(n_covariates >= 0, "n_covariates=", n_covariates, " must not be negative");
+  Options typed = options;
+  typed.kernel = with_type(options.kernel);
+  const ChunkShape shape{n_domains, n_labels, n_covariates};
+  TrainingSet no_rows(context, {}, shape);
+  const Demand demand = formulate({context, no_rows, typed})->demand();
   check_matrix(context, landmarks, "X (among the landmarks)");
-  check_budget(feature_bytes(landmarks.rows, false), memory_budget(options), options,
-               "lower n_landmarks");
 
-  Objective objective = weights_of(options);
-  objective.groups.width = n_domains;
-  objective.labels.width = objective.label_weight > 0 ? n_labels : 0;
-  require(objective.label_weight == 0 || n_labels > 0, "n_labels=", n_labels,
-          " must be at least 1 for SSTCA");
   const Rows rows(landmarks);
-  state_ = std::make_shared<State>(State{
-      options, FeatureMap::on_landmarks(context, rows, with_gamma(context, rows, options.kernel)),
-      std::move(objective), rows.slice(0, std::min(rows.count(), tile_size)).to_sparse(context)});
+  const Budget budget(options.max_memory);
+  const bool needed = FeatureMap::needs_landmarks(typed.kernel, rows.cols(), rows.count());
+  SummedPlan plan = plan_summed(0, rows.cols(), needed ? rows.count() : rows.cols(), demand,
+                                request_of(options, false).count, budget.bytes(), !needed);
+  budget.check(plan.bytes, "lower n_landmarks");
+  state_ = std::make_shared<State>(
+      State{typed, shape, plan,
+            FeatureMap::on_landmarks(context, rows, with_gamma(context, rows, typed.kernel)),
+            rows.single_precision(),
+            rows.slice(0, std::min(rows.count(), tile_size)).to_sparse(context)});
 }
 
 std::vector<double> ChunkedFit::sums(const Chunk& chunk, const Runtime& runtime) const {
   const Context context(runtime);
   context.enter("solve");
   check_chunk(context, chunk.X, state_->map);
-  Objective objective = state_->objective;
-  RowFactor& labels = objective.labels;
-  const Index rows = chunk.X.rows;
-  objective.groups.codes = checked_codes(chunk.domains, rows, 0, objective.groups.width, "domains");
-  if (labels.width > 0 && chunk.targets.rows > 0) {
-    require(chunk.targets.rows == rows && chunk.targets.cols == labels.width, "targets has shape (",
-            chunk.targets.rows, ", ", chunk.targets.cols, "); it must be (", rows, ", ",
-            labels.width, ")");
-    check_matrix(context, chunk.targets, "targets");
-    labels.values = Rows(chunk.targets).to_dense(context);
-  } else if (labels.width > 0) {
-    labels.codes = checked_codes(chunk.classes, rows, -1, labels.width, "classes");
-  }
-  return sum_features(context, state_->map, Rows(chunk.X), objective, Sweep::everything).flatten();
+  TrainingSet set(context, chunk, state_->shape);
+  const SumSource source = local_sums(context, set.rows(), set.weights());
+  const auto space = summed_space(context, state_->map, source, state_->plan);
+  const Objective objective = formulate({context, set, state_->options})->objective(*space);
+  return source.sum(state_->map, {Moments().keep_only(objective), true}).flatten();
 }
 
 Model ChunkedFit::solve(Span<double> total, const std::vector<std::string>& feature_names,
                         const Runtime& runtime) const {
   const Context context(runtime);
-  context.enter("solve");
-  const FeatureMap& map = state_->map;
-  check_feature_names(feature_names, map.cols());
-  Objective objective = state_->objective;
-  FeatureSums sums(map.width(), objective);
-  sums.assign(total);
-  require(sums.group_sizes.minCoeff() > 0, "each domain needs at least one row");
-  objective.contrast = domain_contrast(sums.group_sizes);
-  warn_if_one_domain(context, objective.groups.width);
-
-  Fitted fitted = landmark_fit(map, FeatureSolver(context, map, sums), objective, state_->options);
-  auto state = std::make_shared<Model::State>(finish(context, state_->options, fitted));
+  check_feature_names(feature_names, state_->map.cols());
+  TrainingSet no_rows(context, {}, state_->shape);
+  const auto method = formulate({context, no_rows, state_->options});
+  const auto given_sums = [total](const FeatureMap& map, const Sweep& sweep) {
+    FeatureSums sums(map.width(), sweep);
+    sums.assign(total);
+    require(sums.count > 0, "no chunk has a row of positive weight");
+    return sums;
+  };
+  const auto space = summed_space(context, state_->map, {given_sums}, state_->plan);
+  warn_if_nothing_to_adapt(context, *method);
+  Fitted fitted =
+      tcakit::solve(context, *method, *space, state_->options, state_->single_precision);
+  auto state = std::make_shared<Model::State>(finish(context, *method, state_->options, fitted));
   state->feature_names = feature_names;
-  state->report.seconds = context.seconds();
+  context.hand_over(state->report);
   return Model(std::move(state));
 }
 
 std::vector<double> ChunkedFit::skew(const Model& draft, const MatrixView& X,
-                                     const Runtime& runtime) const {
+                                     const Runtime& runtime, Span<double> weights) const {
   const Context context(runtime);
   context.enter("embed");
   check_chunk(context, X, state_->map);
+  check_weights(weights, X.rows);
   require(draft.n_features() == X.cols, "the draft is from another fit");
   const Mapping& mapping = draft.state_->mapping;
-  return to_matrix(state_->sign_rule(context, mapping).power_sums(context, mapping, Rows(X)))
+  return to_matrix(
+             state_->sign_rule(context, mapping).power_sums(context, mapping, Rows(X), weights))
       .values;
 }
 

@@ -1,183 +1,164 @@
 #include "tcakit/fit.h"
 
-#include <cmath>
+#include <algorithm>
 
 #include "base/check.h"
+#include "base/forecast.h"
 #include "base/input.h"
-#include "graph/laplacian.h"
-#include "graph/neighbors.h"
 #include "kernel/gamma.h"
-#include "model/domains.h"
-#include "model/finish.h"
-#include "model/jda.h"
-#include "model/labels.h"
+#include "model/driver.h"
+#include "model/embedding.h"
 #include "model/settings.h"
-#include "model/signs.h"
+#include "space/plan.h"
 
 namespace tcakit {
 namespace {
 
-constexpr double long_fit_seconds = 30;
-
-bool searches_neighbors(const Dataset& data, const Options& options) {
-  return uses_graph(options) && data.graph.rows == 0;
-}
-
-void check_shapes(const Dataset& data, const Options& options, const Domains& domains) {
-  const MatrixView& X = data.X;
-  check_feature_names(data.feature_names, X.cols);
+// The options, with what the dataset and a kernel function imply for them.
+Options completed(Options options, const Dataset& data) {
+  options.kernel = with_type(std::move(options.kernel));
+  check_options(options);
+  require(options.kernel.type != KernelType::function || options.kernel.function,
+          "the kernel's type is function, but Kernel::function is not set");
+  if (data.landmarks.values != nullptr || data.landmarks.rows > 0 || data.landmarks.cols > 0) {
+    check_layout(data.landmarks, "landmarks");
+    require(data.landmarks.cols == data.X.cols, "landmarks has ", data.landmarks.cols,
+            " features, but X has ", data.X.cols);
+    require(options.n_landmarks.value_or(data.landmarks.rows) == data.landmarks.rows,
+            "n_landmarks=", options.n_landmarks.value_or(0), ", but landmarks has ",
+            data.landmarks.rows, " rows; give only one of them");
+    options.n_landmarks = data.landmarks.rows;
+  }
   if (options.kernel.type == KernelType::precomputed) {
-    require(!X.sparse(), "kernel='precomputed' needs a dense X");
-    require(X.rows == X.cols, "a precomputed kernel must be square, but X has shape (", X.rows,
-            ", ", X.cols, ")");
-    require(!searches_neighbors(data, options),
-            "kernel='precomputed' has no rows to find neighbours in: give graph=, or set "
-            "graph_weight=0");
+    require(!data.X.sparse(), "kernel='precomputed' needs a dense X");
+    require(data.X.rows == data.X.cols, "a precomputed kernel must be square, but X has shape (",
+            data.X.rows, ", ", data.X.cols, ")");
   }
-  if (searches_neighbors(data, options)) check_neighbor_count(options.n_neighbors, X.rows);
-  if (options.method == Method::jda) {
-    require(data.targets.rows == 0, "JDA needs classes, not real targets");
-    require(domains.members.width == 1 ||
-                (domains.targets > 0 && domains.targets < domains.members.width),
-            "JDA needs a source and a target: in sample_domain, make the target's number negative "
-            "and the source's positive");
-  }
+  return options;
 }
 
-void check_values(const Context& context, const Dataset& data, const Options& options) {
+// One of the settings of a call.
+struct Job {
+  Options options;
+  std::unique_ptr<Formulation> method{};
+  std::optional<Embedded> result{};
+};
+
+// Settings that can be solved in one space.
+struct Group {
+  std::vector<Job*> jobs;
+  SpaceMaker make_space{};
+  double solves = 0;
+};
+
+bool can_share_space(const Options& a, const Options& b) {
+  const auto key = [](const Options& o) {
+    return std::tie(o.kernel.type, o.kernel.gamma, o.kernel.degree, o.kernel.coef0,
+                    o.kernel.function, o.n_landmarks, o.max_memory, o.seed);
+  };
+  return key(a) == key(b);
+}
+
+std::vector<Group> plan(const Context& context, const TrainingSet& set, std::vector<Job>& jobs) {
+  std::vector<Group> groups;
+  for (Job& job : jobs) {
+    auto group = std::find_if(groups.begin(), groups.end(), [&](const Group& other) {
+      return can_share_space(other.jobs[0]->options, job.options);
+    });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->jobs.push_back(&job);
+  }
+  for (Group& group : groups) {
+    Demand demand;
+    demand.roomy = group.jobs.size() > 1;
+    Index count = 0;
+    for (const Job* job : group.jobs) {
+      demand = either(demand, job->method->demand());
+      count = std::max(count, request_of(job->options, false).count);
+    }
+    group.make_space = plan_space(context, set, group.jobs[0]->options, demand, count);
+    group.solves = demand.solves;
+  }
+  return groups;
+}
+
+void check_values(const Context& context, const TrainingSet& set, const std::vector<Job>& jobs) {
+  const Dataset& data = set.data();
   check_matrix(context, data.X, "X");
-  if (options.kernel.type == KernelType::precomputed) {
-    check_symmetric(context, data.X, "the precomputed kernel X");
+  if (data.landmarks.rows > 0) check_matrix(context, data.landmarks, "landmarks");
+  const auto precomputed = [](const Job& job) {
+    return job.options.kernel.type == KernelType::precomputed;
+  };
+  if (std::any_of(jobs.begin(), jobs.end(), precomputed)) {
+    check_symmetric(context, Rows(data.X), "the precomputed kernel X");
   }
-  require(first_distinct_row(context, Rows(data.X)).has_value(), "all ", data.X.rows,
+  require(first_distinct_row(context, set.rows()).has_value(), "all ", set.rows().count(),
           " rows of X are equal, so there is nothing to embed");
 }
 
-// All but the kNN graph, which is heavy work.
-Objective read_objective(const Context& context, const Dataset& data, const Options& options,
-                         const Domains& domains) {
-  Objective objective = weights_of(options);
-  if (options.method == Method::jda || objective.label_weight > 0) {
-    objective.labels = read_labels(context, data);
-  }
-  objective.groups = domains.members;
-  objective.contrast = domain_contrast(domains.members.column_totals());
-  if (options.method == Method::sstca && data.graph.rows > 0) {
-    objective.laplacian = given_laplacian(context, data.graph, data.X.rows);
-  }
-  return objective;
-}
-
-std::string duration(double seconds) {
-  if (seconds < 120) return text(std::lround(seconds), " seconds");
-  if (seconds < 7200) return text(std::lround(seconds / 60), " minutes");
-  return text(std::lround(seconds / 3600), " hours");
-}
-
-void forecast(const Context& context, const Dataset& data, const Options& options,
-              const Route& route) {
-  const double solves = options.method == Method::jda
-                            ? (static_cast<double>(options.max_iter) + 1) / 2
-                        : uses_graph(options) ? 2
-                                              : 1;
-  if (const double seconds = solves * route.expected_seconds(); seconds > long_fit_seconds) {
-    context.warn(
-        Warning::Kind::long_fit,
-        text("an exact fit of ", data.X.rows, " rows is expected to take about ", duration(seconds),
-             "; n_landmarks=1024 gives an approximate fit in linear time"));
-  }
-  if (!searches_neighbors(data, options) || data.X.rows < 5000) return;
-  if (const double seconds = seconds_for_neighbors(context, Rows(data.X));
-      seconds > long_fit_seconds) {
-    context.warn(Warning::Kind::long_fit,
-                 text("the exact neighbour graph of ", data.X.rows,
-                      " rows is expected to take about ", duration(seconds),
-                      ", with or without n_landmarks; give graph=, or set ", "graph_weight=0"));
-  }
-}
-
-Fitted solve(const Context& context, const Dataset& data, const Options& options) {
-  context.enter("check");
-  check_options(options);
-  check_layout(data.X, "X");
-  require(data.X.rows > 1, "X has 1 sample; a fit needs 2 rows or more");
-  const Rows rows(data.X);
-  const Domains domains = read_domains(data);
-  check_shapes(data, options, domains);
-  Objective objective = read_objective(context, data, options, domains);
-  const Index graph_entries = searches_neighbors(data, options)
-                                  ? rows.count() * (2 * options.n_neighbors + 1)
-                                  : length(objective.laplacian.values);
-  const Plan plan = plan_fit(context, rows, options, objective, graph_entries);
-  check_values(context, data, options);
-  warn_if_one_domain(context, domains.members.width);
-
+std::unique_ptr<Space> build_space(const Context& context, const TrainingSet& set,
+                                   const Group& group) {
   context.enter("prepare");
-  const Kernel kernel = with_gamma(context, rows, options.kernel);
-  const std::unique_ptr<Route> route =
-      plan.by_sums ? feature_route(context, rows, kernel, options, domains.members)
-                   : subspace_route(context, rows, kernel, plan);
-  forecast(context, data, options, *route);
-  if (searches_neighbors(data, options)) {
-    context.enter("graph");
-    objective.laplacian = heat_laplacian(
-        context, neighbors_within(context, rows, options.n_neighbors), options.sigma);
-  }
-  if (options.method == Method::jda) {
-    return solve_jointly(context, data, options, domains, objective, *route);
-  }
-  context.enter("solve");
-  return route->solve(objective);
+  std::unique_ptr<Space> space = group.make_space(
+      with_gamma(context, set.rows(), group.jobs[0]->options.kernel, set.weights()));
+  warn_if_long(context, group.solves * space->expected_seconds(),
+               text("an exact fit of ", set.rows().count(), " rows"),
+               "; n_landmarks=1024 gives an approximate fit in linear time");
+  return space;
 }
 
-// In steps, since the first touch of gigabytes takes seconds.
-Matrix zeros(const Context& context, Index rows, Index cols) {
-  Matrix matrix(0, cols);
-  matrix.values.reserve(rows * cols);
-  while (matrix.rows < rows) {
-    context.poll();
-    matrix.rows = std::min(rows, matrix.rows + 16384);
-    matrix.values.resize(matrix.rows * cols);
-  }
-  return matrix;
-}
-
-Embedded fit_and_embed(const Dataset& data, const Options& options, const Runtime& runtime,
-                       bool keep_embedding) {
+std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& settings,
+                              const Runtime& runtime, bool keep_embedding) {
   const Context context(runtime);
-  Fitted fitted = solve(context, data, options);
-  context.enter("embed");
-  auto state = std::make_shared<Model::State>(finish(context, options, fitted));
-  state->feature_names = data.feature_names;
-
-  const Rows rows(data.X);
-  const Mapping& mapping = state->mapping;
-  Matrix embedding = to_matrix(fitted.solution.embedding);
-  fitted.solution.embedding = Mat();
-  if (keep_embedding && embedding.rows == 0) {
-    embedding = zeros(context, rows.count(), mapping.weights.cols);
-    mapping.apply(context, rows, embedding.output());
+  context.enter("check");
+  require(!settings.empty(), "the path is empty: give at least one setting");
+  TrainingSet set(context, data);
+  check_feature_names(data.feature_names, data.X.cols);
+  std::vector<Job> jobs;
+  jobs.reserve(settings.size());
+  for (const Options& options : settings) {
+    Job& job = jobs.emplace_back(Job{completed(options, data)});
+    job.method = formulate({context, set, job.options});
   }
-  const Index leading = std::min(rows.count(), tile_size);
-  const bool streamed = embedding.rows == 0;
-  const SignRule rule(streamed ? mapping.apply(context, rows.slice(0, leading))
-                               : Mat(as_eigen(embedding).topRows(leading)));
-  const RowVec signs = rule.signs(streamed ? rule.power_sums(context, mapping, rows)
-                                           : rule.power_sums(context, as_eigen(embedding)));
-  scale_components(*state, signs);
-  scale_columns(as_eigen(embedding), signs);
-  state->report.seconds = context.seconds();
-  return {Model(std::move(state)), std::move(embedding)};
+  const std::vector<Group> groups = plan(context, set, jobs);
+  check_values(context, set, jobs);
+
+  for (const Group& group : groups) {
+    std::unique_ptr<Space> space;
+    for (Job* job : group.jobs) {
+      warn_if_nothing_to_adapt(context, *job->method);
+      if (!space) space = build_space(context, set, group);
+      Fitted fitted =
+          solve(context, *job->method, *space, job->options, set.rows().single_precision());
+      if (job == group.jobs.back()) space.reset();
+      context.enter("embed");
+      Model::State state = finish(context, *job->method, job->options, fitted);
+      job->method.reset();
+      job->result = embed_and_orient(context, set, std::move(state), fitted, keep_embedding);
+    }
+  }
+  std::vector<Embedded> results;
+  results.reserve(jobs.size());
+  for (Job& job : jobs) results.push_back(std::move(job.result).value());
+  return results;
 }
 
 }  // namespace
 
 Model fit(const Dataset& data, const Options& options, const Runtime& runtime) {
-  return fit_and_embed(data, options, runtime, false).model;
+  return fit_all(data, {options}, runtime, false)[0].model;
 }
 
 Embedded fit_transform(const Dataset& data, const Options& options, const Runtime& runtime) {
-  return fit_and_embed(data, options, runtime, true);
+  return std::move(fit_all(data, {options}, runtime, true)[0]);
+}
+
+std::vector<Model> fit_path(const Dataset& data, const std::vector<Options>& settings,
+                            const Runtime& runtime) {
+  std::vector<Model> models;
+  for (const Embedded& result : fit_all(data, settings, runtime, false))
+    models.push_back(result.model);
+  return models;
 }
 
 }  // namespace tcakit

@@ -29,8 +29,31 @@ const Kernel& Model::kernel() const { return state_->mapping.kernel; }
 const std::vector<std::string>& Model::feature_names() const { return state_->feature_names; }
 const Report& Model::report() const { return state_->report; }
 
+const ClassNames& Model::class_names() const { return state_->class_names; }
+const Matrix& Model::class_shares() const { return state_->class_shares; }
+
 const Matrix& Model::eigenvectors() const {
-  return state_->eigenvectors.rows > 0 ? state_->eigenvectors : state_->mapping.weights;
+  const Mapping& mapping = state_->mapping;
+  if (state_->eigenvectors.rows > 0) return state_->eigenvectors;
+  if (mapping.columns.empty()) return mapping.weights;
+  return state_->all_weights.get(
+      [&] { return spread_rows(mapping.weights, mapping.columns, mapping.n_features); });
+}
+
+void scale_components(Model::State& state, const RowVec& factors) {
+  scale_columns(as_eigen(state.mapping.weights), factors);
+  scale_columns(as_eigen(state.eigenvectors), factors);
+}
+
+Matrix spread_rows(const Matrix& matrix, Span<Index> places, Index rows) {
+  Matrix spread(rows, matrix.cols);
+  for (Index i = 0; i < places.size; ++i) as_eigen(spread).row(places[i]) = as_eigen(matrix).row(i);
+  return spread;
+}
+
+void check_feature_names(const std::vector<std::string>& names, Index n_features) {
+  require(names.empty() || length(names) == n_features, "feature_names has ", names.size(),
+          " entries, but X has ", n_features, " features");
 }
 
 }  // namespace tcakit

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/rows.h"
+#include "solver/solution.h"
 #include "tcakit/options.h"
 
 namespace tcakit {
@@ -7,14 +9,11 @@ namespace tcakit {
 // Refuses any option that is out of range, whatever the data.
 void check_options(const Options& options);
 
-inline Index wanted_components(const Options& options) { return options.n_components.value_or(30); }
+inline double default_tolerance(bool single_precision) { return single_precision ? 1e-4 : 1e-6; }
 
-inline double tolerance(const Options& options, bool single_precision) {
-  return options.tol.value_or(single_precision ? 1e-4 : 1e-6);
-}
-
-inline bool uses_graph(const Options& options) {
-  return options.method == Method::sstca && options.graph_weight > 0;
+inline Request request_of(const Options& options, bool single_precision) {
+  return {options.n_components.value_or(30),
+          options.tol.value_or(default_tolerance(single_precision)), options.max_passes};
 }
 
 }  // namespace tcakit

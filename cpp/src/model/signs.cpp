@@ -29,15 +29,16 @@ SignRule::SignRule(Mat reference)
   inverse_unit_ = (unit.array() > 0).select(unit.cwiseInverse(), 1);
 }
 
-Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding) const {
+Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding,
+                         Span<double> weights) const {
   Mat sums = Mat::Zero(powers, embedding.cols());
-  sums.row(0).setConstant(static_cast<double>(embedding.rows()));
   RowVec x;
   RowVec power;
   for (Index i = 0; i < embedding.rows(); ++i) {
     if (i % 4096 == 0) context.poll();
-    power = x = (embedding.row(i) - origin_).cwiseProduct(inverse_unit_);
-    for (Index p = 1; p < powers; ++p) {
+    x = (embedding.row(i) - origin_).cwiseProduct(inverse_unit_);
+    power.setConstant(x.size(), weight_at(weights, i));
+    for (Index p = 0; p < powers; ++p) {
       sums.row(p) += power;
       power.array() *= x.array();
     }
@@ -45,13 +46,15 @@ Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding) c
   return sums;
 }
 
-Mat SignRule::power_sums(const Context& context, const Mapping& mapping, const Rows& rows) const {
+Mat SignRule::power_sums(const Context& context, const Mapping& mapping, const Rows& rows,
+                         Span<double> weights) const {
   const Index block = 16 * tile_size * context.threads();
   Mat sums = Mat::Zero(powers, origin_.size());
   for (Index first = 0; first < rows.count(); first += block) {
     context.advance(static_cast<double>(first) / static_cast<double>(rows.count()));
-    sums += power_sums(
-        context, mapping.apply(context, rows.slice(first, std::min(block, rows.count() - first))));
+    const Index size = std::min(block, rows.count() - first);
+    sums += power_sums(context, mapping.apply(context, rows.slice(first, size)),
+                       weights.empty() ? weights : Span(&weights[first], size));
   }
   return sums;
 }

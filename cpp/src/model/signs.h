@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/mapping.h"
+#include "kernel/mapping.h"
 
 namespace tcakit {
 
@@ -12,9 +12,10 @@ class SignRule {
   // The embedding of some leading rows, which sets the origin and unit of the sums.
   explicit SignRule(Mat reference);
 
-  // Row p holds the sums of the p-th powers.
-  Mat power_sums(const Context& context, const ConstMatRef& embedding) const;
-  Mat power_sums(const Context& context, const Mapping& mapping, const Rows& rows) const;
+  // Row p holds the weighted sums of the p-th powers.
+  Mat power_sums(const Context& context, const ConstMatRef& embedding, Span<double> weights) const;
+  Mat power_sums(const Context& context, const Mapping& mapping, const Rows& rows,
+                 Span<double> weights) const;
 
   RowVec signs(const Mat& sums) const;
 

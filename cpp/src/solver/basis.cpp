@@ -9,39 +9,38 @@
 namespace tcakit {
 namespace {
 
-// Takes off the column means, and gives them.
-RowVec centre_columns(const Context& context, Mat& block) {
+// K has a clear rank if no column of P lies between the noise and this many times the noise.
+constexpr double clear_of_noise = 100;
+
+// Takes off the weighted column means, and gives them.
+RowVec centre_columns(const Context& context, Mat& block, Span<double> weights, double count) {
   const Index step = rows_per_task(block.cols());
   Mat sums(ceil_div(block.rows(), step), block.cols());
   parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
     RowVec sum = RowVec::Zero(block.cols());
-    for (Index i = first; i < first + rows; ++i) sum += block.row(i);
+    for (Index i = first; i < first + rows; ++i) sum += weight_at(weights, i) * block.row(i);
     sums.row(first / step) = sum;
   });
-  RowVec mean = sums.colwise().sum() / static_cast<double>(block.rows());
+  RowVec mean = sums.colwise().sum() / count;
   parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
     for (Index i = first; i < first + rows; ++i) block.row(i) -= mean;
   });
   return mean;
 }
 
-// Borders a symmetric matrix with new last columns.
-void border(Mat& symmetric, const Mat& columns) {
-  symmetric.conservativeResize(columns.rows(), columns.rows());
-  symmetric.rightCols(columns.cols()) = columns;
-  symmetric.bottomRows(columns.cols()) = columns.transpose();
-}
-
-void append(Mat& matrix, Index first_new, const Mat& columns) {
-  matrix.conservativeResize(columns.rows(), first_new + columns.cols());
-  matrix.rightCols(columns.cols()) = columns;
+void copy_rows(const Context& context, const Mat& from, MatRef to) {
+  parallel_blocks(context, from.rows(), rows_per_task(from.cols()),
+                  [&](Index first, Index rows, int) {
+                    to.middleRows(first, rows) = from.middleRows(first, rows);
+                  });
 }
 
 }  // namespace
 
-Basis::Basis(const Context& context, Operator& kernel, Index capacity)
+Basis::Basis(const Context& context, Operator& kernel, Span<double> weights, Index capacity)
     : context_(context),
       kernel_(kernel),
+      weights_(weights),
       capacity_(capacity),
       vector_memory_(kernel.cols() * padded_stride(capacity)),
       image_memory_(kernel.rows() * padded_stride(capacity)),
@@ -49,35 +48,64 @@ Basis::Basis(const Context& context, Operator& kernel, Index capacity)
                Eigen::OuterStride<>(padded_stride(capacity))),
       images_(image_memory_.data(), kernel.rows(), capacity,
               Eigen::OuterStride<>(padded_stride(capacity))) {
-  moments_.count = static_cast<double>(kernel.rows());
+  for (Index i = 0; i < kernel.rows(); ++i) moments_.count += weight_at(weights, i);
+  for (Index i = 0; i < weights.size && kernel.symmetric(); ++i) {
+    roots_.push_back(std::sqrt(weights[i]));
+    inverse_roots_.push_back(1 / roots_.back());
+  }
 }
 
 double Basis::norm() const {
   return std::sqrt(moments_.scatter.trace() + moments_.count * moments_.mean.squaredNorm());
 }
 
-void Basis::extend(const Mat& directions, const Objective& objective) {
-  const Index width = directions.cols();
-  const Index block = rows_per_task(width);
-  parallel_blocks(context_, directions.rows(), block, [&](Index first, Index rows, int) {
-    vectors_.block(first, size_, rows, width) = directions.middleRows(first, rows);
-  });
-  Mat image(kernel_.rows(), width);
-  kernel_.apply(context_, directions, image);
-
-  // Twice, since a rounding error in the mean would pass for a component.
-  RowVec mean = centre_columns(context_, image);
-  mean += centre_columns(context_, image);
-  parallel_blocks(context_, image.rows(), block, [&](Index first, Index rows, int) {
-    images_.block(first, size_, rows, width) = image.middleRows(first, rows);
-  });
-  size_ += width;
-  moments_.mean.conservativeResize(size_);
-  moments_.mean.tail(width) = mean;
-  add_moments(image, objective);
+Vec Basis::data_noise() const {
+  return Vec::Constant(size_, std::pow(4 * kernel_.precision().data * norm(), 2));
 }
 
-void Basis::rotate(const Mat& rotation, const Objective& objective) {
+Uncertainty Basis::uncertainty() const {
+  return {kernel_.precision().arithmetic * norm(), least_column_};
+}
+
+void Basis::follow(const Objective& objective) {
+  for (const TermPtr& term : moments_.keep_only(objective)) {
+    Moment moment = term->zero_moment(0);
+    term->add_columns(context_, centred_images(), moment);
+    moments_.of_terms[term] = std::move(moment);
+  }
+}
+
+void Basis::extend(const Mat& directions) {
+  const Index first = size_;
+  const Index width = directions.cols();
+  copy_rows(context_, directions, vectors_.middleCols(first, width));
+  Mat image(kernel_.rows(), width);
+  if (roots_.empty()) {
+    kernel_.apply(context_, directions, image);
+  } else {
+    Mat scaled = directions;
+    scale_rows(context_, scaled, roots_);
+    kernel_.apply(context_, scaled, image);
+  }
+
+  // Twice, since a rounding error in the mean would pass for a component.
+  RowVec mean = centre_columns(context_, image, weights_, moments_.count);
+  mean += centre_columns(context_, image, weights_, moments_.count);
+  copy_rows(context_, image, images_.middleCols(first, width));
+  size_ += width;
+  least_column_ = 0;
+  moments_.mean.conservativeResize(size_);
+  moments_.mean.tail(width) = mean;
+  if (first == 0) {
+    add_moments(0);
+    return;
+  }
+  border(moments_.scatter,
+         product(context_, centred_images().transpose(), weighted(std::move(image))));
+  add_moments(first);
+}
+
+void Basis::rotate(const Mat& rotation) {
   for (MatMap* matrix : {&vectors_, &images_}) {
     parallel_blocks(context_, matrix->rows(), 144, [&](Index first, Index rows, int) {
       const Mat turned = product(context_.serial(), matrix->block(first, 0, rows, size_), rotation);
@@ -87,53 +115,68 @@ void Basis::rotate(const Mat& rotation, const Objective& objective) {
   moments_.mean = product(context_, moments_.mean, rotation);
   size_ = rotation.cols();
   rotated_ = true;
+  least_column_ = 0;
   // From the rotated images, not from the old moments: small columns then get their own accuracy.
-  add_moments(centred_images(), objective);
+  add_moments(0);
 }
 
-void Basis::regroup(const Objective& objective) {
-  moments_.group_sums = objective.groups.sums(context_, centred_images());
-  moments_.group_sizes = objective.groups.column_totals();
-}
-
-void Basis::add_moments(const ConstMatRef& fresh, const Objective& objective) {
-  const Index first_new = size_ - fresh.cols();
-  if (first_new == 0) moments_.group_sizes = objective.groups.column_totals();
-  append(moments_.group_sums, first_new, objective.groups.sums(context_, fresh));
-  append(moments_.label_sums, first_new, objective.labels.sums(context_, fresh));
-
-  const ConstMatRef all = centred_images();
-  if (first_new == 0) {
-    moments_.scatter = symmetric_product(context_, all.transpose(), all);
-  } else {
-    border(moments_.scatter, product(context_, all.transpose(), fresh));
+void Basis::sharpen() {
+  rotate(largest_eigenpairs(context_, moments_.scatter, size_).vectors);
+  const Eigen::ArrayXd squares = moments_.scatter.diagonal();
+  const double noise = data_noise()(0);
+  const double least = (squares > noise).select(squares, HUGE_VAL).minCoeff();
+  if (least < clear_of_noise * clear_of_noise * noise || std::isinf(least)) return;
+  if ((squares > noise).count() >= kernel_.precision().rank) least_column_ = std::sqrt(least);
+  if ((squares > noise).all()) return;
+  for (Index j = 0; j < size_; ++j) {
+    if (squares(j) <= noise) images_.col(j).setZero();
   }
-  if (!objective.has_graph()) return;
-  // In strips, to bound the memory of 𝓛 P.
-  constexpr Index strip = 64;
-  for (Index left = 0; left < fresh.cols(); left += strip) {
-    Mat differences(fresh.rows(), std::min(strip, fresh.cols() - left));
-    multiply(context_, objective.laplacian, fresh.middleCols(left, differences.cols()),
-             differences);
-    const auto known = all.leftCols(first_new + left + differences.cols());
-    border(moments_.roughness, product(context_, known.transpose(), differences));
-  }
+  add_moments(0);
 }
 
-RitzPairs Basis::solve(const Objective& objective, Index count, double tol) {
-  const double noise = 4 * kernel_.precision() * norm();
-  const PencilRequest request{count, Vec::Constant(size_, noise * noise), tol};
-  RitzPairs ritz = solve_pencil(context_, moments_, objective, request);
-  if (ritz.amplification * epsilon < 1e-4 * tol) return ritz;
-  // The moments square P's range of sizes. On P's principal axes they hold small ones too.
-  rotate(largest_eigenpairs(context_, moments_.scatter, size_).vectors, objective);
-  return solve_pencil(context_, moments_, objective, request);
+void Basis::clear() {
+  size_ = 0;
+  rotated_ = false;
+}
+
+void Basis::add_moments(Index first) {
+  const ConstMatRef centred = centred_images();
+  if (first == 0 && weights_.empty()) {
+    moments_.scatter = symmetric_product(context_, centred.transpose(), centred);
+  } else if (first == 0) {
+    constexpr Index strip = 64;  // bounds the memory of S P
+    for (Index left = 0; left < size_; left += strip) {
+      const Index end = std::min(left + strip, size_);
+      border(moments_.scatter, product(context_, centred.leftCols(end).transpose(),
+                                       weighted(centred.middleCols(left, end - left))));
+    }
+  }
+  for (auto& [term, moment] : moments_.of_terms) {
+    if (first == 0) moment = term->zero_moment(0);
+    term->add_columns(context_, centred, moment);
+  }
 }
 
 Mat Basis::embed(const Mat& coefficients) const {
   Mat embedding = product(context_, centred_images(), coefficients);
   embedding.rowwise() += product(context_, moments_.mean, coefficients).row(0);
   return embedding;
+}
+
+Mat Basis::components(const Mat& coefficients) const {
+  Mat block = product(context_, vectors(), coefficients);
+  scale_rows(context_, block, roots_);
+  return block;
+}
+
+Mat Basis::weighted(Mat block) const {
+  scale_rows(context_, block, weights_);
+  return block;
+}
+
+Mat Basis::lift(Mat block) const {
+  scale_rows(context_, block, inverse_roots_);
+  return kernel_.lift(context_, std::move(block));
 }
 
 }  // namespace tcakit

@@ -6,10 +6,12 @@
 
 namespace tcakit {
 
-// An orthonormal V, its image P = K V, and the moments of P, grown a block at a time.
+// An orthonormal V, its image P = K √S V, and the moments of P, grown a block at a time. A
+// component is w = √S V c, so that the ridge Σ wᵢ²/sᵢ is ‖c‖². For the primal kernel, √S is left
+// out.
 class Basis {
  public:
-  Basis(const Context& context, Operator& kernel, Index capacity);
+  Basis(const Context& context, Operator& kernel, Span<double> weights, Index capacity);
 
   Index size() const { return size_; }
   Index room() const { return capacity_ - size_; }
@@ -19,34 +21,46 @@ class Basis {
   // H P. The column means are in moments().
   ConstMatRef centred_images() const { return images_.leftCols(size_); }
   const Moments& moments() const { return moments_; }
-  // ‖P‖ in the Frobenius norm, which stands in for ‖K‖.
+  // ‖√S P‖ in the Frobenius norm, which stands in for ‖K‖.
   double norm() const;
+  // The squared error in each column of P that comes from the rounding of the input.
+  Vec data_noise() const;
+  Uncertainty uncertainty() const;
 
+  // From now on, keeps the moments of this objective's terms.
+  void follow(const Objective& objective);
   // One pass over K. The directions must be orthonormal, and orthogonal to the basis.
-  void extend(const Mat& directions, const Objective& objective);
+  void extend(const Mat& directions);
   // V ← V Q and P ← P Q, for a Q with orthonormal columns.
-  void rotate(const Mat& rotation, const Objective& objective);
-  // For an objective whose groups have changed.
-  void regroup(const Objective& objective);
-  void clear() {
-    size_ = 0;
-    rotated_ = false;
-  }
+  void rotate(const Mat& rotation);
+  // Rotates to P's principal axes, on which the moments hold small columns as well as large ones.
+  // If K then shows a clear rank, the columns beyond it are set to 0.
+  void sharpen();
+  void clear();
 
-  // May rotate the basis first.
-  RitzPairs solve(const Objective& objective, Index count, double tol);
-  // K V c
+  // K w, and w
   Mat embed(const Mat& coefficients) const;
+  Mat components(const Mat& coefficients) const;
+  // S block
+  Mat weighted(Mat block) const;
+  // Carries a block y from the rows to V's space, so that K y lies in the span of P if the result
+  // lies in that of V. For the primal kernel it gives Xᵀ y.
+  Mat lift(Mat block) const;
+  // √sᵢ; empty if V is not scaled.
+  Span<double> roots() const { return roots_; }
 
  private:
-  // For the last columns of H P.
-  void add_moments(const ConstMatRef& fresh, const Objective& objective);
+  // The terms' moments for the columns from `first` on. From 0 on, the scatter too.
+  void add_moments(Index first);
 
   const Context& context_;
   Operator& kernel_;
+  Span<double> weights_;
+  std::vector<double> roots_, inverse_roots_;
   Index capacity_;
   Index size_ = 0;
   bool rotated_ = false;
+  double least_column_ = 0;
   Buffer<double> vector_memory_, image_memory_;
   MatMap vectors_, images_;
   Moments moments_;

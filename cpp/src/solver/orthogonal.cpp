@@ -40,12 +40,6 @@ Mat project_out(const Context& context, const ConstMatRef& basis, MatRef block) 
   return coordinates;
 }
 
-RowVec column_norms(const ConstMatRef& block) {
-  RowVec squares = RowVec::Zero(block.cols());
-  for (Index i = 0; i < block.rows(); ++i) squares += block.row(i).cwiseAbs2();
-  return squares.cwiseSqrt();
-}
-
 Mat leading_directions(const Context& context, const ConstMatRef& basis, const Mat& block,
                        double threshold, Index most) {
   return reorthogonalised(

@@ -8,14 +8,13 @@ namespace tcakit {
 // Takes the span of an orthonormal basis out of the block, and gives the coordinates taken.
 Mat project_out(const Context& context, const ConstMatRef& basis, MatRef block);
 
-RowVec column_norms(const ConstMatRef& block);
-
 // An orthonormal basis, orthogonal to `basis`, for the block's directions whose singular values
 // exceed `threshold`; at most `most` of them. The block must have been through project_out.
 Mat leading_directions(const Context& context, const ConstMatRef& basis, const Mat& block,
                        double threshold, Index most);
 
-// The same for all that any block holds beyond the basis and beyond rounding.
+// An orthonormal basis for what the block adds to `basis`, of at most `most` directions. A column
+// that lies in the basis up to rounding adds nothing.
 Mat new_directions(const Context& context, const ConstMatRef& basis, Mat block, Index most);
 
 }  // namespace tcakit

@@ -1,5 +1,5 @@
 // On unscaled data (EᵀP)ᵀ(EᵀP) can pass 1e16 μ, and a sum with μI then loses μ altogether. So
-// reflections first confine that term to a leading block, where its size does Cholesky no harm.
+// reflections first confine such penalties to a leading block, where their size does no harm.
 
 #include "solver/pencil.h"
 
@@ -9,143 +9,239 @@
 #include "base/check.h"
 #include "linalg/cholesky.h"
 #include "linalg/multiply.h"
+#include "linalg/pivoted_qr.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
 namespace {
 
-// Swaps coordinate k with `pivot`, then reflects by I − u uᵀ.
-struct Reflection {
-  Index row;  // of the shifts, which was swapped with row k
-  Index pivot;
-  RowVec u;
+// A sum of squares has lost all its digits once it is this much smaller than its terms.
+constexpr double lost_in_sum = 1e-12;
+// Pairs beyond the wanted ones, which show the gap and any noise among them.
+constexpr Index spare_pairs = 2;
+
+// The objective on P. Penalties are the thin terms that a solution keeps small.
+struct Pencil {
+  Mat b;  // without the penalties
+  Mat a;  // without the penalties and the ridge; empty if that leaves nothing
+  double ridge;
+  Mat penalties;
+  Vec in_a, in_b, lengths;  // for each row of the penalties
 };
 
-void reflect_both_sides(const Reflection& reflection, Index k, Mat& a) {
-  if (a.size() == 0) return;
-  a.row(k).swap(a.row(reflection.pivot));
-  a.col(k).swap(a.col(reflection.pivot));
-  const RowVec& u = reflection.u;
-  RowVec w(u.size());
-  for (Index i = 0; i < a.rows(); ++i) w(i) = a.row(i).dot(u);
-  w -= 0.5 * w.dot(u) * u;
-  for (Index i = 0; i < a.rows(); ++i) a.row(i) -= u(i) * w + w(i) * u;
+bool is_penalty(const WeightedTerm& part) {
+  return part.term->shape() == Term::Shape::thin && (part.in_a > 0 || part.in_b < 0);
 }
 
-// Makes `shifts` lower triangular. Pivoting on its largest entry keeps small columns small.
-std::vector<Reflection> confine(const Context& context, Mat& shifts, Mat& b, Mat& roughness) {
-  std::vector<Reflection> reflections;
-  const Index size = shifts.cols();
-  for (Index k = 0; k < std::min(shifts.rows(), size); ++k) {
-    context.poll();
-    Index row = 0;
-    Index column = 0;
-    const auto rest = shifts.bottomRightCorner(shifts.rows() - k, size - k);
-    if (!(rest.cwiseAbs().maxCoeff(&row, &column) > 0)) break;
-    shifts.row(k).swap(shifts.row(k + row));
-    shifts.col(k).swap(shifts.col(k + column));
-
-    RowVec u = RowVec::Zero(size);
-    u.tail(size - k) = shifts.row(k).tail(size - k) / shifts(k, k);
-    u(k) += u.norm();
-    u *= std::sqrt(2.0) / u.norm();
-    for (Index i = k; i < shifts.rows(); ++i) shifts.row(i) -= shifts.row(i).dot(u) * u;
-    shifts.row(k).tail(size - k - 1).setZero();
-    reflections.push_back({k + row, k + column, std::move(u)});
-    reflect_both_sides(reflections.back(), k, b);
-    reflect_both_sides(reflections.back(), k, roughness);
-  }
-  return reflections;
-}
-
-void undo(const std::vector<Reflection>& reflections, Mat& vectors, Mat& shifted) {
-  for (Index k = length(reflections) - 1; k >= 0; --k) {
-    const RowVec& u = reflections[k].u;
-    RowVec dots = RowVec::Zero(vectors.cols());
-    for (Index i = k; i < u.size(); ++i) dots += u(i) * vectors.row(i);
-    for (Index i = k; i < u.size(); ++i) vectors.row(i) -= u(i) * dots;
-    vectors.row(k).swap(vectors.row(reflections[k].pivot));
-    shifted.row(k).swap(shifted.row(reflections[k].row));
+void add_square(Mat& sum, double weight, const Mat& square) {
+  if (weight == 0) return;
+  if (sum.size() == 0) {
+    sum = weight * square;
+  } else {
+    sum += weight * square;
   }
 }
 
-// Rounding in the graph term can outweigh μ; a share of the diagonal then makes up for it.
-Mat lower_factor(const Context& context, const Mat& a) {
-  double jitter = 0;
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    Mat lower = a;
-    lower.diagonal() *= 1 + jitter;
-    if (cholesky(context, lower)) return lower;
-    jitter = 1e-14 * std::pow(100, attempt);
+Pencil assemble(const Context& context, const Moments& moments, const Objective& objective) {
+  const Index size = moments.mean.size();
+  Pencil pencil{{}, {}, objective.ridge(), Mat(0, size), {}, {}, {}};
+  for (const WeightedTerm& part : objective.terms()) {
+    if (part.term->shape() == Term::Shape::identity) continue;
+    if (part.term->shape() != Term::Shape::thin) {
+      add_square(pencil.b, part.in_b, moments.square(part.term));
+      add_square(pencil.a, part.in_a, moments.square(part.term));
+      continue;
+    }
+    const ThinRows rows = moments.thin(context, part.term);
+    if (is_penalty(part)) {
+      append_rows(pencil.penalties, rows.values);
+      append_entries(pencil.in_a, Vec::Constant(rows.values.rows(), part.in_a));
+      append_entries(pencil.in_b, Vec::Constant(rows.values.rows(), part.in_b));
+      append_entries(pencil.lengths, rows.lengths);
+    } else {
+      if (pencil.b.size() == 0) pencil.b.setZero(size, size);
+      add_product(context, rows.values.transpose(), rows.values, pencil.b, part.in_b);
+    }
   }
-  throw InvalidArgument("the kernel overflows: scale X down, or lower gamma or degree");
+  return pencil;
 }
 
-Mat variance_and_labels(const Context& context, const Moments& moments, double label_weight) {
-  Mat b = (1 - label_weight) * moments.scatter;
-  if (label_weight > 0) {
-    add_product(context, moments.label_sums.transpose(), moments.label_sums, b, label_weight);
+// Turns the coordinates so that the penalties lie in the first ones, and adds them and the ridge to
+// A and B. With no square term, A is μI outside that leading block, and only the block is kept.
+void confine(const Context& context, const PivotedQr& turn, Pencil& pencil) {
+  const Index rank = turn.rank();
+  turn.apply_to_both_sides(context, pencil.b);
+  if (pencil.a.size() > 0) {
+    turn.apply_to_both_sides(context, pencil.a);
+  } else {
+    pencil.a.setZero(rank, rank);
   }
-  return b;
+  pencil.penalties = turn.coordinates().transpose();
+  for (const auto& [side, weights] :
+       {std::pair(&pencil.a, &pencil.in_a), {&pencil.b, &pencil.in_b}}) {
+    if (weights->isZero(0)) continue;
+    add_product(context, pencil.penalties.transpose(),
+                Mat(weights->asDiagonal() * pencil.penalties), side->topLeftCorner(rank, rank));
+  }
+  pencil.a.diagonal().array() += pencil.ridge;
+}
+
+// L, where A = L Lᵀ on the leading block and μI after it.
+class Whitener {
+ public:
+  Whitener(const Context& context, const Mat& a, double ridge)
+      : context_(context), root_(std::sqrt(ridge)), lower_(a) {
+    // Rounding in a square term can outweigh the ridge. A larger diagonal then gives some answer,
+    // which is not that of the problem, and altered() says so.
+    for (double lift = 1e-14; !cholesky(context, lower_); lift *= 100) {
+      // Past 1 the diagonal dominates, so only a value that is not finite can make this fail.
+      require(lift < 1e4, "the kernel overflows: scale X down, or lower gamma or degree");
+      altered_ = true;
+      lower_ = a;
+      lower_.diagonal() += lift * a.cwiseAbs().rowwise().sum();
+    }
+  }
+
+  bool altered() const { return altered_; }
+
+  // b ← L⁻¹ b L⁻ᵀ
+  void whiten(Mat& b) const {
+    for (int side = 0; side < 2; ++side) {
+      solve_lower(context_, lower_, b.topRows(lower_.rows()));
+      b.bottomRows(b.rows() - lower_.rows()) *= 1 / root_;
+      if (side == 0) b.transposeInPlace();
+    }
+  }
+
+  // vectors ← L⁻ᵀ vectors
+  void unwhiten(Mat& vectors) const {
+    solve_lower_transposed(context_, lower_, vectors.topRows(lower_.rows()));
+    vectors.bottomRows(vectors.rows() - lower_.rows()) *= 1 / root_;
+  }
+
+ private:
+  const Context& context_;
+  double root_;
+  Mat lower_;
+  bool altered_ = false;
+};
+
+// The relative error that each pair's residual implies for its embedding. A part along a pair whose
+// θ is larger in size moves the vector by that part over the larger θ.
+Vec eigen_errors(const Context& context, const Mat& b, const EigenPairs& pairs) {
+  Mat residuals = product(context, b, pairs.vectors) - pairs.vectors * pairs.values.asDiagonal();
+  const Mat along = product(context, pairs.vectors.transpose(), residuals);
+  add_product(context, pairs.vectors, along, residuals, -1);
+  const Eigen::ArrayXd losses = (-b.diagonal()).cwiseMax(0);
+  Vec errors(pairs.values.size());
+  for (Index j = 0; j < errors.size(); ++j) {
+    const double theta = std::abs(pairs.values(j));
+    const Vec inside = along.col(j).array() / pairs.values.array().max(theta).sqrt();
+    const Vec outside = residuals.col(j).array() / (losses + theta).sqrt();
+    errors(j) = std::hypot(inside.stableNorm(), outside.stableNorm()) / std::sqrt(theta);
+  }
+  return errors;
+}
+
+// A penalty of length ℓ holds its direction with the strength R²/(R² + θμ), where R is its pivot.
+// An error ν in P turns that direction by ℓν/R.
+double thin_sensitivity(const PivotedQr& turn, const Pencil& pencil, const Vec& values) {
+  double worst = 0;
+  for (Index k = 0; k < turn.rank(); ++k) {
+    const Index row = turn.order()[k];
+    const double pivot = std::abs(turn.r()(k, k));
+    const double theta = values(values.size() - 1);
+    const double weight = theta * pencil.in_a(row) + std::abs(pencil.in_b(row));
+    worst =
+        std::max(worst, pencil.lengths(row) / (pivot + theta * pencil.ridge / (weight * pivot)));
+  }
+  return worst;
+}
+
+void record_thin_values(const Context& context, const Moments& moments, const Objective& objective,
+                        const Mat& penalty_values, RitzPairs& ritz) {
+  Index row = 0;
+  for (const WeightedTerm& part : objective.terms()) {
+    if (is_penalty(part)) {
+      ritz.thin[part.term] = penalty_values.middleRows(row, part.term->rank());
+      row += part.term->rank();
+    } else if (part.term->shape() == Term::Shape::thin) {
+      ritz.thin[part.term] =
+          product(context, moments.thin(context, part.term).values, ritz.coefficients);
+    }
+  }
 }
 
 }  // namespace
 
 RitzPairs solve_pencil(const Context& context, const Moments& moments, const Objective& objective,
-                       const PencilRequest& request) {
+                       Index count, const Vec& noise) {
   const Index size = moments.mean.size();
-  Mat b = variance_and_labels(context, moments, objective.label_weight);
-  Mat a = objective.has_graph() ? Mat(objective.graph_weight * moments.roughness) : Mat();
-  const Vec b_diagonal = b.diagonal();
-  const Vec graph_diagonal = objective.has_graph() ? Vec(a.diagonal()) : Vec::Zero(size);
-  Mat shifts = moments.shifts(objective.contrast);
-  const std::vector<Reflection> reflections = confine(context, shifts, b, a);
+  Pencil pencil = assemble(context, moments, objective);
+  const Vec b_diagonal = pencil.b.diagonal();
+  const Vec a_diagonal = pencil.a.size() > 0 ? Vec(pencil.a.diagonal()) : Vec::Zero(size);
+  const PivotedQr turn(context, pencil.penalties.transpose());
+  confine(context, turn, pencil);
+  const Whitener whitener(context, pencil.a, pencil.ridge);
+  whitener.whiten(pencil.b);
 
-  // With no graph, A is μI outside its leading block. Either way b becomes L⁻¹ B L⁻ᵀ.
-  const Index rank = length(reflections);
-  if (!objective.has_graph()) a.setZero(rank, rank);
-  add_product(context, shifts.leftCols(rank).transpose(), shifts.leftCols(rank),
-              a.topLeftCorner(rank, rank));
-  a.diagonal().array() += objective.mu;
-  const Mat lower = lower_factor(context, a);
-  const Index lead = lower.rows();
-  for (int side = 0; side < 2; ++side) {
-    solve_lower(context, lower, b.topRows(lead));
-    b.bottomRows(size - lead) *= 1 / std::sqrt(objective.mu);
-    if (side == 0) b.transposeInPlace();
-  }
-
-  // Spare pairs stand in for any that prove to be noise.
-  EigenPairs pairs = largest_eigenpairs(context, b, std::min(request.count + 2, size));
-  const Mat errors = product(context, b, pairs.vectors) - pairs.vectors * pairs.values.asDiagonal();
+  EigenPairs pairs = largest_eigenpairs(context, pencil.b, std::min(count + spare_pairs, size));
+  Vec errors = eigen_errors(context, pencil.b, pairs);
   Mat& c = pairs.vectors;
-  solve_lower_transposed(context, lower, c.topRows(lead));
-  c.bottomRows(size - lead) *= 1 / std::sqrt(objective.mu);
-  Mat shifted = product(context, shifts.leftCols(rank), c.topRows(rank));
-  undo(reflections, c, shifted);
+  whitener.unwhiten(c);
+  const Mat penalty_values = product(context, pencil.penalties, c.topRows(turn.rank()));
+  turn.apply(context, c);
 
-  // Here cᵀAc = 1 and cᵀBc = θ.
+  // Here cᵀAc = 1 and cᵀBc = θ. Each is a sum whose terms may be far larger.
   RitzPairs ritz;
-  std::vector<Index> kept;
-  for (Index j = 0; j < c.cols() && length(kept) < request.count; ++j) {
+  Index kept = 0;
+  const double noise_weight = objective.scatter() > 0 ? objective.scatter() : 1;
+  for (Index j = 0; j < c.cols() && kept < count; ++j) {
     const double theta = pairs.values(j);
     const Vec squares = c.col(j).cwiseAbs2();
-    const double terms = squares.dot(b_diagonal);
-    const double amplification = std::max(terms / std::abs(theta), squares.dot(graph_diagonal));
-    ritz.amplification = std::max(ritz.amplification, amplification);
-    if (!(theta > 1e-12 * terms && theta > squares.dot(request.noise))) continue;
-    kept.push_back(j);
-    const double allowance = rounding_allowance(request.tol) * pairs.values(0);
-    ritz.residual = std::max(ritz.residual, errors.col(j).stableNorm() / (theta + allowance));
+    const double b_terms = squares.dot(b_diagonal);
+    if (!(theta > lost_in_sum * b_terms && theta > noise_weight * squares.dot(noise))) continue;
+    ritz.cut_short = kept < j;
+    if (ritz.cut_short) break;
+    errors(j) += 4 * epsilon * (b_terms / theta + squares.dot(a_diagonal));
+    ++kept;
   }
-  ritz.values = pairs.values(kept);
-  if (!kept.empty()) ritz.gap = 1 - pairs.values(Eigen::last) / pairs.values(kept.back());
-  ritz.coefficients = c(Eigen::all, kept);
-  const Vec lengths = ritz.coefficients.colwise().norm();
-  ritz.coefficients *= lengths.cwiseInverse().asDiagonal();
-  ritz.shifts = shifted(Eigen::all, kept) * lengths.cwiseInverse().asDiagonal();
-  ritz.energies = ritz.values.cwiseQuotient(lengths.cwiseAbs2());
+
+  const Vec inverse_lengths = c.leftCols(kept).colwise().norm().cwiseInverse();
+  ritz.values = pairs.values.head(kept);
+  ritz.coefficients = c.leftCols(kept) * inverse_lengths.asDiagonal();
+  ritz.energies = ritz.values.cwiseProduct(inverse_lengths.cwiseAbs2());
+  ritz.rounding = errors.head(kept).cwiseMax(whitener.altered() ? 1 : 0);
+  record_thin_values(context, moments, objective,
+                     penalty_values.leftCols(kept) * inverse_lengths.asDiagonal(), ritz);
+  if (kept == 0) return ritz;
+  ritz.gap = 1 - pairs.values(c.cols() - 1) / ritz.values(kept - 1);
+  ritz.thin_sensitivity = thin_sensitivity(turn, pencil, ritz.values);
   return ritz;
+}
+
+Vec sizes_of(const Context& context, const Moments& moments, const RitzPairs& ritz) {
+  const Mat& c = ritz.coefficients;
+  const Vec squares = c.cwiseProduct(product(context, moments.scatter, c)).colwise().sum();
+  return squares.cwiseMax(std::numeric_limits<double>::min()).cwiseSqrt();
+}
+
+Rounding rounding_of(const Context& context, const Moments& moments, const Objective& objective,
+                     const RitzPairs& ritz) {
+  const Uncertainty& uncertainty = ritz.uncertainty;
+  const Eigen::ArrayXd sizes = sizes_of(context, moments, ritz);
+  const Eigen::ArrayXd faintness = uncertainty.noise / sizes;
+  // Where K is near 0, only the ridge keeps w from straying. Its share of wᵀAw may be tiny.
+  const Eigen::ArrayXd a_size = ritz.energies.array() / ritz.values.array();
+  const Eigen::ArrayXd hold =
+      objective.ridge() / a_size + (uncertainty.least_column / sizes).square();
+  // A direction that rounding hides could have this θ, and would then change the others.
+  const double hidden =
+      objective.scatter() * std::pow(4 * uncertainty.noise, 2) / objective.ridge();
+  const Eigen::ArrayXd total = hidden / ritz.values.array() + ritz.rounding.array() +
+                               faintness / hold.min(1.0) +
+                               uncertainty.noise * ritz.thin_sensitivity;
+  return {total, faintness};
 }
 
 }  // namespace tcakit

@@ -8,22 +8,26 @@
 namespace tcakit {
 
 std::optional<Preconditioner> Preconditioner::factor(const Context& context, Operator& kernel,
-                                                     const Objective& objective, double norm) {
-  const SparseMatrix& laplacian = objective.laplacian;
-  Vec degrees(kernel.rows());
-  for (Index i = 0; i < degrees.size(); ++i) {
-    degrees(i) = *std::max_element(laplacian.values.begin() + laplacian.offsets[i],
-                                   laplacian.values.begin() + laplacian.offsets[i + 1]);
-  }
-  const double weight = objective.graph_weight * degrees.mean();
+                                                     const Basis& basis,
+                                                     const Objective& objective) {
+  const Vec degrees = objective.roughness()->term->diagonal();
+  const double weight = objective.roughness()->in_a * degrees.mean();
   if (!(weight > 0)) return std::nullopt;
 
   Preconditioner result(kernel.rows());
-  result.inverse_degrees_ = (degrees.array() / degrees.mean() + 0.01).inverse();
+  // A row with no neighbour counts as having this share of the mean degree.
+  constexpr double least_degree = 0.01;
+  result.inverse_degrees_ = (degrees.array() / degrees.mean() + least_degree).inverse();
   MatMap lower = result.lower();
   kernel.write_lower(context, lower);
-  lower.diagonal().array() +=
-      std::max({std::sqrt(objective.mu / weight), 1e-9 * norm, 4 * kernel.precision() * norm});
+  const Span<double> roots = basis.roots();
+  for (Index i = 0; i < roots.size; ++i) {
+    lower.row(i).head(i + 1).array() *=
+        roots[i] * Eigen::Map<const RowVec>(roots.data, i + 1).array();
+  }
+  // δ must also outweigh the rounding in K and in its factorisation.
+  const double least_shift = std::max(1e-9, 4 * kernel.precision().data) * basis.norm();
+  lower.diagonal().array() += std::max(std::sqrt(objective.ridge() / weight), least_shift);
   if (!cholesky(context, lower)) return std::nullopt;
   return result;
 }

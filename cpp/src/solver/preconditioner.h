@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "base/buffer.h"
-#include "kernel/operator.h"
-#include "solver/objective.h"
+#include "solver/basis.h"
 
 namespace tcakit {
 
@@ -13,9 +12,9 @@ namespace tcakit {
 // and δ² = μ / λd. That takes one Cholesky factorisation: n³/3 operations and n² doubles.
 class Preconditioner {
  public:
-  // None if K is not positive semidefinite. `norm` is about ‖K‖.
+  // None if K is not positive semidefinite.
   static std::optional<Preconditioner> factor(const Context& context, Operator& kernel,
-                                              const Objective& objective, double norm);
+                                              const Basis& basis, const Objective& objective);
 
   // block ← (K + δI)⁻¹ D⁻¹ (K + δI)⁻¹ block, up to a factor
   void apply(const Context& context, MatRef block) const;

@@ -4,38 +4,38 @@
 
 #include "base/parallel.h"
 #include "linalg/multiply.h"
-#include "solver/orthogonal.h"
 
 namespace tcakit {
+namespace {
 
-Mat scaled_sources(const Context& context, const Basis& basis, const Objective& objective,
-                   const RitzPairs& ritz, double tol) {
+// No iteration can bring K y nearer than this share of ‖K‖ ‖y‖. What that costs a component is
+// counted in its rounding error, not in its residual.
+constexpr double product_rounding = 32 * epsilon;
+
+}  // namespace
+
+Mat residual_preimages(const Context& context, const Basis& basis, const Objective& objective,
+                       const RitzPairs& ritz, double tol) {
   const Moments& moments = basis.moments();
-  const Mat& c = ritz.coefficients;
-
-  Mat y = product(context, basis.centred_images(), c);
-
-  Mat differences(objective.has_graph() ? y.rows() : 0, y.cols());
-  if (objective.has_graph()) multiply(context, objective.laplacian, y, differences);
-  if (objective.label_weight > 0) {
-    const Mat labelled = objective.label_weight * product(context, moments.label_sums, c);
-    const RowVec totals = objective.labels.column_totals();
-    const RowVec mean = product(context, totals, labelled) / moments.count;
-    y = ((1 - objective.label_weight) * y).rowwise() - mean;
-    objective.labels.add_product_to(context, labelled, y);
+  const Mat centred = product(context, basis.centred_images(), ritz.coefficients);
+  const Mat none;
+  Mat y = Mat::Zero(centred.rows(), centred.cols());
+  for (const WeightedTerm& part : objective.terms()) {
+    const auto thin = ritz.thin.find(part.term);
+    const RowVec factors = part.in_b - part.in_a * ritz.values.array();
+    part.term->add_product(context,
+                           {centred, thin == ritz.thin.end() ? none : thin->second, moments.count},
+                           factors, y);
   }
-  if (objective.has_graph()) y -= differences * (objective.graph_weight * ritz.values).asDiagonal();
-  const Mat shifts = ritz.shifts * ritz.values.asDiagonal();
-  objective.groups.add_product_to(context,
-                                  -product(context, objective.contrast.transpose(), shifts), y);
 
   // A ⪰ μI bounds the A⁻¹ norm of r by ‖r‖ / √μ, and θ ‖w‖ in the norm of A is √(θ wᵀBw).
-  const RowVec sizes = (objective.mu * ritz.values.cwiseProduct(ritz.energies)).cwiseSqrt();
-  const RowVec scales =
-      (sizes + rounding_allowance(tol) * std::sqrt(moments.scatter.trace()) * column_norms(y))
-          .cwiseInverse();
+  const RowVec sizes = (objective.ridge() * ritz.values.cwiseProduct(ritz.energies)).cwiseSqrt();
+  const double mean_weight = moments.count / real(y.rows());
+  const RowVec floors =
+      product_rounding * std::sqrt(moments.scatter.trace() / mean_weight) * column_norms(y);
+  const RowVec scales = (sizes + floors / tol).cwiseInverse();
   parallel_blocks(context, y.rows(), rows_per_task(y.cols()), [&](Index first, Index rows, int) {
-    for (Index i = first; i < first + rows; ++i) y.row(i).array() *= scales.array();
+    scale_columns(y.middleRows(first, rows), scales);
   });
   return y;
 }

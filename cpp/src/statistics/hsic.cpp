@@ -15,21 +15,20 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
   check_matrix(context, X, "X");
   check_matrix(context, Y, "Y");
   require(X.rows > 1, "HSIC needs 2 rows or more, but X has 1");
-  const Sample x(context, Rows(X), kernel);
-  const Sample y(context, Rows(Y), kernel_y);
-  if (x.constant || y.constant) return 0;
+  const Sample x(context, Rows(X), kernel, "X");
+  const Sample y(context, Rows(Y), kernel_y, "Y");
+  if (x.constant() || y.constant()) return 0;
 
   const TileScratch<double> x_scratch(context);
   const TileScratch<double> y_scratch(context);
   Vec x_sums = Vec::Zero(X.rows);
   Vec y_sums = x_sums;
-  Vec products = Vec::Zero(x.packed.panels());
-  TileSchedule(context, x.packed.panels()).sweep(context, [&](const TileVisit& visit) {
-    const Index rows = x.packed.height(visit.i);
-    const Index cols = x.packed.height(visit.j);
+  Vec products = Vec::Zero(x.panels());
+  TileSchedule(context, x.panels()).sweep(context, [&](const TileVisit& visit) {
+    const Index rows = x.height(visit.i);
+    const Index cols = x.height(visit.j);
     const auto summed_tile = [&](const Sample& sample, double* memory, Vec& sums) {
-      kernel_tile<double>(context, sample.kernel, {sample.packed, visit.i, sample.packed, visit.j},
-                          memory);
+      sample.tiles()(visit.i, visit.j, memory);
       const auto tile = tile_map(memory, rows, cols);
       for (Index r = 0; r < rows; ++r) {
         sums(visit.i * tile_size + r) += tile.row(r).sum();

@@ -19,9 +19,8 @@ class Pooled {
  public:
   Pooled(const Context& context, const MatrixView& X, const MatrixView& Y, const Kernel& kernel)
       : context_(context),
-        sample_(context, Rows(X, Y), kernel),
-        kernel_(context, X.rows + Y.rows, kernel_tiles(context, sample_.kernel, sample_.packed),
-                0) {}
+        sample_(context, Rows(X, Y), kernel, "X above Y"),
+        kernel_(context, X.rows + Y.rows, sample_.tiles(), 0) {}
 
   Mat apply(const Mat& block) {
     Mat image(block.rows(), block.cols());
@@ -31,12 +30,11 @@ class Pooled {
   }
 
   Vec diagonal() const {
-    const PackedRows<double>& packed = sample_.packed;
     const TileScratch<double> scratch(context_.serial());
-    Vec values(packed.count());
-    for (Index i = 0; i < packed.panels(); ++i) {
-      const Index size = packed.height(i);
-      kernel_tile<double>(context_, sample_.kernel, {packed, i, packed, i}, scratch[0]);
+    Vec values(kernel_.rows());
+    for (Index i = 0; i < sample_.panels(); ++i) {
+      const Index size = sample_.height(i);
+      sample_.tiles()(i, i, scratch[0]);
       values.segment(i * tile_size, size) = tile_map(scratch[0], size, size).diagonal();
     }
     return values;
@@ -106,7 +104,8 @@ double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estim
   Pooled pooled(context, X, Y, kernel);
   if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
   const Vec e = mean_difference(X.rows, Y.rows);
-  if (kernel.type == KernelType::linear) return linear_mmd(context, Rows(X, Y), e);
+  if (kernel.type == KernelType::linear && !kernel.function)
+    return linear_mmd(context, Rows(X, Y), e);
   const double biased = e.dot(pooled.apply(e).col(0));
   return biased < 0 ? pooled.floored(biased, pooled.rounding()) : biased;
 }
@@ -147,7 +146,7 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   const double bar = statistics[0] - rounding;
   const auto reached =
       std::count_if(statistics.begin(), statistics.end(), [bar](double s) { return s >= bar; });
-  const double observed = kernel.type == KernelType::linear
+  const double observed = kernel.type == KernelType::linear && !kernel.function
                               ? linear_mmd(context, Rows(X, Y), mean_difference(X.rows, Y.rows))
                               : statistics[0];
   statistics.erase(statistics.begin());

@@ -1,49 +1,40 @@
 #pragma once
 
-#include <cmath>
+#include <optional>
 
-#include "base/check.h"
-#include "base/input.h"
-#include "kernel/gamma.h"
-#include "kernel/tile.h"
+#include "kernel/tile_operator.h"
 
 namespace tcakit {
 
-// Rows and their kernel, ready for the tile loop.
-struct Sample {
-  Sample(const Context& context, const Rows& rows, const Kernel& given)
-      : constant(!first_distinct_row(context, rows)),
-        kernel(checked(context, rows, given, constant)),
-        packed(context, kernel_rows(rows, kernel), packing(rows, kernel.type)) {}
+// Rows and their kernel, ready for the tile loop. With a precomputed kernel, the rows are its
+// matrix.
+class Sample {
+ public:
+  // `name` is for errors.
+  Sample(const Context& context, const Rows& rows, const Kernel& given, const char* name);
+  Sample(const Sample&) = delete;
+  Sample& operator=(const Sample&) = delete;
+  ~Sample() = default;
 
+  // Whether all rows are equal.
+  bool constant() const { return constant_; }
   // Whether no kernel matrix can have a negative eigenvalue. A biased statistic is then a squared
   // length, and only rounding can take it below 0.
-  bool definite() const {
-    return kernel.type != KernelType::poly ||
-           (kernel.coef0 >= 0 && kernel.degree == std::floor(kernel.degree));
-  }
+  bool definite() const { return is_semidefinite(kernel_); }
 
-  bool constant;
-  Kernel kernel;
-  PackedRows<double> packed;
+  Index panels() const { return ceil_div(count_, tile_size); }
+  Index height(Index panel) const { return std::min(tile_size, count_ - panel * tile_size); }
+  const TileOperator<double>::Fill& tiles() const { return tiles_; }
 
  private:
-  static Kernel checked(const Context& context, const Rows& rows, Kernel given, bool all_equal) {
-    check_pairwise_kernel(given);
-    // Equal rows have no distance to choose gamma from, and every gamma gives them the same kernel.
-    if (all_equal && is_distance_kernel(given.type)) given.gamma = 1;
-    return with_gamma(context, rows, given);
-  }
-
-  // Linear MMD and HSIC ignore a common shift, and would lose digits to a large one.
-  static Packing packing(const Rows& rows, KernelType type) {
-    return type == KernelType::linear ? median_packing(rows) : packing_for(rows, type);
-  }
+  Index count_;
+  bool constant_;
+  Kernel kernel_;
+  std::optional<PackedRows<double>> packed_;
+  TileOperator<double>::Fill tiles_;
 };
 
-inline double finite(double statistic) {
-  require(std::isfinite(statistic), "the kernel overflows: scale X and Y down");
-  return statistic;
-}
+// Refuses a statistic that has overflowed.
+double finite(double statistic);
 
 }  // namespace tcakit

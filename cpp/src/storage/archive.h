@@ -1,7 +1,6 @@
 #pragma once
 
-// Little-endian fields, whatever the machine. A Writer and a Reader take the same calls, so the
-// layout of a file is written down once.
+// Little-endian fields, whatever the machine.
 
 #include <cstdint>
 #include <cstring>
@@ -37,12 +36,6 @@ class Writer {
     bytes.append(little, sizeof bits);
   }
 
-  template <class T>
-  void field(const std::optional<T>& value) {
-    field(value.has_value());
-    field(value.value_or(T{}));
-  }
-
   template <class List, class Each>
   void list(const List& items, const Each& each) {
     field(static_cast<std::uint64_t>(items.size()));
@@ -55,6 +48,12 @@ class Reader {
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
   bool at_end() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
+
+  void skip_list(std::size_t item_bytes) {
+    const std::uint64_t count = list_length(item_bytes);
+    rest_.remove_prefix(count * item_bytes);
+  }
 
   template <class T, class = std::enable_if_t<is_field<T>>>
   void field(T& value) {
@@ -83,15 +82,19 @@ class Reader {
   template <class List, class Each>
   void list(List& items, const Each& each) {
     using Item = typename List::value_type;
-    std::uint64_t count = 0;
-    field(count);
-    require<FormatError>(count <= rest_.size() / (is_field<Item> ? sizeof(Item) : 8),
-                         "the model is damaged: a list of ", count, " items cannot fit in it");
-    items.resize(count);
+    items.resize(list_length(is_field<Item> ? sizeof(Item) : 8));
     for (Item& item : items) each(item);
   }
 
  private:
+  std::uint64_t list_length(std::size_t item_bytes) {
+    std::uint64_t count = 0;
+    field(count);
+    require<FormatError>(count <= rest_.size() / item_bytes, "the model is damaged: a list of ",
+                         count, " items cannot fit in it");
+    return count;
+  }
+
   std::string_view rest_;
 };
 

@@ -8,7 +8,6 @@ namespace tcakit {
 namespace {
 
 constexpr std::string_view magic = "\x89TCAKIT\n";
-constexpr std::uint32_t format_version = 1;
 constexpr std::size_t checksum_bytes = 4;
 
 // CRC-32 as in zlib and PNG, so that any language can check a file.
@@ -31,11 +30,11 @@ std::uint32_t checksum(std::string_view bytes) {
 
 }  // namespace
 
-std::string seal(std::string_view payload) {
+std::string seal(std::string_view payload, std::uint32_t version) {
   Writer writer;
   writer.bytes.reserve(header_bytes + payload.size() + checksum_bytes);
   writer.bytes += magic;
-  writer.field(format_version);
+  writer.field(version);
   writer.field(static_cast<std::uint64_t>(payload.size()));
   writer.bytes += payload;
   writer.field(checksum(writer.bytes));
@@ -59,7 +58,7 @@ std::size_t sealed_size(std::string_view header) {
   return header_bytes + payload + checksum_bytes;
 }
 
-std::string_view unseal(std::string_view bytes) {
+Sealed unseal(std::string_view bytes) {
   const std::size_t size = sealed_size(bytes);
   require<FormatError>(bytes.size() >= size, "the model is truncated: it has ", bytes.size(),
                        " of ", size, " bytes");
@@ -68,7 +67,9 @@ std::string_view unseal(std::string_view bytes) {
   Reader(bytes.substr(size - checksum_bytes)).field(stored);
   require<FormatError>(stored == checksum(bytes.substr(0, size - checksum_bytes)),
                        "the model is damaged: its checksum does not match");
-  return bytes.substr(header_bytes, size - header_bytes - checksum_bytes);
+  Sealed sealed{0, bytes.substr(header_bytes, size - header_bytes - checksum_bytes)};
+  Reader(bytes.substr(magic.size())).field(sealed.version);
+  return sealed;
 }
 
 }  // namespace tcakit

@@ -1,10 +1,11 @@
 #pragma once
 
-// The fields of a model's payload, in order; docs/model-file.md lists the same. Files outlive
-// releases: a change here needs a new format version, and this layout must stay readable.
+// The fields of a model, by name; docs/model-file.md lists the same. Files outlive releases, so a
+// name keeps its meaning for good. A new field needs no new version: older files lack it, and it
+// keeps its default.
 
 #include "model/state.h"
-#include "storage/archive.h"
+#include "storage/records.h"
 
 namespace tcakit {
 
@@ -18,62 +19,89 @@ struct StoredAnchors {
   SparseMatrix sparse;
 };
 
-template <class Archive, class... Values>
-void each_field(Archive& archive, Values&... values) {
-  (archive.field(values), ...);
+// One member of each item of a list. The first member that is read sets the list's length.
+template <class Archive, class List, class Item, class T>
+void member_field(Archive& archive, const std::string& name, List& items, T Item::* member) {
+  std::vector<T> values;
+  for (const Item& item : items) values.push_back(item.*member);
+  archive.field(name, values);
+  if constexpr (std::is_same_v<Archive, RecordReader>) {
+    if (items.empty()) items.resize(values.size());
+    require<FormatError>(items.size() == values.size(), "the model is damaged: ", name,
+                         " has the wrong length");
+    for (std::size_t i = 0; i < values.size(); ++i) items[i].*member = values[i];
+  }
 }
 
 template <class Archive, class M>
-void matrix_fields(Archive& archive, M& matrix) {
-  each_field(archive, matrix.rows, matrix.cols);
-  fields(archive, matrix.values);
+void matrix_field(Archive& archive, const std::string& name, M& matrix) {
+  if (std::is_same_v<Archive, RecordWriter> && matrix.rows == 0) return;
+  archive.field(name + ".rows", matrix.rows);
+  archive.field(name + ".cols", matrix.cols);
+  archive.field(name + ".values", matrix.values);
 }
 
 template <class Archive, class O>
-void option_fields(Archive& archive, O& o) {
-  each_field(archive, o.method, o.n_components, o.kernel.type, o.kernel.gamma, o.kernel.degree,
-             o.kernel.coef0, o.mu, o.scaling, o.n_landmarks, o.max_memory, o.tol, o.max_passes,
-             o.seed, o.label_weight, o.graph_weight, o.n_neighbors, o.sigma, o.max_iter, o.balance);
+void option_records(Archive& archive, O& options) {
+  for_each_option([&](const char* name, auto member, Range) {
+    archive.field(text("options.", name), options.*member);
+  });
+  archive.field("options.kernel", options.kernel.type);
+  archive.field("options.gamma", options.kernel.gamma);
+  archive.field("options.degree", options.kernel.degree);
+  archive.field("options.coef0", options.kernel.coef0);
 }
 
 template <class Archive, class R>
-void report_fields(Archive& archive, R& r) {
-  fields(archive, r.route);
-  fields(archive, r.isa);
-  each_field(archive, r.threads, r.passes, r.solves, r.residual, r.converged, r.stored_fraction,
-             r.approximation_error);
-  archive.list(r.seconds, [&](auto& phase) {
-    fields(archive, phase.first);
-    archive.field(phase.second);
-  });
-  archive.list(r.warnings, [&](auto& warning) {
-    archive.field(warning.kind);
-    fields(archive, warning.message);
-  });
+void report_records(Archive& archive, R& report) {
+  using Phase = std::pair<std::string, double>;
+  archive.field("report.route", report.route);
+  archive.field("report.isa", report.isa);
+  archive.field("report.threads", report.threads);
+  archive.field("report.passes", report.passes);
+  archive.field("report.solves", report.solves);
+  archive.field("report.residual", report.residual);
+  archive.field("report.converged", report.converged);
+  archive.field("report.stored_fraction", report.stored_fraction);
+  archive.field("report.approximation_error", report.approximation_error);
+  member_field(archive, "report.phases", report.seconds, &Phase::first);
+  member_field(archive, "report.seconds", report.seconds, &Phase::second);
+  member_field(archive, "report.warning_kinds", report.warnings, &Warning::kind);
+  member_field(archive, "report.warnings", report.warnings, &Warning::message);
+}
+
+// The mapping's kernel has the type, degree and coef0 of the options.
+template <class Archive, class M>
+void mapping_records(Archive& archive, const std::string& name, M& mapping,
+                     StoredAnchors& anchors) {
+  archive.field(name + ".n_features", mapping.n_features);
+  archive.field(name + ".gamma", mapping.kernel.gamma);
+  archive.field(name + ".columns", mapping.columns);
+  matrix_field(archive, name + ".weights", mapping.weights);
+  archive.field(name + ".precision", anchors.precision);
+  archive.field(name + ".sparse", anchors.is_sparse);
+  member_field(archive, name + ".centre.columns", anchors.centre, &Entry::column);
+  member_field(archive, name + ".centre.values", anchors.centre, &Entry::value);
+  if (anchors.is_sparse) {
+    archive.field(name + ".anchors.offsets", anchors.sparse.offsets);
+    archive.field(name + ".anchors.columns", anchors.sparse.columns);
+    matrix_field(archive, name + ".anchors", anchors.sparse);
+  } else {
+    matrix_field(archive, name + ".anchors", anchors.dense);
+  }
 }
 
 template <class Archive, class State>
-void model_fields(Archive& archive, State& state, StoredAnchors& anchors) {
-  option_fields(archive, state.options);
-  report_fields(archive, state.report);
-  archive.list(state.feature_names, [&](auto& name) { fields(archive, name); });
-  each_field(archive, state.mapping.n_features, state.mapping.kernel.gamma);
-  fields(archive, state.eigenvalues);
-  matrix_fields(archive, state.mapping.weights);
-  matrix_fields(archive, state.eigenvectors);
-
-  archive.field(anchors.precision);
-  if (anchors.precision == StoredAnchors::Precision::none) return;
-  archive.field(anchors.is_sparse);
-  archive.list(anchors.centre,
-               [&](auto& entry) { each_field(archive, entry.column, entry.value); });
-  if (anchors.is_sparse) {
-    matrix_fields(archive, anchors.sparse);
-    fields(archive, anchors.sparse.columns);
-    fields(archive, anchors.sparse.offsets);
-  } else {
-    matrix_fields(archive, anchors.dense);
-  }
+void model_records(Archive& archive, State& state, StoredAnchors& anchors) {
+  option_records(archive, state.options);
+  report_records(archive, state.report);
+  archive.field("feature_names", state.feature_names);
+  archive.field("class_names", state.class_names.names);
+  archive.field("class_kind", state.class_names.kind);
+  matrix_field(archive, "class_shares", state.class_shares);
+  archive.field("eigenvalues", state.eigenvalues);
+  matrix_field(archive, "eigenvectors", state.eigenvectors);
+  mapping_records(archive, "mapping", state.mapping, anchors);
 }
 
 }  // namespace tcakit

@@ -1,0 +1,53 @@
+#pragma once
+
+// The quick way to solve from sums: carry the moments from the features to P, as spread.h explains,
+// and solve the pencil. Φ is the rows themselves, or K_nr L⁻ᵀ where L Lᵀ is the landmarks' kernel.
+
+#include "features/spread.h"
+#include "solver/pencil.h"
+
+namespace tcakit {
+
+class FeatureSolver {
+ public:
+  // For a row's own features, which must not be recombined.
+  FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
+                const Spread& spread);
+  // For landmarks. It takes the scatter out of the sums.
+  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums);
+
+  // The sums must have a moment for each of the objective's terms.
+  FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);
+
+  // Carries rows of sums from the map's features to Φ.
+  Mat whitened(const Mat& sums) const;
+  // tr(ΦᵀSΦ) and ‖sᵀΦ‖²
+  double trace() const { return trace_; }
+  double total() const { return total_; }
+
+  static double bytes(Index width) { return 8 * 12 * real(width) * real(width); }
+
+ private:
+  // Sets the moments of P, given R and the mean of Φ.
+  void adopt(const Mat& factor, const RowVec& mean);
+  // From the map's features to Φ, for a symmetric moment, and from Φ to P, for rows.
+  Mat whitened_square(const Mat& square) const;
+  Mat on_basis(const Mat& sums) const;
+  Rounding landmark_rounding(const Objective& objective, const RitzPairs& ritz,
+                             const Mat& weights) const;
+
+  const Context& context_;
+  const FeatureMap& map_;
+  std::vector<Index> landmarks_;  // those that the others do not already span
+  Mat landmark_lower_;            // L
+  Vec landmark_squares_;          // the diagonal of the sums that were whitened
+  Mat basis_;                     // M; empty for the primal kernel, where P is Φ
+  Index rank_ = 0;
+  Moments moments_;  // of P
+  Vec noise_;
+  double hidden_ = 0;  // the largest eigenvalue of K that may have been left out
+  double trace_ = 0;
+  double total_ = 0;
+};
+
+}  // namespace tcakit

@@ -1,0 +1,115 @@
+#include "features/feature_sums.h"
+
+#include <cmath>
+
+#include "base/check.h"
+#include "linalg/multiply.h"
+
+namespace tcakit {
+namespace {
+
+// A block of narrow rows holds a megabyte.
+Index block_rows(Index width) { return std::max<Index>(rows_per_sum, 131072 / width); }
+
+// Calls visit(values, count) for each run of numbers in the sums.
+template <class Sums, class Visit>
+void for_each_part(Sums& sums, const Visit& visit) {
+  for (auto* number : {&sums.count, &sums.squared_weights, &sums.trace}) visit(number, 1);
+  visit(sums.totals.data(), sums.totals.size());
+  visit(sums.squares.data(), sums.squares.size());
+  for (auto& moment : sums.moments) {
+    visit(moment.values.data(), moment.values.size());
+    visit(moment.totals.data(), moment.totals.size());
+    visit(moment.squares.data(), moment.squares.size());
+  }
+}
+
+// Scales the features by the roots of their weights.
+void add_scatter(const Context& context, MatRef features, Span<double> weights, FeatureSums& sums) {
+  RowVec shares(features.rows());
+  for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(weights, i);
+  sums.count += shares.sum();
+  sums.squared_weights += shares.squaredNorm();
+  add_product(context, shares, features, sums.totals);
+  shares = shares.cwiseSqrt();
+  scale_rows(context, features, {shares.data(), weights.size});
+  add_symmetric_product(context, features.transpose(), features, sums.squares);
+}
+
+}  // namespace
+
+FeatureSums::FeatureSums(Index width, const Sweep& sweep) {
+  if (sweep.with_scatter) {
+    totals.setZero(width);
+    squares.setZero(width, width);
+  }
+  for (const TermPtr& term : sweep.terms) moments.push_back(term->zero_moment(width));
+}
+
+std::vector<double> FeatureSums::flatten() const {
+  std::vector<double> flat;
+  for_each_part(*this, [&](const double* values, Index size) {
+    flat.insert(flat.end(), values, values + size);
+  });
+  return flat;
+}
+
+void FeatureSums::assign(Span<double> flat) {
+  Index needed = 0;
+  for_each_part(*this, [&](const double*, Index size) { needed += size; });
+  require(flat.size == needed, "total has ", flat.size, " values, but this fit's sums have ",
+          needed);
+  const double* from = flat.data;
+  for_each_part(*this, [&](double* values, Index size) {
+    std::copy_n(from, size, values);
+    from += size;
+  });
+}
+
+void FeatureSums::move_into(const Sweep& sweep, Moments& out) {
+  if (sweep.with_scatter) {
+    out.count = count;
+    out.mean = totals / count;
+    out.scatter = std::move(squares);
+    out.scatter.noalias() -= totals.transpose() * out.mean;
+    mirror(out.scatter);
+    require(out.scatter.allFinite(), "the kernel overflows: scale X down");
+  }
+  for (Index t = 0; t < length(moments); ++t) {
+    Moment& moment = moments[t];
+    if (sweep.terms[t]->shape() == Term::Shape::thin) {
+      moment.values.noalias() -= moment.totals * out.mean;
+    } else {
+      mirror(moment.values);
+    }
+    out.of_terms[sweep.terms[t]] = std::move(moment);
+  }
+}
+
+FeatureSums sum_features(const Context& context, const FeatureMap& map, const Rows& rows,
+                         Span<double> weights, const Sweep& sweep) {
+  FeatureSums sums(map.width(), sweep);
+  const Index block = std::min(rows.count(), block_rows(map.width()));
+  const Index stride = map.width() < 64 ? map.width() : padded_stride(map.width());
+  const Buffer<double> memory(block * stride);
+  for (Index first = 0; first < rows.count(); first += block) {
+    context.advance(real(first) / real(rows.count()));
+    const Rows part = rows.slice(first, std::min(block, rows.count() - first));
+    MatMap features(memory.data(), part.count(), map.width(), Eigen::OuterStride<>(stride));
+    map.fill(context, part, features);
+    for (Index t = 0; t < length(sweep.terms); ++t) {
+      sweep.terms[t]->add_rows(context, {map, rows, first, features}, sums.moments[t]);
+    }
+    if (!sweep.with_scatter) continue;
+    const Span<double> shares = weights.empty() ? weights : Span(&weights[first], part.count());
+    if (map.width() < map.cols() || map.has_landmarks()) {
+      sums.trace += map.trace(context, part, shares);
+    }
+    add_scatter(context, features, shares, sums);
+  }
+  return sums;
+}
+
+double sweep_bytes(Index width) { return 8 * real(block_rows(width)) * real(width + 17); }
+
+}  // namespace tcakit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "terms/objective.h"
+
+namespace tcakit {
+
+// What a sweep over the rows is to sum.
+struct Sweep {
+  std::vector<TermPtr> terms;
+  bool with_scatter;
+};
+
+// Weighted sums over rows of their features Φ. They add up across chunks and machines.
+struct FeatureSums {
+  FeatureSums(Index width, const Sweep& sweep);
+
+  double count = 0;             // Σ sᵢ
+  double squared_weights = 0;   // Σ sᵢ²
+  double trace = 0;             // Σ sᵢ k(xᵢ, xᵢ), unless the features hold the whole rows
+  RowVec totals;                // sᵀ Φ
+  Mat squares;                  // Φᵀ S Φ; the lower triangle only
+  std::vector<Moment> moments;  // of the sweep's terms, and of Φ rather than H Φ
+
+  std::vector<double> flatten() const;
+  void assign(Span<double> flat);
+
+  // Moves the sums into the moments of Φ: the terms' always, and the rest if it was summed.
+  void move_into(const Sweep& sweep, Moments& out);
+};
+
+// One pass over the rows, a block at a time.
+FeatureSums sum_features(const Context& context, const FeatureMap& map, const Rows& rows,
+                         Span<double> weights, const Sweep& sweep);
+
+// The memory of that pass with so many features.
+double sweep_bytes(Index width);
+
+}  // namespace tcakit

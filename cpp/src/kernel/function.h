@@ -1,0 +1,46 @@
+#pragma once
+
+// The user's own kernel. It is called on the calling thread, so never from a parallel loop.
+
+#include "base/rows.h"
+#include "kernel/operator.h"
+#include "tcakit/options.h"
+
+namespace tcakit {
+
+// The most rows in a block that the function gets. The cost of a call is small beside such a block.
+constexpr Index function_side = 512;
+
+// out ← k(rows, columns). Both are handed over dense or sparse as the columns are.
+void function_block(const Context& context, const KernelFunction& function, const Rows& rows,
+                    const Rows& columns, MatRef out);
+
+// Σ sᵢ k(xᵢ, xᵢ), with the rows handed over dense or sparse as asked.
+double function_trace(const Context& context, const KernelFunction& function, const Rows& rows,
+                      bool sparse, Span<double> weights);
+
+// The most memory of one call: the two blocks of rows, and the result with its copies.
+double function_bytes(const Rows& rows);
+
+// K as one triangle of blocks. As many as fit in `bytes` are stored, and the rest are asked for
+// again on each pass. A function that proves not to be symmetric is refused.
+class FunctionOperator : public Operator {
+ public:
+  FunctionOperator(KernelFunction function, const Rows& rows, double bytes);
+
+  void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
+  void write_lower(const Context& context, MatRef out) override;
+
+ private:
+  // Calls visit(top, left, block) for each block of the lower triangle.
+  template <class Visit>
+  void sweep(const Context& context, const Visit& visit);
+  Mat block_at(const Context& context, Index top, Index left) const;
+
+  KernelFunction function_;
+  Rows data_;
+  double spare_bytes_;
+  std::vector<Mat> stored_;  // the first blocks of a sweep
+};
+
+}  // namespace tcakit

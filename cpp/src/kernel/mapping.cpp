@@ -1,0 +1,99 @@
+#include "kernel/mapping.h"
+
+#include "base/check.h"
+#include "base/columns.h"
+#include "base/output.h"
+#include "base/parallel.h"
+#include "kernel/function.h"
+#include "kernel/tile.h"
+#include "linalg/multiply.h"
+
+namespace tcakit {
+namespace {
+
+Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows, std::monostate) {
+  const auto weights = as_eigen(mapping.weights);
+  Mat embedded(rows.count(), weights.cols());
+  if (!mapping.columns.empty()) {
+    multiply(context, take_columns(context, rows, mapping.columns), weights, embedded);
+  } else if (rows.sparse()) {
+    multiply(context, rows.to_sparse(context), weights, embedded);
+  } else {
+    multiply(context, rows.to_dense(context), weights, embedded);
+  }
+  return embedded;
+}
+
+template <class T>
+Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
+              const Anchors<T>& anchors) {
+  using Block = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const Index count = mapping.weights.cols;
+  const PackedRows<T> panel(context, rows, anchors->packing());
+  const Buffer<T> tile(rows.count() * tile_size);
+  Block embedded = Block::Zero(rows.count(), count);
+  for (Index j = 0; j < anchors->panels(); ++j) {
+    kernel_tile<T>(context, mapping.kernel, {panel, 0, *anchors, j}, tile.data());
+    // No copy is made for doubles.
+    const Eigen::Ref<const Block> weights =
+        as_eigen(mapping.weights).middleRows(j * tile_size, anchors->height(j)).template cast<T>();
+    context.loops<T>().product({rows.count(),
+                                count,
+                                weights.rows(),
+                                {tile.data(), tile_size, 1},
+                                {weights.data(), weights.outerStride(), 1},
+                                embedded.data(),
+                                count,
+                                1,
+                                true,
+                                nullptr,
+                                0});
+  }
+  return embedded.template cast<double>();
+}
+
+Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
+              const PlainAnchors& anchors) {
+  const Rows columns(anchors->view());
+  Mat embedded = Mat::Zero(rows.count(), mapping.weights.cols);
+  for (Index left = 0; left < columns.count(); left += function_side) {
+    Mat block(rows.count(), std::min(function_side, columns.count() - left));
+    function_block(context, mapping.kernel.function, rows, columns.slice(left, block.cols()),
+                   block);
+    add_product(context, block, as_eigen(mapping.weights).middleRows(left, block.cols()), embedded);
+  }
+  return embedded;
+}
+
+}  // namespace
+
+void Mapping::apply(const Context& context, const Rows& rows, const OutputView& out) const {
+  const Rows scaled = kernel_rows(rows, kernel);
+  const double largest = out.scalar == Scalar::float32 ? std::numeric_limits<float>::max()
+                                                       : std::numeric_limits<double>::max();
+  const auto map_rows = [&](const Context& runner, Index first, Index size) {
+    const Mat embedded = std::visit(
+        [&](const auto& held) { return map_panel(runner, *this, scaled.slice(first, size), held); },
+        anchors);
+    require((embedded.array().abs() <= largest).all(), "the embedding of X overflows near row ",
+            first, ": scale X down");
+    write_block<double>({embedded.data(), embedded.cols(), 1},
+                        part_of(out, first, 0, size, out.cols));
+  };
+  if (kernel.type == KernelType::function) {
+    for (Index first = 0; first < rows.count(); first += function_side) {
+      map_rows(context, first, std::min(function_side, rows.count() - first));
+    }
+    return;
+  }
+  parallel_blocks(context, rows.count(), tile_size,
+                  [&](Index first, Index size, int) { map_rows(context.serial(), first, size); });
+}
+
+Mat Mapping::apply(const Context& context, const Rows& rows) const {
+  Mat embedded(rows.count(), weights.cols);
+  apply(context, rows, output_of(embedded));
+  return embedded;
+}
+
+}  // namespace tcakit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "kernel/packed_rows.h"
+
+namespace tcakit {
+
+template <class T>
+using Anchors = std::shared_ptr<const PackedRows<T>>;
+// A kernel function takes its rows as they are.
+using PlainAnchors = std::shared_ptr<const OwnedRows>;
+using AnyAnchors = std::variant<std::monostate, Anchors<double>, Anchors<float>, PlainAnchors>;
+
+// x ↦ k(x, anchors) · weights. With no anchors it is x · weights, for cosine after scaling x.
+struct Mapping {
+  Kernel kernel;
+  Index n_features = 0;
+  AnyAnchors anchors;
+  Matrix weights;
+  // With no anchors: the features that the weights' rows belong to, if not all of them.
+  std::vector<Index> columns{};
+
+  // A panel of rows at a time, so memory does not grow with their number.
+  void apply(const Context& context, const Rows& rows, const OutputView& out) const;
+  Mat apply(const Context& context, const Rows& rows) const;
+};
+
+}  // namespace tcakit

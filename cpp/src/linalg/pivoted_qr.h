@@ -1,0 +1,54 @@
+#pragma once
+
+// Householder QR that pivots on the largest entry, in any row and column. Each row's rounding error
+// is then small beside that row, and each column's beside that column, whatever their scales.
+
+#include <vector>
+
+#include "base/context.h"
+#include "base/matrix.h"
+
+namespace tcakit {
+
+// Entry (i, j) is taken for rounding error if it is at most rows(i) · cols(j).
+struct Floors {
+  Vec rows, cols;
+};
+
+// a(all, order) = Q [R; 0], where R is upper triangular and has rank() rows.
+class PivotedQr {
+ public:
+  // It ends when all that is left is under the floors, or with no floors, is 0.
+  PivotedQr(const Context& context, Mat a, Floors floors = {});
+
+  Index rank() const { return r_.rows(); }
+  const Mat& r() const { return r_; }
+  const std::vector<Index>& order() const { return order_; }
+  // R with its columns in a's order, so that a = Q [this; 0].
+  Mat coordinates() const;
+  // The first rank() columns of Q.
+  Mat basis(const Context& context) const;
+
+  // block ← Q block
+  void apply(const Context& context, MatRef block) const;
+  // symmetric ← Qᵀ symmetric Q
+  void apply_to_both_sides(const Context& context, Mat& symmetric) const;
+
+ private:
+  // Step k swaps row k with `row`, then reflects the rows from k on by I − u uᵀ.
+  struct Step {
+    Index row;
+    RowVec u;
+  };
+
+  Index rows_;
+  std::vector<Step> steps_;
+  std::vector<Index> order_;
+  Mat r_;
+};
+
+// Rows with the same Gram matrix as the given ones, none of which depends on the others up to the
+// floors.
+Mat independent_rows(const Context& context, const Mat& rows, const Floors& floors);
+
+}  // namespace tcakit

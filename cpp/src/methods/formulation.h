@@ -1,0 +1,40 @@
+#pragma once
+
+// A method says which terms make A and B. It knows nothing of routes, and of memory only what its
+// terms tell it. docs/architecture.md shows how to add one.
+
+#include "data/training_set.h"
+#include "space/space.h"
+
+namespace tcakit {
+
+// What a method is built from. All three must outlive it.
+struct Setting {
+  const Context& context;
+  TrainingSet& set;
+  const Options& options;
+};
+
+// Its constructor checks the data and the options, and does no heavy work.
+class Formulation {
+ public:
+  Formulation() = default;
+  Formulation(const Formulation&) = delete;
+  Formulation& operator=(const Formulation&) = delete;
+  virtual ~Formulation() = default;
+
+  // Of all the objectives that it will give.
+  virtual Demand demand() const = 0;
+  virtual Objective objective(Space& space) = 0;
+  // After a solve: the next objective, if there is to be another solve.
+  virtual std::optional<Objective> renew(const Fitted& /*fitted*/) { return std::nullopt; }
+
+  // Whether it has any shift to remove.
+  virtual bool adapts() const = 0;
+  // The shares that it took the targets' classes to have, if any.
+  virtual Mat class_shares() const { return {}; }
+};
+
+std::unique_ptr<Formulation> formulate(const Setting& setting);
+
+}  // namespace tcakit

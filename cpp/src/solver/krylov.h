@@ -1,0 +1,37 @@
+#pragma once
+
+#include "solver/search.h"
+
+namespace tcakit {
+
+// What later phases need to know of how the basis began.
+struct Start {
+  Index randoms = 0;  // the random vectors in the first block
+  double tail = 0;    // about the size of K beyond the basis
+};
+
+// The first phase. It builds the basis anew as a block Krylov space of K, from the thin terms'
+// factors and at least `randoms` random vectors, and grows it until the goal is near.
+class KrylovPhase {
+ public:
+  KrylovPhase(Search& search, Random& random, Index randoms);
+
+  const Start& start() const { return start_; }
+  Trial run();
+
+ private:
+  // Adds K times the newest block, made up to `width` with random vectors.
+  void step(Index width);
+  // Whether such a step can still help, and fits.
+  bool can_step() const;
+  Mat random_block(Index cols);
+
+  Search& search_;
+  Random& random_;
+  Start start_;
+  Index newest_ = 0;  // the width of the last block
+  // Whether the Krylov space of K holds that of the whole problem.
+  bool holds_solution_ = false;
+};
+
+}  // namespace tcakit

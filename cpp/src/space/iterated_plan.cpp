@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernel/function.h"
+#include "kernel/linear_operator.h"
+#include "kernel/schedule.h"
+#include "space/iterated_space.h"
+
+namespace tcakit {
+namespace {
+
+// On fewer rows than this, the basis costs more than the passes, so blocks are narrower.
+constexpr Index tiny_rows = 1200;
+
+// Narrow blocks need fewer vectors in all, wide ones fewer passes. Making a tile again costs
+// about as much as multiplying it by cols / 2 + 8 vectors.
+Index block_width(const Rows& rows, Index count, double remade_share) {
+  const Index cols = rows.sparse() ? 256 : rows.cols();
+  const Index by_cost = std::lround(16 + remade_share * real(std::min<Index>(cols / 4, 48)));
+  return std::max((by_cost + 6) / 16 * 16, round_up(count / 4, 16));
+}
+
+// The size of K's stored triangle, in tiles.
+Index tiles_of(Index rows, KernelType type) {
+  if (is_dot_kernel(type)) return 0;
+  const Index side = type == KernelType::function ? function_side : tile_size;
+  return TileSchedule::tiles_for(ceil_div(rows, side)) * side * side / tile_area;
+}
+
+class IteratedPlanner {
+ public:
+  IteratedPlanner(const Rows& rows, const Options& options, const Demand& demand, Index count,
+                  double budget, bool single_precision)
+      : rows_(rows),
+        options_(options),
+        demand_(demand),
+        count_(count),
+        budget_(budget),
+        size_(options.kernel.type == KernelType::primal ? rows.cols() : rows.count()),
+        element_(single_precision ? 4 : 8),
+        tiles_(tiles_of(rows.count(), options.kernel.type)) {}
+
+  // The first of these that fits: all of K's columns for a small problem, an ample basis with
+  // the best block width, or the largest basis that narrow blocks leave room for.
+  IteratedPlan plan() const {
+    const bool tiny = !demand_.roomy && tiles_ > 0 && size_ < tiny_rows;
+    const Index narrow = tiny ? round_up(ceil_div(count_, 4), 8) : block_width(rows_, count_, 0);
+    const Index least = least_capacity(count_, narrow, demand_);
+    const bool small = size_ <= ample_capacity(count_, narrow, demand_,
+                                               demand_.rough ? Slack::roomy : Slack::usual);
+    if (small && bytes(narrow, size_) <= budget_) return with(narrow, size_);
+    if (size_ <= least) return with(narrow, size_);
+    const Index kept = with(narrow, ample(narrow)).kept_tiles;
+    const Index widest =
+        kept == tiles_ ? narrow : block_width(rows_, count_, 1 - real(kept) / real(tiles_));
+    for (Index width = widest; width >= narrow; width -= 16) {
+      if (bytes(width, ample(width)) <= budget_) return with(width, ample(width));
+    }
+    Index capacity = ample(narrow);
+    while (capacity > least && bytes(narrow, capacity) > budget_) --capacity;
+    return with(narrow, capacity);
+  }
+
+ private:
+  // With no tile kept.
+  double bytes(Index width, Index capacity) const {
+    return operator_bytes(std::max(width, count_)) + real(tiles_) +
+           demand_.total_bytes(capacity, count_) +
+           subspace_bytes(rows_.count(), size_, count_, width, capacity);
+  }
+
+  double operator_bytes(Index width) const {
+    const KernelType type = options_.kernel.type;
+    if (is_dot_kernel(type)) return LinearOperator::bytes(rows_, width);
+    if (type == KernelType::function) return OwnedRows::bytes(rows_) + function_bytes(rows_);
+    return type == KernelType::precomputed ? 0 : packed_bytes(rows_, element_);
+  }
+
+  Index ample(Index width) const {
+    const Slack plain = rows_.count() < few_rows ? Slack::no_restart : Slack::usual;
+    return std::min(size_ - 1,
+                    ample_capacity(count_, width, demand_, demand_.roomy ? Slack::roomy : plain));
+  }
+
+  IteratedPlan with(Index width, Index capacity) const {
+    // A direct solve reads each tile once.
+    const double spare = capacity == size_ ? 0 : std::max(budget_ - bytes(width, capacity), 0.0);
+    const double tile_bytes = real(tile_area * element_);
+    const double kept = std::min(real(tiles_), std::floor(spare / tile_bytes));
+    return {{count_, width, capacity, spare - kept * tile_bytes, bytes(0, size_), options_.seed},
+            element_ == 4,
+            tiles_,
+            static_cast<Index>(kept),
+            bytes(width, capacity)};
+  }
+
+  const Rows& rows_;
+  const Options& options_;
+  const Demand& demand_;
+  Index count_;
+  double budget_;
+  Index size_, element_, tiles_;
+};
+
+}  // namespace
+
+IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
+                           Index count, double spare, bool single_precision) {
+  return IteratedPlanner(rows, options, demand, count, spare, single_precision).plan();
+}
+
+}  // namespace tcakit

@@ -1,0 +1,155 @@
+#include "space/iterated_space.h"
+
+#include "base/forecast.h"
+#include "kernel/function.h"
+#include "kernel/linear_operator.h"
+#include "kernel/tile_operator.h"
+#include "linalg/multiply.h"
+#include "solver/subspace.h"
+
+namespace tcakit {
+namespace {
+
+// K, and the mapping of new rows but for its weights.
+struct KernelParts {
+  std::unique_ptr<Operator> products;
+  Mapping mapping;
+  const LinearOperator* linear = nullptr;  // the same operator, for a dot kernel
+};
+
+// A poly kernel has a feature for each monomial but the constant one, or with no coef0, for each
+// one of full degree. No other tiled kernel has a known rank.
+Index generic_rank(const Rows& rows, const Kernel& kernel) {
+  if (kernel.type != KernelType::poly) return 0;
+  const Index variables = rows.cols() - (kernel.coef0 == 0 ? 1 : 0);
+  double monomials = 1;
+  for (Index i = 1; i <= variables && monomials <= real(rows.count()); ++i) {
+    monomials *= (kernel.degree + real(i)) / real(i);
+  }
+  return std::lround(std::min(monomials - (kernel.coef0 == 0 ? 0 : 1), real(rows.count() - 1)));
+}
+
+// Errors in the entries of K add up at random, and those of the running sums grow with the rows.
+template <class T>
+Operator::Precision tile_precision(const Rows& rows, const Kernel& kernel) {
+  const double unit = std::numeric_limits<T>::epsilon();
+  const bool given_rounded = kernel.type == KernelType::precomputed && rows.single_precision();
+  const double data = given_rounded ? std::numeric_limits<float>::epsilon() : unit;
+  if (sizeof(T) == 8 && !is_distance_kernel(kernel.type))
+    return {data, 4 * unit, generic_rank(rows, kernel)};
+  return {data, unit * (2 / std::sqrt(real(rows.count())) + 1.0 / 16), generic_rank(rows, kernel)};
+}
+
+template <class T>
+KernelParts tiled_kernel(const Context& context, const SpaceRows& data, Mapping mapping,
+                         Index kept) {
+  const Kernel& kernel = mapping.kernel;
+  typename TileOperator<T>::Fill fill;
+  if (kernel.type == KernelType::precomputed) {
+    fill = precomputed_tiles<T>(data.rows, data.columns);
+    mapping.columns.assign(data.columns.begin(), data.columns.end());
+  } else {
+    const Anchors<T> packed =
+        std::make_shared<PackedRows<T>>(context, data.rows, packing_for(data.rows, kernel.type));
+    mapping.anchors = packed;
+    fill = kernel_tiles(context, kernel, *packed);
+  }
+  auto products = std::make_unique<TileOperator<T>>(context, data.rows.count(), std::move(fill),
+                                                    kept, tile_precision<T>(data.rows, kernel));
+  return {std::move(products), std::move(mapping)};
+}
+
+KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Kernel& kernel,
+                         const IteratedPlan& plan) {
+  Mapping mapping{kernel, data.rows.cols(), {}, {}};
+  if (is_dot_kernel(kernel.type)) {
+    auto products = std::make_unique<LinearOperator>(context, kernel_rows(data.rows, kernel),
+                                                     kernel.type == KernelType::primal);
+    const LinearOperator* const linear = products.get();
+    return {std::move(products), std::move(mapping), linear};
+  }
+  if (kernel.type == KernelType::function) {
+    const PlainAnchors rows = std::make_shared<OwnedRows>(context, data.rows, data.rows.sparse());
+    mapping.anchors = rows;
+    const double bytes = 8 * real(plan.kept_tiles * tile_area);
+    return {std::make_unique<FunctionOperator>(kernel.function, Rows(rows->view()), bytes),
+            std::move(mapping)};
+  }
+  return plan.single_precision
+             ? tiled_kernel<float>(context, data, std::move(mapping), plan.kept_tiles)
+             : tiled_kernel<double>(context, data, std::move(mapping), plan.kept_tiles);
+}
+
+class IteratedSpace : public Space {
+ public:
+  IteratedSpace(const Context& context, const SpaceRows& data, const Kernel& kernel,
+                const IteratedPlan& plan)
+      : context_(context),
+        plan_(plan),
+        rows_(data.rows),
+        kernel_(kernel_parts(context, data, kernel, plan)),
+        solver_(context, *kernel_.products, data.weights, plan.subspace) {}
+
+  Fitted solve(const Objective& objective, const Request& request) override {
+    Fitted fitted{solver_.solve(objective, request), kernel_.mapping, {}};
+    Solution& solution = fitted.solution;
+    fitted.report.route = route();
+    fitted.report.passes = solver_.log().passes + other_passes_;
+    fitted.vectors_by_row = kernel_.products->symmetric();
+    if (kernel_.linear == nullptr) {
+      fitted.report.stored_fraction =
+          solver_.direct() ? 1 : real(plan_.kept_tiles) / real(plan_.tiles);
+      fitted.mean_row_sum = solver_.mean_row_sum();
+    } else {
+      // K's rounding can hide a small feature that the rows hold with all its digits.
+      solution.judge_count(objective, request.count, std::min(rows_.count() - 1, rows_.cols()));
+    }
+    const bool through_features = kernel_.linear != nullptr && fitted.vectors_by_row;
+    fitted.mapping.weights =
+        to_matrix(through_features ? kernel_.linear->to_features(context_, solution.vectors)
+                                   : std::exchange(solution.vectors, {}));
+    return fitted;
+  }
+
+  Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+    Operator& kernel = *kernel_.products;
+    Mat products(factor->rank(), factor->rank());
+    const Index strip = 2 * plan_.subspace.width;
+    for (Index first = 0; first < factor->rank(); first += strip, ++other_passes_) {
+      const Index count = std::min(strip, factor->rank() - first);
+      Mat image(kernel.rows(), count);
+      kernel.apply(context_, kernel.lift(context_, factor->columns(context_, first, count)), image);
+      products.middleCols(first, count) = factor->transposed_times(context_, image);
+    }
+    return (products + products.transpose()) / 2;
+  }
+
+  double expected_seconds() const override {
+    if (rows_.count() < forecast_rows) return 0;
+    return usual_passes(plan_.subspace) *
+           kernel_.products->seconds_per_pass(context_, plan_.subspace.width);
+  }
+
+ private:
+  const char* route() const {
+    if (solver_.direct()) return "dense";
+    if (kernel_.linear != nullptr) return rows_.sparse() ? "sparse" : "wide";
+    return plan_.kept_tiles == plan_.tiles ? "stored" : "tiled";
+  }
+
+  const Context& context_;
+  IteratedPlan plan_;
+  Rows rows_;
+  KernelParts kernel_;
+  SubspaceSolver solver_;
+  Index other_passes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
+                                      const Kernel& kernel, const IteratedPlan& plan) {
+  return std::make_unique<IteratedSpace>(context, data, kernel, plan);
+}
+
+}  // namespace tcakit

@@ -1,0 +1,139 @@
+#include "space/summed_space.h"
+
+#include <optional>
+
+#include "features/factor_solver.h"
+#include "features/feature_solver.h"
+#include "linalg/multiply.h"
+
+namespace tcakit {
+namespace {
+
+// Solving from factors takes about a minute at this width, and grows with its cube.
+constexpr Index widest_factors = 2048;
+// Up to this width its memory is small, and is always set aside.
+constexpr Index narrow_factors = 64;
+// The quick solve stands if its estimated rounding is under this share of the tolerance.
+constexpr double trusted_share = 0.1;
+// Each further sweep resolves features that are another 1e-7 of their variance from dependent.
+constexpr int most_separations = 3;
+
+class SummedSpace : public Space {
+ public:
+  SummedSpace(const Context& context, FeatureMap map, SumSource source, const SummedPlan& plan)
+      : context_(context), map_(std::move(map)), source_(std::move(source)), plan_(plan) {}
+
+  Fitted solve(const Objective& objective, const Request& request) override {
+    follow(objective);
+    FeatureSolution found;
+    if (quick_) found = quick_->solve(sums_, objective, request);
+    if (!quick_ || (plan_.may_factor && !trusted(found.solution, request))) {
+      separate_features(objective);
+      found = solve_by_factors(context_, map_, sums_, *spread_, objective, request.count);
+    }
+    return fitted_from(std::move(found));
+  }
+
+  Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+    follow(Objective().minimise(1, factor));
+    // Each combination of rows is a difference of means, so the mean of all rows drops out.
+    Mat points = sums_.thin(context_, factor).values;
+    if (map_.recombined()) points = product(context_, points, map_.backward());
+    if (map_.has_landmarks()) points = quick_->whitened(points);
+    return symmetric_product(context_, points, points.transpose());
+  }
+
+ private:
+  // Sums whatever the objective needs and the space does not have.
+  void follow(const Objective& objective) {
+    const Sweep sweep{sums_.keep_only(objective), sums_.count == 0};
+    if (sweep.terms.empty() && !sweep.with_scatter) return;
+    FeatureSums sums = source_.sum(map_, sweep);
+    sums.move_into(sweep, sums_);
+    ++sweeps_;
+    if (!sweep.with_scatter) return;
+    if (map_.has_landmarks()) {
+      quick_.emplace(context_, map_, sums_);
+      missed_trace_ = std::max(1 - quick_->trace() / sums.trace, 0.0);
+      mean_row_sum_ = quick_->total() / sums.squared_weights;
+      return;
+    }
+    spread_.emplace(context_, map_, sums_);
+    if (!map_.recombined()) quick_.emplace(context_, map_, sums_, *spread_);
+    if (sums.trace > 0) {
+      missed_trace_ = std::max(1 - spread_->column_lengths().squaredNorm() / sums.trace, 0.0);
+    }
+  }
+
+  bool trusted(const Solution& solution, const Request& request) const {
+    return solution.within(trusted_share * request.tol) &&
+           (solution.count() == request.count || !spread_->in_doubt());
+  }
+
+  void separate_features(const Objective& objective) {
+    for (; source_.rows && separations_ < most_separations && spread_->in_doubt(); ++separations_) {
+      spread_->separate(map_);
+      quick_.reset();
+      spread_.reset();
+      sums_ = {};
+      follow(objective);
+    }
+  }
+
+  Fitted fitted_from(FeatureSolution found) const {
+    Fitted fitted{std::move(found.solution),
+                  {map_.kernel(), map_.cols(), map_.landmarks(), to_matrix(found.weights)},
+                  {}};
+    Solution& solution = fitted.solution;
+    fitted.report.route = plan_.approximate ? "nystrom" : "features";
+    fitted.report.passes = sweeps_;
+    if (plan_.approximate) fitted.report.approximation_error = missed_trace_;
+    fitted.mean_row_sum = mean_row_sum_;
+    fitted.vectors_by_row = !plan_.approximate && map_.kernel().type != KernelType::primal;
+    if (fitted.vectors_by_row && source_.rows && solution.count() > 0) {
+      solution.vectors = spread_->components(*source_.rows, source_.weights, found.coordinates);
+    }
+    return fitted;
+  }
+
+  const Context& context_;
+  FeatureMap map_;
+  SumSource source_;
+  SummedPlan plan_;
+  Moments sums_;  // of the map's features
+  std::optional<Spread> spread_;
+  std::optional<FeatureSolver> quick_;
+  Index sweeps_ = 0;
+  int separations_ = 0;
+  double missed_trace_ = 0;
+  double mean_row_sum_ = HUGE_VAL;
+};
+
+}  // namespace
+
+SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights) {
+  const auto sum = [&context, rows, weights](const FeatureMap& map, const Sweep& sweep) {
+    return sum_features(context, map, rows, weights, sweep);
+  };
+  return {sum, rows, weights};
+}
+
+SummedPlan plan_summed(Index rows, Index cols, Index width, const Demand& demand, Index count,
+                       double spare, bool own_features) {
+  count = std::min(count, width);
+  const double quick = sweep_bytes(width) + FeatureSolver::bytes(width) +
+                       demand.total_bytes(width + 1, count) +
+                       demand.bytes_per_feature * real(width) + 3 * 8 * real(rows) * real(count);
+  const double careful =
+      quick + factor_solver_bytes(width, cols) + demand.bytes_per_column * real(cols);
+  const bool may_factor =
+      own_features && (cols <= narrow_factors || (width <= widest_factors && careful <= spare));
+  return {rows == 0, may_factor, may_factor ? careful : quick};
+}
+
+std::unique_ptr<Space> summed_space(const Context& context, FeatureMap map, SumSource source,
+                                    const SummedPlan& plan) {
+  return std::make_unique<SummedSpace>(context, std::move(map), std::move(source), plan);
+}
+
+}  // namespace tcakit

@@ -1,0 +1,75 @@
+#pragma once
+
+// A fit's input, and the Python functions that the core calls back.
+
+#include <pybind11/stl.h>
+
+#include <memory>
+
+#include "arrays.h"
+#include "gil.h"
+#include "tcakit/fit.h"
+
+namespace tcakit::python {
+
+using Codes = Span<std::int32_t>;
+
+// A copy of a block of doubles: an array, or the arguments of SciPy's csr_array.
+inline py::object block_of(const MatrixView& block) {
+  const auto* const values = static_cast<const double*>(block.values);
+  if (!block.sparse()) return py::array_t<double>({block.rows, block.cols}, values);
+  const auto* const offsets = static_cast<const std::int64_t*>(block.offsets);
+  const auto* const columns = static_cast<const std::int64_t*>(block.columns);
+  const Index stored = offsets[block.rows];
+  return py::make_tuple(py::make_tuple(py::array_t<double>(stored, values),
+                                       py::array_t<std::int64_t>(stored, columns),
+                                       py::array_t<std::int64_t>(block.rows + 1, offsets)),
+                        py::make_tuple(block.rows, block.cols));
+}
+
+// The function must give a 2-D array. The core copies these wrappers without the GIL, so a copy
+// must not touch Python's reference counts.
+inline KernelFunction make_kernel_function(const py::object& function) {
+  return [held = std::make_shared<py::object>(function)](const MatrixView& A, const MatrixView& B) {
+    return in_python([&] {
+      const py::array_t<double, py::array::c_style | py::array::forcecast> given =
+          (*held)(block_of(A), block_of(B));
+      Matrix block(given.shape(0), given.shape(1));
+      std::copy_n(given.data(), given.size(), block.values.data());
+      return block;
+    });
+  };
+}
+
+inline PseudoLabeler make_labeler(const py::object& labeler) {
+  if (labeler.is_none()) return {};
+  return [held = std::make_shared<py::object>(labeler)](const MatrixView& embedding, Codes known) {
+    return in_python([&] {
+      return (*held)(block_of(embedding), py::array_t<std::int32_t>(known.size, known.data))
+          .cast<std::vector<std::int32_t>>();
+    });
+  };
+}
+
+// From a tcakit._dataset.Dataset, which keeps the arrays alive.
+inline Dataset dataset_of(py::handle inputs) {
+  Dataset data;
+  const auto read = [&](const char* name, auto& field) {
+    field = inputs.attr(name).cast<std::decay_t<decltype(field)>>();
+  };
+  read("X", data.X);
+  read("domains", data.domains);
+  read("class_codes", data.classes);
+  read("targets", data.targets);
+  read("labeled", data.labeled);
+  read("graph", data.graph);
+  read("feature_names", data.feature_names);
+  read("weights", data.weights);
+  read("covariates", data.covariates);
+  read("landmarks", data.landmarks);
+  read("class_names", data.class_names);
+  data.pseudo_labeler = make_labeler(inputs.attr("labeler"));
+  return data;
+}
+
+}  // namespace tcakit::python
