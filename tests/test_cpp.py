@@ -113,3 +113,26 @@ def test_each_instruction_set_shares_only_its_table(build):
     for path in objects:
         (symbol,) = run("nm", "--extern-only", "--defined-only", path).splitlines()
         assert "_table" in symbol
+
+
+def test_a_python_predictor_serves_in_cpp(examples, tmp_path):
+    X, y, domains = shifted_clusters([40, 30])
+    path, values = tmp_path / "model.tcakit", X[:6].ravel().tolist()
+    model = tcakit.TransferClassifier().fit(X, np.array(["ash", "elm", "oak"])[y], domains)
+    model.save(path)
+    found = np.loadtxt(run(examples / "predict_rows", path, *values).splitlines(), str)
+    np.testing.assert_array_equal(found[:, 0], model.predict(X[:6]))
+    np.testing.assert_allclose(found[:, 1:].astype(float), model.predict_proba(X[:6]), rtol=1e-12)
+
+    model = tcakit.TransferRegressor().fit(X, np.column_stack([y, X[:, 0] ** 2]), domains)
+    model.save(path)
+    found = np.loadtxt(run(examples / "predict_rows", path, *values).splitlines())
+    np.testing.assert_allclose(found, model.predict(X[:6]), rtol=1e-12)
+
+
+def test_a_cpp_predictor_serves_in_python(examples, tmp_path):
+    run(examples / "fit_classifier", tmp_path / "model.tcakit")
+    model = tcakit.load(tmp_path / "model.tcakit")
+    assert repr(model) == "TransferClassifier()"
+    assert list(model.predict([[5, 0], [8, 0]])) == ["sound", "worn"]
+    assert list(model.predict([[0, 0], [3, 0]], sample_domain=[1, 1])) == ["sound", "worn"]

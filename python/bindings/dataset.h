@@ -68,6 +68,7 @@ inline Dataset dataset_of(py::handle inputs) {
   read("covariates", data.covariates);
   read("landmarks", data.landmarks);
   read("class_names", data.class_names);
+  read("domain_names", data.domain_names);
   data.pseudo_labeler = make_labeler(inputs.attr("labeler"));
   return data;
 }

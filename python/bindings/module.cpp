@@ -3,6 +3,7 @@
 #include "arrays.h"
 #include "dataset.h"
 #include "gil.h"
+#include "predictor.h"
 #include "records.h"
 
 namespace tcakit::python {
@@ -153,5 +154,6 @@ PYBIND11_MODULE(_core, m) {
   py::class_<tcakit::Runtime>(m, "Runtime").def(py::init(&make_runtime));
   bind_model(m);
   bind_fits(m);
+  bind_predictors(m);
   bind_functions(m);
 }

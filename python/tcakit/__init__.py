@@ -1,6 +1,7 @@
 """Transfer Component Analysis: one space in which a model trained on one domain works on others."""
 
 from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
+from tcakit._classifier import TransferClassifier
 from tcakit._config import __version__, show_config
 from tcakit._core import MemoryLimitError
 from tcakit._diagnose import Diagnosis, diagnose
@@ -9,6 +10,7 @@ from tcakit._load import load
 from tcakit._mida import MIDA
 from tcakit._mmde import MMDE
 from tcakit._pairwise import kernel_matrix, knn_laplacian
+from tcakit._regressor import TransferRegressor
 from tcakit._report import Report
 from tcakit._runtime import LongFitWarning
 from tcakit._sstca import SSTCA
@@ -28,6 +30,8 @@ __all__ = [
     "MemoryLimitError",
     "MmdTest",
     "Report",
+    "TransferClassifier",
+    "TransferRegressor",
     "__version__",
     "diagnose",
     "hsic",

@@ -141,3 +141,25 @@ def mmd_test(
 def hsic(
     X: _Matrix, Y: _Matrix, kernel: Kernel, kernel_y: Kernel, runtime: Runtime, /
 ) -> float: ...
+
+class PredictorOptions:
+    n_landmarks: int
+    scale_columns: bool | None
+    balanced: bool
+    class_weights: list[float]
+    max_memory: int | None
+    seed: int
+
+class PredictorInfo:
+    classifies: bool
+    options: PredictorOptions
+    scaled_columns: bool
+    domains: list[int]
+    domain_names: ClassNames
+
+def fit_classifier(data: object, options: PredictorOptions, runtime: Runtime, /) -> Model: ...
+def fit_regressor(data: object, options: PredictorOptions, runtime: Runtime, /) -> Model: ...
+def predictor_info(model: Model, /) -> PredictorInfo | None: ...
+def predict(
+    model: Model, X: _Matrix, domains: _Codes, runtime: Runtime, /
+) -> tuple[_Floats, _Floats, NDArray[np.int32]]: ...

@@ -32,6 +32,7 @@ class Dataset:
     landmarks: Any = None
     labeler: Labeler | None = None
     class_names: _core.ClassNames = field(default_factory=lambda: names_of(np.array([], str)))
+    domain_names: _core.ClassNames = field(default_factory=lambda: names_of(np.array([], str)))
 
 
 def read_rows(X: Any, sample_domain: Any, sample_weight: Any = None, header: Any = None) -> Dataset:

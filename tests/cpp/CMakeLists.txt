@@ -9,6 +9,7 @@ endfunction()
 
 if(TCAKIT_TESTS)
   tcakit_add_test(test_api)
+  tcakit_add_test(test_predictor)
   tcakit_add_test(test_storage)
 
   # A host with an Eigen of its own, under its own name and with another alignment.

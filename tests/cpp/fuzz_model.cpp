@@ -20,7 +20,11 @@ void open_and_use(std::string_view bytes) {
   if (Model::from_bytes(again).to_bytes() != again) std::abort();
   SparseMatrix row{1, model->n_features(), {0, 1}, {0}, {1.0}};
   try {
-    model->transform(row);
+    if (model->predictor()) {
+      model->predict(row, std::vector{model->predictor()->domains.back()});
+    } else {
+      model->transform(row);
+    }
   } catch (const InvalidArgument&) {
     return;  // finite weights can still overflow
   }

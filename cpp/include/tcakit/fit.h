@@ -42,6 +42,8 @@ struct Dataset {
   MatrixView landmarks{};
   // For the labelled rows' classes, in the order of their numbers. Kept in the model and its file.
   ClassNames class_names{};
+  // Predictors: likewise for the domains, in the order of their numbers.
+  ClassNames domain_names{};
 };
 
 struct Embedded {

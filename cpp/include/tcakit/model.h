@@ -38,7 +38,18 @@ struct ClassNames {
   Kind kind = Kind::text;
 };
 
-// A fitted embedding. It never changes, so copies are cheap and threads may share one.
+// A predictor's answers, with a row for each row that it was given.
+struct Prediction {
+  // A regressor's values, or a classifier's logits, with a column for each target or class.
+  Matrix values;
+  // A classifier's only. A class is a position in Model::class_names.
+  Matrix probabilities;
+  std::vector<std::int32_t> classes;
+};
+
+struct PredictorInfo;
+
+// A fitted embedding or predictor. It never changes, so copies are cheap and threads may share one.
 class TCAKIT_API Model {
  public:
   struct State;
@@ -46,6 +57,13 @@ class TCAKIT_API Model {
 
   Matrix transform(const MatrixView& X, const Runtime& runtime = {}) const;
   void transform(const MatrixView& X, const OutputView& out, const Runtime& runtime = {}) const;
+
+  // For a model from fit_classifier or fit_regressor, which has no embedding. `domains` gives each
+  // row's domain by its number in the fit. Without it, the rows are the target's.
+  Prediction predict(const MatrixView& X, Span<std::int32_t> domains = {},
+                     const Runtime& runtime = {}) const;
+  // Null for an embedding.
+  const PredictorInfo* predictor() const;
 
   Index n_features() const;
   Index n_components() const;

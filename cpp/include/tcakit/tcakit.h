@@ -6,6 +6,7 @@
 #include "tcakit/model.h"
 #include "tcakit/options.h"
 #include "tcakit/pairwise.h"
+#include "tcakit/predictor.h"
 #include "tcakit/runtime.h"
 #include "tcakit/statistics.h"
 #include "tcakit/views.h"

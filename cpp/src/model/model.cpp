@@ -7,6 +7,7 @@ namespace tcakit {
 void Model::transform(const MatrixView& X, const OutputView& out, const Runtime& runtime) const {
   const Context context(runtime);
   context.enter("transform");
+  require(!state_->predictor, "this model is a predictor and has no embedding; call predict");
   require(X.cols == n_features(), "X has ", X.cols, " features, but the model is expecting ",
           n_features(), " features as input");
   check_matrix(context, X, "X");

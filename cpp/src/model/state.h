@@ -7,6 +7,10 @@
 
 namespace tcakit {
 
+namespace prediction {
+struct Predictor;
+}
+
 // A matrix that is made when it is first asked for. A copy starts empty again.
 class LazyMatrix {
  public:
@@ -38,6 +42,8 @@ struct Model::State {
   Matrix class_shares;
   // The weights with a row for every feature, where the mapping holds only some.
   LazyMatrix all_weights;
+  // Set in place of an embedding. The mapping then holds only the number of features.
+  std::shared_ptr<const prediction::Predictor> predictor;
 };
 
 // Multiplies each component by a factor, wherever the model holds it.

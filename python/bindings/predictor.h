@@ -1,0 +1,55 @@
+#pragma once
+
+// Classifiers and regressors.
+
+#include <pybind11/stl.h>
+
+#include <optional>
+#include <utility>
+
+#include "arrays.h"
+#include "dataset.h"
+#include "gil.h"
+#include "tcakit/predictor.h"
+
+namespace tcakit::python {
+
+inline void bind_predictors(py::module_& m) {
+  py::class_<PredictorOptions>(m, "PredictorOptions")
+      .def(py::init<>())
+      .def_readwrite("n_landmarks", &PredictorOptions::n_landmarks)
+      .def_readwrite("scale_columns", &PredictorOptions::scale_columns)
+      .def_readwrite("balanced", &PredictorOptions::balanced)
+      .def_readwrite("class_weights", &PredictorOptions::class_weights)
+      .def_readwrite("max_memory", &PredictorOptions::max_memory)
+      .def_readwrite("seed", &PredictorOptions::seed);
+  py::class_<PredictorInfo>(m, "PredictorInfo")
+      .def_readonly("classifies", &PredictorInfo::classifies)
+      .def_readonly("options", &PredictorInfo::options)
+      .def_readonly("scaled_columns", &PredictorInfo::scaled_columns)
+      .def_readonly("domains", &PredictorInfo::domains)
+      .def_readonly("domain_names", &PredictorInfo::domain_names);
+
+  const auto binding_of = [](auto fit) {
+    return [fit](py::handle inputs, const PredictorOptions& options, const Runtime& runtime) {
+      const Dataset data = dataset_of(inputs);
+      return released([&] { return fit(data, options, runtime); });
+    };
+  };
+  m.def("fit_classifier", binding_of(&fit_classifier));
+  m.def("fit_regressor", binding_of(&fit_regressor));
+  m.def("predictor_info", [](const Model& model) {
+    return model.predictor() ? std::optional(*model.predictor()) : std::nullopt;
+  });
+  m.def("predict",
+        [](const Model& model, const MatrixView& X, Codes domains, const Runtime& runtime) {
+          Prediction answer = released([&] { return model.predict(X, domains, runtime); });
+          const auto take = [](Matrix& matrix) {
+            return to_array(std::move(matrix.values), {matrix.rows, matrix.cols});
+          };
+          return py::make_tuple(take(answer.values), take(answer.probabilities),
+                                to_array(std::move(answer.classes)));
+        });
+}
+
+}  // namespace tcakit::python
