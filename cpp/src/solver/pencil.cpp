@@ -126,6 +126,23 @@ class Whitener {
   bool altered_ = false;
 };
 
+// Where a subtracted term is huge, a vector's entries are so small that the eigensolver may round
+// them to 0. Their product with that term is still part of the residual, so they are solved for.
+void mend_stiff_entries(const Context& context, const Mat& b, EigenPairs& pairs) {
+  constexpr double stiff_ratio = 1e10;  // θ is then negligible beside the diagonal
+  std::vector<Index> stiff;
+  for (Index i = 0; i < b.rows(); ++i) {
+    if (pairs.values(0) > 0 && b(i, i) < -stiff_ratio * pairs.values(0)) stiff.push_back(i);
+  }
+  Mat lower = -b(stiff, stiff);
+  if (stiff.empty() || !cholesky(context, lower)) return;
+  pairs.vectors(stiff, all).setZero();
+  Mat entries = product(context, Mat(b(stiff, all)), pairs.vectors);
+  solve_lower(context, lower, entries);
+  solve_lower_transposed(context, lower, entries);
+  pairs.vectors(stiff, all) = entries;
+}
+
 // The relative error that each pair's residual implies for its embedding. A part along a pair whose
 // θ is larger in size moves the vector by that part over the larger θ.
 Vec eigen_errors(const Context& context, const Mat& b, const EigenPairs& pairs) {
@@ -186,6 +203,7 @@ RitzPairs solve_pencil(const Context& context, const Moments& moments, const Obj
   whitener.whiten(pencil.b);
 
   EigenPairs pairs = largest_eigenpairs(context, pencil.b, std::min(count + spare_pairs, size));
+  mend_stiff_entries(context, pencil.b, pairs);
   Vec errors = eigen_errors(context, pencil.b, pairs);
   Mat& c = pairs.vectors;
   whitener.unwhiten(c);
