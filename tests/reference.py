@@ -92,6 +92,18 @@ def sstca(K, domains, count, labels, graph, label_weight, graph_weight, **option
     )
 
 
+def mida(K, D, count, mu=1.0, dependence=0):
+    """The eigenvectors of KᵀH(μI + dependence − DDᵀ)HK with the largest eigenvalues."""
+    HK = K - K.mean(axis=0)
+    values, W = np.linalg.eigh(HK.T @ (mu * np.eye(len(K)) + dependence - D @ D.T) @ HK)
+    return values[::-1][:count], W[:, ::-1][:, :count], K @ W[:, ::-1][:, :count]
+
+
+def nystrom(X, landmarks, kernel, gamma):
+    across = kernel_of(X, landmarks, kernel, gamma)
+    return across @ np.linalg.solve(kernel_of(landmarks, landmarks, kernel, gamma), across.T)
+
+
 def nearest_on_sphere(Zs, ys, Zt):
     Zs, Zt = (Z / np.linalg.norm(Z, axis=1, keepdims=True) for Z in (Zs, Zt))
     return ys[cdist(Zt, Zs).argmin(axis=1)]

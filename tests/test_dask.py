@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 from reference import shifted_clusters, signed_error, subspace_match
 
-from tcakit import JDA, SSTCA, TCA
+from tcakit import JDA, MIDA, SSTCA, TCA
 
 X, Y, DOMAINS = shifted_clusters([1700, 1280, 20])
 ORDER = np.random.default_rng(0).permutation(3000)
@@ -48,6 +48,32 @@ def test_unlike_chunks_give_the_model_of_one_process(model, y, domains):
     assert isinstance(Z, da.Array)
     assert Z.shape == expected.shape
     assert signed_error(Z.compute(), expected) < 1e-7
+
+
+@pytest.mark.parametrize(
+    ("model", "given"),
+    [
+        (MIDA(5, n_landmarks=100, label_weight=0.1), {"covariates": X[:, 0] + 100}),
+        (SSTCA_NO_GRAPH, {"sample_weight": (ORDER % 4) * (np.arange(3000) >= 500)}),
+        (TCA(5, landmarks=X[:40] + 1), {"sample_weight": ORDER / 3000 + 0.1}),
+        (TCA(5, n_landmarks=100, kernel=lambda A, B: (1 + A @ B.T / 8) ** 3), {}),
+    ],
+    ids=["covariates", "weights", "landmarks", "function"],
+)
+def test_the_other_inputs_give_the_model_of_one_process(model, given):
+    expected = model.fit_transform(X, X[:, 1] ** 2, DOMAINS, **given)
+    lazy = {name: da.from_array(values, 700) for name, values in given.items()}
+    Z = model.fit_transform(da.from_array(X, (500, 8)), X[:, 1] ** 2, DOMAINS, **lazy)
+    assert signed_error(Z.compute(), expected) < 1e-7
+
+
+def test_raw_columns_keep_their_small_components():
+    raw = X * np.logspace(-2, 6, 8) + 1000
+    model = TCA(kernel="linear", n_landmarks=50)
+    expected = model.fit(raw, sample_domain=DOMAINS).eigenvalues_
+    model.fit(da.from_array(raw, (500, 8)), sample_domain=DOMAINS)
+    np.testing.assert_allclose(model.eigenvalues_, expected, rtol=1e-7)
+    assert len(expected) == 8
 
 
 def test_a_mask_and_columns_in_memory():
@@ -100,6 +126,7 @@ def test_a_nan_in_a_late_chunk_leaves_no_model():
         (SSTCA(n_landmarks=50), DOMAINS, "graph_weight=0"),
         (JDA(n_landmarks=50), DOMAINS, "use TCA or SSTCA"),
         (TCA(n_landmarks=50), da.from_array(DOMAINS[1:]), r"sample_domain has shape \(2999,\)"),
+        (TCA(n_landmarks=50, class_shares="estimate"), DOMAINS, "leave it unset"),
         (SSTCA_NO_GRAPH, DOMAINS + 5, "negative integer"),
     ],
 )

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tcakit
-from tcakit import JDA, MMDE, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor
+from tcakit import JDA, MIDA, MMDE, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor
 
 X, Y, DOMAINS = shifted_clusters([90, 70], features=5)
 SOURCE = DOMAINS > 0
@@ -25,7 +25,7 @@ each_adapter = pytest.mark.parametrize("method", [TCA, SSTCA, JDA])
 # The checks give no sample_domain, which warns.
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
-    [TCA(), SSTCA(), JDA(), MMDE(max_iter=300), AdaptedClassifier(), AdaptedRegressor()]
+    [TCA(), SSTCA(), JDA(), MIDA(), MMDE(max_iter=300), AdaptedClassifier(), AdaptedRegressor()]
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
