@@ -114,6 +114,34 @@ def test_small_components_keep_their_digits(rows):
     assert error(Z, limit_of_small_mu(reference.kernel_of(X, X, "rbf", 0.3), domains, 17)) < 1e-5
 
 
+def test_components_that_rounding_spoils_are_left_out_or_warned_of():
+    X, _, domains = shifted_clusters([200, 200], features=1)
+    Z = TCA(gamma=0.3, mu=1e-30).fit_transform(X, sample_domain=domains)
+    K = reference.kernel_of(X, X, "rbf", 0.3)
+    assert 17 <= Z.shape[1] < 30
+    assert error(Z, limit_of_small_mu(K, domains, Z.shape[1])) < 1e-5
+    with pytest.warns(ConvergenceWarning, match=f"the first {Z.shape[1]} of"):
+        model = TCA(Z.shape[1] + 3, gamma=0.3, mu=1e-30).fit(X, sample_domain=domains)
+    assert not model.report_.converged
+
+
+def test_float32_rows_get_double_precision_where_single_would_not_do():
+    X, _, domains = shifted_clusters([200, 200], features=1)
+    X = X.astype(np.float32)
+    Z = TCA(14, gamma=0.3, mu=1e-20).fit_transform(X, sample_domain=domains)
+    assert error(Z, limit_of_small_mu(reference.kernel_of(X, X, "rbf", 0.3), domains, 14)) < 1e-5
+
+
+@pytest.mark.parametrize("kernel", ["poly", "precomputed", lambda A, B: A @ B.T])
+def test_a_kernel_matrix_that_has_lost_a_column_is_warned_of(kernel):
+    X, _, domains = shifted_clusters([20, 20], features=3)
+    X *= [1e9, 1e7, 1]
+    with pytest.warns(UserWarning, match="rounding"):
+        TCA(kernel=kernel, degree=1).fit(
+            X @ X.T if kernel == "precomputed" else X, sample_domain=domains
+        )
+
+
 def test_rows_so_far_apart_that_the_kernel_is_the_identity(route):
     X, _, domains = route.data()
     with pytest.warns(UserWarning, match="gamma=1e"):

@@ -51,6 +51,14 @@ def test_the_models_size_does_not_depend_on_the_rows():
     assert size(200) == size(20_000)
 
 
+@pytest.mark.parametrize("features", [2, 3, 4])
+def test_faint_components_do_not_depend_on_the_order_of_the_sums(features):
+    X, _, domains = shifted_clusters([1500, 1500], features)
+    model = TCA(30, gamma=reference.default_gamma(X[::5], "rbf"), landmarks=X[::6])
+    Z = model.fit_transform(X, sample_domain=domains)
+    assert reference.error(model.fit(X[::-1], sample_domain=domains[::-1]).transform(X), Z) < 1e-6
+
+
 def test_singular_landmarks_in_two_dimensions():
     X, _, domains = shifted_clusters([700, 700], features=2)
     exact, approximate = (

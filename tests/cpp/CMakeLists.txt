@@ -10,6 +10,7 @@ endfunction()
 if(TCAKIT_TESTS)
   tcakit_add_test(test_api)
   tcakit_add_test(test_predictor)
+  tcakit_add_test(test_inputs)
   tcakit_add_test(test_storage)
 
   # A host with an Eigen of its own, under its own name and with another alignment.
@@ -22,6 +23,10 @@ if(TCAKIT_TESTS)
   # A shared library hides what this one calls.
   if(NOT BUILD_SHARED_LIBS)
     tcakit_add_test(test_internals tcakit_internal)
+    tcakit_add_test(test_solver tcakit_internal)
+    # The linker sends the library's allocations to the test.
+    tcakit_add_test(test_allocation)
+    target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=calloc)
   endif()
 endif()
 

@@ -52,12 +52,12 @@ void released_files_open() {
   int opened = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(released_models)) {
     const fs::path& file = entry.path();
-    if (file.extension() != ".tcakit") continue;
+    if (file.extension() != ".tcakit" || file.stem().string().rfind("v2-predict", 0) == 0) continue;
     const Model model = Model::load(file);
     EXPECT(model.transform(Problem(5, model.n_features()).X).cols == 2);
     ++opened;
   }
-  EXPECT(opened >= 6);
+  EXPECT(opened >= 10);
 }
 
 }  // namespace

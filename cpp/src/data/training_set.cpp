@@ -205,7 +205,7 @@ void TrainingSet::read_targets(const std::vector<Index>& labelled, Labels& label
 // While labels are read, the list of labelled rows and a second copy of real targets exist too.
 double TrainingSet::bytes() const {
   const double label_bytes =
-      labels_ ? 20 * real(rows_.count()) + 16 * real(labels_->values.size()) : 0;
+      labels_ ? 16 * real(rows_.count()) + 16 * real(labels_->values.size()) : 0;
   return 4 * real(rows_.count()) + 32 * real(length(kept_)) + 8 * real(covariates_.size()) +
          label_bytes;
 }

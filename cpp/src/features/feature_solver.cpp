@@ -2,24 +2,23 @@
 
 #include <cmath>
 
-#include "base/check.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {
 
-// A landmark adds nothing once the others span all but this share of its k(x, x).
-constexpr double redundant_landmark = 1e-9;
-// A kernel is not semidefinite if they leave less than this share, which rounding cannot explain.
-constexpr double indefinite_share = -1e-4;
 // The error of a sum of products, as a share of the sum of their squares.
-constexpr double sum_rounding = 4 * epsilon;
+constexpr double sum_rounding = 16 * epsilon;
 
 }  // namespace
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
                              const Spread& spread)
-    : context_(context), map_(map), rank_(spread.rank()), hidden_(spread.hidden_variance()) {
+    : context_(context),
+      map_(map),
+      whitens_(false),
+      rank_(spread.rank()),
+      hidden_(spread.hidden_variance()) {
   moments_.count = sums.count;
   if (map.kernel().type != KernelType::primal) {
     adopt(spread.factor().factor, spread.row_mean());
@@ -32,35 +31,27 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, cons
 }
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums)
-    : context_(context), map_(map) {
-  const Mat& kernel = map.landmark_kernel();
-  {
-    const PivotedCholesky factor =
-        pivoted_cholesky(context, kernel, redundant_landmark * kernel.diagonal().cwiseAbs());
-    require(factor.left.minCoeff() >= indefinite_share * kernel.diagonal().cwiseAbs().maxCoeff(),
-            "landmarks need a positive semidefinite kernel, and this one is not; leave n_landmarks "
-            "and landmarks unset");
-    require(!factor.pivots.empty(), "the kernel is 0 on every landmark; raise n_landmarks");
-    landmarks_ = factor.pivots;
-    landmark_lower_ = factor.lower();
-  }
-  const RowVec mean = sums.mean + map.shift();
+    : context_(context), map_(map), whitens_(!map.recombined()) {
   landmark_squares_ = sums.scatter.diagonal() + sums.count * sums.mean.cwiseAbs2().transpose();
-  const Vec errors = 4 * sum_rounding * landmark_squares_ +
-                     std::pow(16 * epsilon, 2) * sums.count * mean.cwiseAbs2().transpose();
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
-  const RowVec whitened_mean = whitened(mean);
-  total_ = std::pow(sums.count, 2) * whitened_mean.squaredNorm();
+  const RowVec mean = whitens_ ? whitened(sums.mean + map.shift())
+                               : Mat(sums.mean + product(context, map.shift(), map.forward()));
+  total_ = std::pow(sums.count, 2) * mean.squaredNorm();
   trace_ = scatter.trace() + total_ / sums.count;
 
-  const Vec floors = errors(landmarks_).cwiseQuotient(landmark_lower_.diagonal().cwiseAbs2()) +
-                     1e-12 * scatter.diagonal();
+  // Whitening divides the errors of the kernel's values, and of any sums before it, by L's
+  // diagonal.
+  Vec floors =
+      sums.count * (sum_rounding * map.landmark_kernel().diagonal()(map.pivots())).cwiseAbs2();
+  if (whitens_) floors += sum_rounding * landmark_squares_(map.pivots());
+  floors =
+      floors.cwiseQuotient(map.lower().diagonal().cwiseAbs2()) + lost_share * scatter.diagonal();
   const PivotedCholesky spread = pivoted_cholesky(context, std::move(scatter), floors);
   rank_ = spread.factor.rows();
   // A direction that is left out has a share of K like that of a redundant landmark, at most.
-  if (rank_ < map.width()) hidden_ = redundant_landmark * trace_ / real(map.width());
+  if (rank_ < map.shift().size()) hidden_ = redundant_landmark * trace_ / real(map.shift().size());
   moments_.count = sums.count;
-  adopt(spread.factor, whitened_mean);
+  adopt(spread.factor, mean);
 }
 
 void FeatureSolver::adopt(const Mat& factor, const RowVec& mean) {
@@ -73,16 +64,16 @@ void FeatureSolver::adopt(const Mat& factor, const RowVec& mean) {
 }
 
 Mat FeatureSolver::whitened(const Mat& sums) const {
-  if (landmarks_.empty()) return sums;
-  Mat columns = sums(all, landmarks_).transpose();
-  if (columns.size() > 0) solve_lower(context_, landmark_lower_, columns);
+  if (!whitens_) return sums;
+  Mat columns = sums(all, map_.pivots()).transpose();
+  if (columns.size() > 0) solve_lower(context_, map_.lower(), columns);
   return columns.transpose();
 }
 
 Mat FeatureSolver::whitened_square(const Mat& square) const {
-  if (landmarks_.empty()) return square;
-  Mat result = square(landmarks_, landmarks_);
-  whiten(context_, landmark_lower_, result);
+  if (!whitens_) return square;
+  Mat result = square(map_.pivots(), map_.pivots());
+  whiten(context_, map_.lower(), result);
   mirror(result);
   return result;
 }
@@ -108,25 +99,30 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
   const Mat& c = ritz.coefficients;
   Mat weights = basis_.size() == 0 ? c : product(context_, basis_.transpose(), c);
   Rounding rounding;
-  if (landmarks_.empty()) {
+  if (!map_.has_landmarks()) {
     const double norm =
         std::sqrt(moments_.scatter.trace() + moments_.count * moments_.mean.squaredNorm());
     ritz.uncertainty.noise = 16 * epsilon * norm + hidden_;
     rounding = rounding_of(context_, moments_, objective, ritz);
   } else {
-    if (ritz.count() > 0) solve_lower_transposed(context_, landmark_lower_, weights);
-    Mat padded = Mat::Zero(map_.width(), ritz.count());
-    padded(landmarks_, all) = weights;
-    weights = std::move(padded);
+    weights = landmark_weights(std::move(weights));
     rounding = landmark_rounding(objective, ritz, weights);
   }
   Solution solution{ritz.values, ritz.energies, {}, {}, 0, std::move(rounding), !ritz.cut_short};
   // Under any other kernel, the last directions that the landmarks give are always near rounding.
   if (is_dot_kernel(map_.kernel().type)) {
     // The landmarks' dot products can hide a small feature that they hold with all its digits.
-    solution.judge_count(objective, request.count, landmarks_.empty() ? rank_ : map_.width() - 1);
+    solution.judge_count(objective, request.count,
+                         map_.has_landmarks() ? map_.shift().size() - 1 : rank_);
   }
   return {std::move(solution), c, std::move(weights)};
+}
+
+Mat FeatureSolver::landmark_weights(Mat weights) const {
+  if (weights.size() > 0) solve_lower_transposed(context_, map_.lower(), weights);
+  Mat padded = Mat::Zero(map_.shift().size(), weights.cols());
+  padded(map_.pivots(), all) = weights;
+  return padded;
 }
 
 Rounding FeatureSolver::landmark_rounding(const Objective& objective, const RitzPairs& ritz,
@@ -134,10 +130,15 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   const Eigen::ArrayXd sizes = sizes_of(context_, moments_, ritz);
   const Eigen::ArrayXd a_size = ritz.energies.array() / ritz.values.array();
   // The error that the sums put in ‖Hz‖². A square term magnifies it by about its diagonal.
+  const Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
+  // Where that error has swamped whole directions, it was measured to be up to 64 times as large.
+  const double share = sum_rounding * (whitens_ && rank_ < length(map_.pivots()) ? 64 : 1);
   const Eigen::ArrayXd errors =
-      sum_rounding * (weights.cwiseAbs2().transpose() * landmark_squares_).array();
+      share * Vec(summed.cwiseAbs2().transpose() * landmark_squares_).array();
+  // Each of the kernel's values is rounded too, by a share of its mean diagonal.
   const double noise = 4 * epsilon * trace_;
-  const Eigen::ArrayXd faintness = errors / sizes.square() + noise / sizes;
+  const Eigen::ArrayXd spreads = column_norms(weights).transpose() / std::sqrt(moments_.count);
+  const Eigen::ArrayXd faintness = errors / sizes.square() + noise * (1 + spreads) / sizes;
   Eigen::ArrayXd total = ritz.rounding.array() + faintness + noise * ritz.thin_sensitivity;
   if (const WeightedTerm* rough = objective.roughness()) {
     total += rough->in_a * rough->term->diagonal().mean() * errors / a_size;

@@ -33,15 +33,16 @@ class FeatureSolver {
   // From the map's features to Φ, for a symmetric moment, and from Φ to P, for rows.
   Mat whitened_square(const Mat& square) const;
   Mat on_basis(const Mat& sums) const;
+  // From weights on Φ to weights on the kernel with each landmark.
+  Mat landmark_weights(Mat weights) const;
   Rounding landmark_rounding(const Objective& objective, const RitzPairs& ritz,
                              const Mat& weights) const;
 
   const Context& context_;
   const FeatureMap& map_;
-  std::vector<Index> landmarks_;  // those that the others do not already span
-  Mat landmark_lower_;            // L
-  Vec landmark_squares_;          // the diagonal of the sums that were whitened
-  Mat basis_;                     // M; empty for the primal kernel, where P is Φ
+  bool whitens_;          // whether the features are the kernel with the landmarks, and not yet Φ
+  Vec landmark_squares_;  // the diagonal of their sums
+  Mat basis_;             // M; empty for the primal kernel, where P is Φ
   Index rank_ = 0;
   Moments moments_;  // of P
   Vec noise_;

@@ -8,9 +8,7 @@
 namespace tcakit {
 namespace {
 
-// Shares of a feature's variance that the other features leave. Under the first, rounding in the
-// sums decides. Under the second, it has taken half of the digits.
-constexpr double lost_share = 1e-12;
+// If the others leave less than this share of a feature's variance, the sums lose half its digits.
 constexpr double doubtful_share = 1e-7;
 
 }  // namespace

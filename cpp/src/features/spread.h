@@ -10,6 +10,9 @@
 
 namespace tcakit {
 
+// If the others leave less than this share of a feature's variance, that is rounding in the sums.
+constexpr double lost_share = 1e-12;
+
 struct FeatureSolution {
   Solution solution;  // without vectors or an embedding
   Mat coordinates;    // c, where W = V c

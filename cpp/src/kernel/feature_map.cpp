@@ -6,10 +6,23 @@
 #include "base/parallel.h"
 #include "kernel/function.h"
 #include "kernel/tile.h"
+#include "linalg/cholesky.h"
 #include "linalg/multiply.h"
 #include "linalg/pivoted_qr.h"
 
 namespace tcakit {
+namespace {
+
+// A kernel is not semidefinite if the pivots leave less than this share, which no rounding
+// explains.
+constexpr double indefinite_share = -1e-4;
+// The last components are faint if the wanted number of pivots leave under this share of the trace.
+// Sums of squares were then measured to put them off by 1e-7 and more.
+constexpr double faint_share = 0.1;
+// That matters only if some landmark is also this near to the span of the others.
+constexpr double nearly_redundant = 1e-7;
+
+}  // namespace
 
 FeatureMap::FeatureMap(const Rows& rows, Kernel kernel)
     : kernel_(std::move(kernel)),
@@ -78,6 +91,28 @@ double FeatureMap::landmark_bytes(const Context& context, const Rows& rows, cons
   return packed_bytes(rows, 8) * real(in_use) / real(round_up(rows.count(), tile_size));
 }
 
+void FeatureMap::factor_landmarks(const Context& context, Index count) {
+  if (!has_landmarks()) return;
+  const Vec diagonal = landmark_kernel_.diagonal().cwiseAbs();
+  const PivotedCholesky factor =
+      pivoted_cholesky(context, landmark_kernel_, redundant_landmark * diagonal);
+  require(factor.left.minCoeff() >= indefinite_share * diagonal.maxCoeff(),
+          "landmarks need a positive semidefinite kernel, and this one is not; leave n_landmarks "
+          "and landmarks unset");
+  require(!factor.pivots.empty(), "the kernel is 0 on every landmark; raise n_landmarks");
+  pivots_ = factor.pivots;
+  lower_ = factor.lower();
+
+  const Index rank = length(pivots_);
+  const double rest = factor.factor.bottomRows(rank - std::min(count, rank)).squaredNorm();
+  const Vec shares = factor.left(pivots_).cwiseQuotient(diagonal(pivots_));
+  if (rest >= faint_share * diagonal.sum() || shares.minCoeff() >= nearly_redundant) return;
+  Mat inverse = Mat::Identity(rank, rank);
+  solve_lower_transposed(context, lower_, inverse);
+  forward_.setZero(shift_.size(), rank);
+  forward_(pivots_, all) = inverse;
+}
+
 void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& inverse) {
   backward_ = recombined() ? product(context, inverse, backward_) : inverse;
   forward_ = recombined() ? product(context, forward_, mix) : mix;
@@ -93,25 +128,19 @@ void FeatureMap::fill_kernel(const Context& context, const Rows& rows, MatRef ou
 
 void FeatureMap::fill(const Context& context, const Rows& rows, MatRef out) const {
   const Rows scaled = kernel_rows(rows, kernel_);
-  const bool by_function = kernel_.type == KernelType::function;
-  if (by_function) fill_kernel(context, scaled, out);
-  const Index block = round_up(rows_per_task(shift_.size()), tile_size);
-  parallel_blocks(context, rows.count(), block, [&](Index first, Index size, int) {
-    auto part = out.middleRows(first, size);
-    if (recombined()) {
-      Mat own(size, cols_);
-      scaled.read(first, own);
-      own.rowwise() -= shift_;
-      multiply(context.serial(), own, forward_, part);
-      return;
+  const auto fill_rows = [&](const Context& runner, Index first, Index size) {
+    Mat unmixed(recombined() ? size : 0, shift_.size());
+    MatRef plain = recombined() ? MatRef(unmixed) : MatRef(out.middleRows(first, size));
+    if (has_landmarks()) {
+      fill_kernel(runner, scaled.slice(first, size), plain);
+    } else {
+      scaled.read(first, plain);
     }
-    if (!has_landmarks()) {
-      scaled.read(first, part);
-    } else if (!by_function) {
-      fill_kernel(context.serial(), scaled.slice(first, size), part);
-    }
-    for (Index i = 0; i < size; ++i) part.row(i) -= shift_;
-  });
+    for (Index i = 0; i < size; ++i) plain.row(i) -= shift_;
+    if (recombined()) multiply(runner, unmixed, forward_, out.middleRows(first, size));
+  };
+  for_kernel_blocks(context, kernel_, rows.count(),
+                    round_up(rows_per_task(shift_.size()), tile_size), fill_rows);
 }
 
 double FeatureMap::trace(const Context& context, const Rows& rows, Span<double> weights) const {

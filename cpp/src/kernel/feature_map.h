@@ -4,6 +4,9 @@
 
 namespace tcakit {
 
+// A landmark adds nothing once the others span all but this share of its k(x, x).
+constexpr double redundant_landmark = 1e-9;
+
 // A few numbers for each row, in whose terms a fit needs only sums: the row's own features, or
 // its kernel with the landmarks. A typical value is taken off, so that sums keep their digits.
 class FeatureMap {
@@ -35,8 +38,15 @@ class FeatureMap {
   const Mat& landmark_kernel() const { return landmark_kernel_; }
   bool has_landmarks() const { return landmark_kernel_.size() > 0; }
 
-  // Own features may be recombined: they are then (x − shift) · forward, and x − shift is those
-  // times backward.
+  // Factors the landmarks' kernel, for a fit of so many components. If the last of those is faint,
+  // the features become K_nr L⁻ᵀ: sums of the kernel's own values would square its condition.
+  void factor_landmarks(const Context& context, Index count);
+  // The landmarks that the others do not already span, and L, where L Lᵀ is their kernel.
+  const std::vector<Index>& pivots() const { return pivots_; }
+  const Mat& lower() const { return lower_; }
+
+  // Features may be recombined: they are then (φ − shift) · forward. For a row's own features,
+  // x − shift is those times backward.
   bool recombined() const { return forward_.size() > 0; }
   const Mat& forward() const { return forward_; }
   const Mat& backward() const { return backward_; }
@@ -59,7 +69,8 @@ class FeatureMap {
   RowVec shift_;
   AnyAnchors landmarks_;
   Mat landmark_kernel_;
-  Mat forward_, backward_;
+  std::vector<Index> pivots_;
+  Mat lower_, forward_, backward_;
 };
 
 }  // namespace tcakit

@@ -2,6 +2,7 @@
 
 // The user's own kernel. It is called on the calling thread, so never from a parallel loop.
 
+#include "base/parallel.h"
 #include "base/rows.h"
 #include "kernel/operator.h"
 #include "tcakit/options.h"
@@ -10,6 +11,21 @@ namespace tcakit {
 
 // The most rows in a block that the function gets. The cost of a call is small beside such a block.
 constexpr Index function_side = 512;
+
+// Calls body(context, first, size) over `count` rows: in parallel blocks of `block` rows, or for a
+// kernel function in blocks of its own, on the calling thread.
+template <class Body>
+void for_kernel_blocks(const Context& context, const Kernel& kernel, Index count, Index block,
+                       const Body& body) {
+  if (kernel.type != KernelType::function) {
+    parallel_blocks(context, count, block,
+                    [&](Index first, Index size, int) { body(context.serial(), first, size); });
+    return;
+  }
+  for (Index first = 0; first < count; first += function_side) {
+    body(context, first, std::min(function_side, count - first));
+  }
+}
 
 // out ← k(rows, columns). Both are handed over dense or sparse as the columns are.
 void function_block(const Context& context, const KernelFunction& function, const Rows& rows,

@@ -80,14 +80,7 @@ void Mapping::apply(const Context& context, const Rows& rows, const OutputView& 
     write_block<double>({embedded.data(), embedded.cols(), 1},
                         part_of(out, first, 0, size, out.cols));
   };
-  if (kernel.type == KernelType::function) {
-    for (Index first = 0; first < rows.count(); first += function_side) {
-      map_rows(context, first, std::min(function_side, rows.count() - first));
-    }
-    return;
-  }
-  parallel_blocks(context, rows.count(), tile_size,
-                  [&](Index first, Index size, int) { map_rows(context.serial(), first, size); });
+  for_kernel_blocks(context, kernel, rows.count(), tile_size, map_rows);
 }
 
 Mat Mapping::apply(const Context& context, const Rows& rows) const {

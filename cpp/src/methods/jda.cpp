@@ -40,7 +40,7 @@ class Jda : public ShiftFormulation {
     const double rows = real(setting_.set.rows().count());
     Demand demand = shift_.demand() + ThinFactor::demand(known_.width);
     const Index mixed = setting_.set.domains().count + (shift_.uses_shares() ? known_.width : 0);
-    demand.bytes += 104 * rows + 4 * 8 * real(mixed) * real(mixed + known_.width);
+    demand.bytes += 96 * rows + 4 * 8 * real(mixed) * real(mixed + known_.width);
     demand.bytes_per_component += 4 * 8 * rows;  // the embedding, and its copies in the search
     demand.roomy = true;
     demand.solves = (real(setting_.options.max_iter) + 1) / 2;

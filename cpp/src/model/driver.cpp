@@ -9,13 +9,17 @@ namespace {
 // The kernel is called nearly the identity if the other rows add less than a tenth to a row's sum.
 constexpr double lonely_row_sum = 1.1;
 
-// A smooth kernel on few features has ever fainter components, and no last one. When the user names
-// no number, those that rounding would spoil are left out, from the end only.
+// A distance kernel on few features has ever fainter components, and no last one. When the user
+// names no number, those that rounding would spoil are left out, from the end only.
 void drop_faint_components(Fitted& fitted, double tol) {
   Solution& solution = fitted.solution;
   Index count = 0;
-  // Half of the tolerance is left for the other errors.
-  while (count < solution.count() && solution.rounding.faintness(count) <= tol / 2) ++count;
+  while (count < solution.count() && solution.rounding.faintness(count) <= tol) ++count;
+  // Those just under the limit may pass it with their other errors.
+  const Rounding& rounding = solution.rounding;
+  while (count > 1 && rounding.total(count - 1) > tol && rounding.faintness(count - 1) > tol / 10) {
+    --count;
+  }
   if (count == 0 || count == solution.count()) return;
   for (Vec* list : {&solution.values, &solution.energies, &solution.rounding.total,
                     &solution.rounding.faintness}) {
@@ -78,7 +82,7 @@ Fitted solve(const Context& context, Formulation& method, Space& space, const Op
             "no component exists: the kernel does not tell the rows apart; check gamma and the "
             "scale of X",
             objective.losses() > 0 ? ", or raise mu" : "");
-    if (!options.n_components && !is_dot_kernel(options.kernel.type)) {
+    if (!options.n_components && is_distance_kernel(options.kernel.type)) {
       drop_faint_components(fitted, std::max(request.tol, default_tolerance(single_precision)));
     }
     fitted.report.solves = solves;

@@ -1,5 +1,6 @@
 #include "model/signs.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace tcakit {
@@ -48,7 +49,10 @@ Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding,
 
 Mat SignRule::power_sums(const Context& context, const Mapping& mapping, const Rows& rows,
                          Span<double> weights) const {
-  const Index block = 16 * tile_size * context.threads();
+  // A block's embedding must fit in the memory that the fit has just freed, even for many
+  // components.
+  const Index panels = std::clamp<Index>(512 / origin_.size(), 1, 16);
+  const Index block = panels * tile_size * context.threads();
   Mat sums = Mat::Zero(powers, origin_.size());
   for (Index first = 0; first < rows.count(); first += block) {
     context.advance(static_cast<double>(first) / static_cast<double>(rows.count()));

@@ -22,7 +22,7 @@ Index ample_capacity(Index count, Index width, const Demand& demand, Slack slack
 // V and P, the blocks that a step has in hand, and the copies of the reduced problem.
 double subspace_bytes(Index rows, Index cols, Index count, Index width, Index capacity) {
   const Index blocks = capacity == cols ? 2 * capacity + 2 * count : 7 * std::max(count + 2, width);
-  return 8 * (real(rows + cols) * real(capacity + 16) + real(std::max(rows, cols)) * real(blocks) +
+  return 8 * (real(rows + cols) * real(capacity + 15) + real(std::max(rows, cols)) * real(blocks) +
               11 * real(capacity) * real(capacity));
 }
 

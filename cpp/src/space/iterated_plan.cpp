@@ -65,7 +65,7 @@ class IteratedPlanner {
   // With no tile kept.
   double bytes(Index width, Index capacity) const {
     return operator_bytes(std::max(width, count_)) + real(tiles_) +
-           demand_.total_bytes(capacity, count_) +
+           demand_.iterated_bytes(capacity, count_) +
            subspace_bytes(rows_.count(), size_, count_, width, capacity);
   }
 

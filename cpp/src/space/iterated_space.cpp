@@ -36,7 +36,7 @@ Operator::Precision tile_precision(const Rows& rows, const Kernel& kernel) {
   const bool given_rounded = kernel.type == KernelType::precomputed && rows.single_precision();
   const double data = given_rounded ? std::numeric_limits<float>::epsilon() : unit;
   if (sizeof(T) == 8 && !is_distance_kernel(kernel.type))
-    return {data, 4 * unit, generic_rank(rows, kernel)};
+    return {data, unit / 2, generic_rank(rows, kernel)};
   return {data, unit * (2 / std::sqrt(real(rows.count())) + 1.0 / 16), generic_rank(rows, kernel)};
 }
 

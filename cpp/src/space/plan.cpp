@@ -23,6 +23,15 @@ constexpr Index most_features_with_graph = 4096;
 // The most multiply-adds that factoring the rows may take as a fallback: about a minute's.
 constexpr double most_fallback_work = 2e10;
 
+// Each thread's tile, and the rows that it has in hand.
+double working_bytes(const Context& context, const Rows& rows) {
+  // A sparse tile whose distances cancel unpacks its two panels, at two numbers a value.
+  const Index panel_values =
+      rows.stored_values() * std::min(tile_size, rows.count()) / rows.count();
+  const Index row_buffers = rows.sparse() ? 4 * panel_values : 8 * rows.cols();
+  return 8 * real(context.threads() * (tile_area + row_buffers));
+}
+
 class Planner {
  public:
   Planner(const Context& context, const TrainingSet& set, const Rows& rows, const Options& options,
@@ -34,7 +43,7 @@ class Planner {
         demand_(demand),
         count_(std::min(count, rows.count())),
         budget_(options.max_memory),
-        held_(held_bytes + set.bytes() + working_bytes(context, rows, count_)),
+        held_(held_bytes + set.bytes() + working_bytes(context, rows)),
         spare_(budget_.bytes() - held_) {}
 
   SpaceMaker exact() const {
@@ -108,8 +117,10 @@ class Planner {
 
   SpaceMaker summed(const SummedPlan& plan, MapMaker make_map, const Rows& basis) const {
     return [&context = context_, source = local_sums(context_, rows_, set_.weights()), plan,
-            make_map, basis](const Kernel& kernel) {
-      return summed_space(context, make_map(context, basis, kernel), source, plan);
+            make_map, basis, count = count_](const Kernel& kernel) {
+      FeatureMap map = make_map(context, basis, kernel);
+      map.factor_landmarks(context, count);
+      return summed_space(context, std::move(map), source, plan);
     };
   }
 
@@ -147,12 +158,6 @@ bool mostly_empty_columns(const Rows& rows) {
 }
 
 }  // namespace
-
-double working_bytes(const Context& context, const Rows& rows, Index count) {
-  const Index row_buffers = rows.sparse() ? 0 : 8 * rows.cols();
-  const Index batch = std::min(rows.count(), 17 * tile_size * context.threads());
-  return 8 * real(context.threads() * (tile_area + row_buffers)) + 8 * real(batch * count);
-}
 
 SpaceMaker plan_space(const Context& context, const TrainingSet& set, const Options& options,
                       const Demand& demand, Index count) {

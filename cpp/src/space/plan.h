@@ -15,7 +15,4 @@ using SpaceMaker = std::function<std::unique_ptr<Space>(const Kernel&)>;
 SpaceMaker plan_space(const Context& context, const TrainingSet& set, const Options& options,
                       const Demand& demand, Index count);
 
-// What every call holds: each thread's tile and rows in hand, and the embedding of a batch of rows.
-double working_bytes(const Context& context, const Rows& rows, Index count);
-
 }  // namespace tcakit

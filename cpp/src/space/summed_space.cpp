@@ -38,8 +38,11 @@ class SummedSpace : public Space {
     follow(Objective().minimise(1, factor));
     // Each combination of rows is a difference of means, so the mean of all rows drops out.
     Mat points = sums_.thin(context_, factor).values;
-    if (map_.recombined()) points = product(context_, points, map_.backward());
-    if (map_.has_landmarks()) points = quick_->whitened(points);
+    if (map_.has_landmarks()) {
+      points = quick_->whitened(points);
+    } else if (map_.recombined()) {
+      points = product(context_, points, map_.backward());
+    }
     return symmetric_product(context_, points, points.transpose());
   }
 
@@ -122,8 +125,7 @@ SummedPlan plan_summed(Index rows, Index cols, Index width, const Demand& demand
                        double spare, bool own_features) {
   count = std::min(count, width);
   const double quick = sweep_bytes(width) + FeatureSolver::bytes(width) +
-                       demand.total_bytes(width + 1, count) +
-                       demand.bytes_per_feature * real(width) + 3 * 8 * real(rows) * real(count);
+                       demand.summed_bytes(width, count) + 3 * 8 * real(rows) * real(count);
   const double careful =
       quick + factor_solver_bytes(width, cols) + demand.bytes_per_column * real(cols);
   const bool may_factor =

@@ -13,15 +13,18 @@ struct Demand {
   double bytes_per_component = 0;
   double bytes_per_column = 0;   // of P, in either kind of space
   double bytes_per_feature = 0;  // on top of that, in a summed space
-  Index squares = 0;             // matrices with a row and a column for each column of P
-  Index losses = 0;              // the rank of what is subtracted from B
-  bool rough = false;            // A has a term of full rank, which slows an iteration
-  bool roomy = false;            // a larger basis pays: there are labels, or several solves
-  double solves = 1;             // the expected time, in solves of TCA
+  Index squares = 0;   // a summed space's matrices with a row and a column for each feature
+  Index losses = 0;    // the rank of what is subtracted from B
+  bool rough = false;  // A has a term of full rank, which slows an iteration
+  bool roomy = false;  // a larger basis pays: there are labels, or several solves
+  double solves = 1;   // the expected time, in solves of TCA
 
-  double total_bytes(Index columns, Index components) const {
-    return bytes + bytes_per_component * real(components) + bytes_per_column * real(columns) +
-           8 * real(squares) * real(columns) * real(columns);
+  double iterated_bytes(Index columns, Index components) const {
+    return bytes + bytes_per_component * real(components) + bytes_per_column * real(columns);
+  }
+  double summed_bytes(Index features, Index components) const {
+    return iterated_bytes(features + 1, components) +
+           (bytes_per_feature + 8 * real(squares * features)) * real(features);
   }
 };
 

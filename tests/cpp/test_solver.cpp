@@ -1,0 +1,86 @@
+// Each way through the iterative solver gives what a direct solve gives.
+
+#include "graph/laplacian.h"
+#include "graph/neighbors.h"
+#include "kernel/tile_operator.h"
+#include "solver/subspace.h"
+#include "terms/roughness.h"
+#include "terms/thin_factor.h"
+#include "testing.h"
+
+namespace {
+
+using namespace tcakit;
+using namespace testing;
+
+constexpr Index rows = 420;
+constexpr Index count = 4;
+
+struct Outcome {
+  SolverLog log;
+  bool direct;
+};
+
+// Solves SSTCA without labels, and checks the result against the direct one.
+Outcome solve_with(double graph_weight, Index capacity, double spare_bytes, double direct_bytes) {
+  const Context context{Runtime{}};
+  const Problem problem(rows, 12);
+  const Rows data(problem.X);
+  const Kernel kernel{KernelType::rbf, 0.05};
+  const PackedRows<double> packed(context, data, packing_for(data, kernel.type));
+  TileOperator<double> products(context, rows, kernel_tiles(context, kernel, packed), 10);
+
+  const auto shift = [&](Index row, std::vector<Entry>& entries) {
+    entries.push_back({0, problem.domains[row] < 0 ? -2.5 / rows : 2.5 / 1.5 / rows});
+  };
+  Objective objective;
+  objective.maximise(1, scatter_term({}))
+      .minimise(1, std::make_shared<ThinFactor>(ThinFactor::Definition{rows, {}, 1, shift}))
+      .minimise(graph_weight, std::make_shared<Roughness>(
+                                  heat_laplacian(context, neighbors_within(context, data, 5), {}),
+                                  Span<double>()))
+      .minimise(0.01, ridge_term());
+
+  const Request request{count, 1e-7, 1000};
+  const Solution expected =
+      SubspaceSolver(context, products, {}, {count, 8, rows, 0, 0, 0}).solve(objective, request);
+  SubspaceSolver solver(context, products, {}, {count, 8, capacity, spare_bytes, direct_bytes, 0});
+  const Solution found = solver.solve(objective, request);
+  EXPECT(found.count() == count && found.residual <= request.tol);
+  for (Index j = 0; j < count; ++j) {
+    EXPECT(std::abs(found.values(j) / expected.values(j) - 1) < 1e-9);
+    EXPECT(std::abs(found.vectors.col(j).dot(expected.vectors.col(j))) > 1 - 1e-9);
+  }
+  return {solver.log(), solver.direct()};
+}
+
+void a_roomy_basis_needs_no_help() {
+  const Outcome outcome = solve_with(0, 200, 1e9, 0);
+  EXPECT(outcome.log.restarts == 0 && outcome.log.preconditioned_steps == 0 && !outcome.direct);
+}
+
+void a_small_basis_restarts() {
+  const Outcome outcome = solve_with(0, 36, 0, 1e9);
+  EXPECT(outcome.log.restarts > 0 && !outcome.direct);
+}
+
+void a_heavy_graph_is_preconditioned_if_memory_allows() {
+  const Outcome helped = solve_with(10, 240, 1e8, 1e9);
+  const Outcome alone = solve_with(10, 240, 0, 1e9);
+  EXPECT(helped.log.preconditioned_steps > 0 && alone.log.preconditioned_steps == 0);
+  EXPECT(helped.log.passes < alone.log.passes && !helped.direct && !alone.direct);
+}
+
+void a_slow_solve_turns_direct() {
+  // The spare bytes are too few for the preconditioner.
+  EXPECT(solve_with(10, 60, 1000, 1000).direct);
+}
+
+}  // namespace
+
+int main() {
+  return run({{"plain", a_roomy_basis_needs_no_help},
+              {"restart", a_small_basis_restarts},
+              {"preconditioner", a_heavy_graph_is_preconditioned_if_memory_allows},
+              {"direct", a_slow_solve_turns_direct}});
+}
