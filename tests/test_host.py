@@ -107,6 +107,7 @@ def test_python_exits_while_daemon_threads_are_in_tcakit():
         calls = [
             lambda: TCA(n_jobs=2, max_memory=1e8).fit(X, y, domains),
             lambda: JDA(3, estimator=GaussianNB()).fit(*data(200)),
+            lambda: TCA(3, kernel=lambda A, B: A @ B.T).fit(*data(200)),
             lambda: model.transform(X[:500]),
             lambda: mmd(X[:900], X[:900]),
         ]

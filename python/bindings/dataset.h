@@ -14,26 +14,33 @@ namespace tcakit::python {
 
 using Codes = Span<std::int32_t>;
 
+// NumPy's own copy may give up the GIL, and so let Python end this thread.
+template <class T>
+py::array_t<T> copy_of(const T* values, const std::vector<Index>& shape) {
+  py::array_t<T> copy(shape);
+  std::copy_n(values, copy.size(), copy.mutable_data());
+  return copy;
+}
+
 // A copy of a block of doubles: an array, or the arguments of SciPy's csr_array.
 inline py::object block_of(const MatrixView& block) {
   const auto* const values = static_cast<const double*>(block.values);
-  if (!block.sparse()) return py::array_t<double>({block.rows, block.cols}, values);
+  if (!block.sparse()) return copy_of(values, {block.rows, block.cols});
   const auto* const offsets = static_cast<const std::int64_t*>(block.offsets);
   const auto* const columns = static_cast<const std::int64_t*>(block.columns);
   const Index stored = offsets[block.rows];
-  return py::make_tuple(py::make_tuple(py::array_t<double>(stored, values),
-                                       py::array_t<std::int64_t>(stored, columns),
-                                       py::array_t<std::int64_t>(block.rows + 1, offsets)),
+  return py::make_tuple(py::make_tuple(copy_of(values, {stored}), copy_of(columns, {stored}),
+                                       copy_of(offsets, {block.rows + 1})),
                         py::make_tuple(block.rows, block.cols));
 }
 
-// The function must give a 2-D array. The core copies these wrappers without the GIL, so a copy
-// must not touch Python's reference counts.
+// The function must give a 2-D array of doubles in C order. The core copies these wrappers without
+// the GIL, so a copy must not touch Python's reference counts.
 inline KernelFunction make_kernel_function(const py::object& function) {
   return [held = std::make_shared<py::object>(function)](const MatrixView& A, const MatrixView& B) {
     return in_python([&] {
-      const py::array_t<double, py::array::c_style | py::array::forcecast> given =
-          (*held)(block_of(A), block_of(B));
+      const py::array_t<double, py::array::c_style> given =
+          call_python(*held, block_of(A), block_of(B));
       Matrix block(given.shape(0), given.shape(1));
       std::copy_n(given.data(), given.size(), block.values.data());
       return block;
@@ -45,7 +52,7 @@ inline PseudoLabeler make_labeler(const py::object& labeler) {
   if (labeler.is_none()) return {};
   return [held = std::make_shared<py::object>(labeler)](const MatrixView& embedding, Codes known) {
     return in_python([&] {
-      return (*held)(block_of(embedding), py::array_t<std::int32_t>(known.size, known.data))
+      return call_python(*held, block_of(embedding), copy_of(known.data, {known.size}))
           .cast<std::vector<std::int32_t>>();
     });
   };

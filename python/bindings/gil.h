@@ -58,4 +58,15 @@ auto in_python(const Work& work) {
   return sleeping_if_ended(work);
 }
 
+// Calls a Python function. Should Python end the thread in there, it sleeps before any of these
+// objects is destroyed, which would need the GIL.
+template <class... Arguments>
+pybind11::object call_python(const pybind11::object& function, const Arguments&... arguments) {
+  const pybind11::tuple packed = pybind11::make_tuple(arguments...);
+  PyObject* const result =
+      sleeping_if_ended([&] { return PyObject_CallObject(function.ptr(), packed.ptr()); });
+  if (result == nullptr) throw pybind11::error_already_set();
+  return pybind11::reinterpret_steal<pybind11::object>(result);
+}
+
 }  // namespace tcakit::python

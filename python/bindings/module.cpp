@@ -16,12 +16,12 @@ Runtime make_runtime(int n_jobs, const py::object& show, const py::object& warn)
   const auto on_progress = [show = std::make_shared<py::object>(show)](const Progress& progress) {
     return in_python([&] {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      if (!show->is_none()) (*show)(progress.phase, progress.fraction);
+      if (!show->is_none()) call_python(*show, progress.phase, progress.fraction);
       return true;
     });
   };
   const auto on_warning = [warn = std::make_shared<py::object>(warn)](const Warning& warning) {
-    in_python([&] { (*warn)(warning.kind, warning.message); });
+    in_python([&] { call_python(*warn, warning.kind, warning.message); });
   };
   return {n_jobs, on_progress, on_warning};
 }

@@ -22,7 +22,7 @@ def _call_on_blocks(function: Callable[[Any, Any], Any], *blocks: Any) -> Floats
             f"the kernel function gave shape {values.shape} and dtype {values.dtype} for blocks of "
             f"{A.shape[0]} and {B.shape[0]} rows; it must give a number for each pair of rows"
         )
-    return values
+    return np.ascontiguousarray(values, np.float64)
 
 
 def wrap_function(kernel: Any) -> _core.KernelFunction:
