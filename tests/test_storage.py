@@ -39,6 +39,7 @@ def path(tmp_path):
         (TCA(2, kernel="precomputed", scaling="whiten", max_memory=10**9), X @ X.T),
         (SSTCA(2, kernel="laplacian", sigma=2.0, label_weight=0.3), sparse.csr_array(X.clip(0))),
         (SSTCA(2, n_landmarks=30, random_state=5, n_neighbors=3, graph_weight=0.1), X),
+        (tcakit.MIDA(2, mu=0.3, label_weight=2.0), X),
         (JDA(2, kernel="linear", balance=0.2, max_iter=3, mu=0.5, max_passes=77), X),
     ],
 )
@@ -61,9 +62,15 @@ def test_every_way_to_store_gives_the_whole_model(model, data, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize(
-    "case", json.loads((RELEASED / "v1.json").read_text("utf-8")), ids=lambda c: c["file"]
+    "case",
+    [
+        case
+        for name in ("v1", "v2")
+        for case in json.loads((RELEASED / f"{name}.json").read_text("utf-8"))
+    ],
+    ids=lambda case: case["file"],
 )
-def test_version_1_files_open(case):
+def test_files_of_each_version_open(case):
     """Never rewrite these files: users hold their like."""
     file = RELEASED / case["file"]
     model = tcakit.load(file) if file.suffix == ".tcakit" else pickle.loads(file.read_bytes())
@@ -71,7 +78,33 @@ def test_version_1_files_open(case):
     assert case["params"].items() <= model.get_params().items()
     assert list(getattr(model, "feature_names_in_", [])) == case["names"]
     np.testing.assert_array_equal(model.eigenvalues_, case["eigenvalues"])
-    np.testing.assert_allclose(model.transform(case["rows"]), case["embedding"], atol=case["tol"])
+    rows = np.zeros((len(case["rows"]), model.n_features_in_))
+    rows[:, case.get("columns", slice(None))] = case["rows"]
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        np.testing.assert_allclose(opened.transform(rows), case["embedding"], atol=case["tol"])
+
+
+def test_old_pickles_get_the_default_of_each_new_parameter():
+    held = pickle.loads((RELEASED / "v1-estimators.pickle").read_bytes())
+    for old, new in zip(held["unfitted"], [TCA(2, mu=0.5), SSTCA(2), JDA(2)], strict=True):
+        assert old.get_params() == new.get_params()
+        np.testing.assert_array_equal(
+            old.fit_transform(X, Y, DOMAINS), new.fit_transform(X, Y, DOMAINS)
+        )
+    np.testing.assert_allclose(held["predictor"].predict_proba(held["X"]), held["probabilities"])
+    assert held["predictor"].fit(X, Y, DOMAINS).adapter_.landmarks is None
+
+
+def with_record(content, name):
+    record = struct.pack("<Q", len(name)) + name + struct.pack("<BQd", 2, 1, 0.5)
+    payload = content[20:-4] + record
+    return resealed(content[:12] + struct.pack("<Q", len(payload)) + payload + bytes(4))
+
+
+def test_an_option_of_a_newer_release_is_skipped(path):
+    expected = tcakit.load(path).transform(X)
+    path.write_bytes(with_record(path.read_bytes(), b"options.yet_to_come"))
+    np.testing.assert_array_equal(tcakit.load(path).transform(X), expected)
 
 
 def test_the_envelope_is_as_documented(path):
@@ -99,6 +132,9 @@ def resealed(content):
         ),
         (lambda b: b[:8] + struct.pack("<I", 3) + b[12:], "version 3, newer"),
         (lambda b: pickle.dumps(TCA()), "not a tcakit model"),
+        (lambda b: with_record(b, b"mapping.offset"), "mapping.offset, which only a newer"),
+        (lambda b: with_record(b, b"options.mu"), "options.mu is there twice"),
+        (lambda b: with_record(b, b"options.n_landmarks"), "has the wrong type"),
     ],
 )
 def test_a_bad_file_says_what_is_wrong(path, spoil, message):
