@@ -4,6 +4,7 @@ project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
 option(TCAKIT_TESTS "Build the C++ tests" OFF)
 option(TCAKIT_FUZZ "Build the fuzz target for the model reader (needs Clang)" OFF)
+option(TCAKIT_BENCH "Build the benchmark of hand-written routines" OFF)
 option(TCAKIT_PYTHON "Build the Python extension" OFF)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE
@@ -18,6 +19,11 @@ if(TCAKIT_PYTHON)
   add_subdirectory(python/bindings)
 else()
   include(cpp/cmake/Install.cmake)
+endif()
+
+if(TCAKIT_BENCH)
+  add_executable(plumbing bench/plumbing.cpp)
+  target_link_libraries(plumbing PRIVATE tcakit::tcakit tcakit_internal)
 endif()
 
 if(TCAKIT_TESTS OR TCAKIT_FUZZ)
