@@ -206,6 +206,11 @@ def random_case(seed):
     return str(method), X, y, domains, params, container, landmarks, covariates
 
 
+@pytest.mark.parametrize("seed", [1440, 1822, 2139, 3859])
+def test_landmarks_that_differ_only_in_small_features_all_count(seed):
+    assert verdict(*random_case(seed)) == "right"
+
+
 def test_random_tables_are_right_or_warned_of():
     verdicts = {seed: verdict(*random_case(seed)) for seed in range(CASES)}
     counts = Counter(verdicts.values())

@@ -111,9 +111,11 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
   Solution solution{ritz.values, ritz.energies, {}, {}, 0, std::move(rounding), !ritz.cut_short};
   // Under any other kernel, the last directions that the landmarks give are always near rounding.
   if (is_dot_kernel(map_.kernel().type)) {
-    // The landmarks' dot products can hide a small feature that they hold with all its digits.
-    solution.judge_count(objective, request.count,
-                         map_.has_landmarks() ? map_.shift().size() - 1 : rank_);
+    // Centring takes one off the landmarks' rank only if their span holds a constant.
+    const Index rank = map_.has_landmarks() ? map_.shift().size() - 1 : rank_;
+    solution.judge_count(objective, request.count, rank);
+    if (map_.has_landmarks() && solution.count() < request.count) solution.surely_complete = false;
+    if (map_.loses_features()) solution.rounding.total.setOnes();
   }
   return {std::move(solution), c, std::move(weights)};
 }

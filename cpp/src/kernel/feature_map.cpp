@@ -1,9 +1,13 @@
 #include "kernel/feature_map.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "base/check.h"
 #include "base/input.h"
 #include "base/output.h"
 #include "base/parallel.h"
+#include "base/random.h"
 #include "kernel/function.h"
 #include "kernel/tile.h"
 #include "linalg/cholesky.h"
@@ -21,6 +25,37 @@ constexpr double indefinite_share = -1e-4;
 constexpr double faint_share = 0.1;
 // That matters only if some landmark is also this near to the span of the others.
 constexpr double nearly_redundant = 1e-7;
+
+// Whether the pivots span the other rows in each feature, judged on that feature's own scale. One
+// random combination of the others stands for them all.
+bool spans_each_feature(const Context& context, const Rows& rows, const PivotedCholesky& factor) {
+  Random random(0);
+  Mat mixture(rows.count(), 1);
+  for (Index i = 0; i < rows.count(); ++i) mixture(i, 0) = 2 + random.symmetric();
+  mixture(factor.pivots, all).setZero();
+  Mat on_pivots = product(context, factor.factor, mixture);
+  solve_lower_transposed(context, factor.lower(), on_pivots);
+  mixture(factor.pivots, all) = -on_pivots;
+
+  struct Feature {
+    double left = 0, size = 0;
+  };
+  std::unordered_map<Index, Feature> features;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    rows.read(i, entries);
+    for (const Entry& entry : entries) {
+      Feature& feature = features[entry.column];
+      feature.left += mixture(i, 0) * entry.value;
+      feature.size += std::abs(entry.value);
+    }
+  }
+  return std::all_of(features.begin(), features.end(), [](const auto& feature) {
+    // Rounding in single precision leaves this much of rows that are truly dependent.
+    constexpr double rounding = 1e-6;
+    return std::abs(feature.second.left) <= rounding * feature.second.size;
+  });
+}
 
 }  // namespace
 
@@ -91,7 +126,7 @@ double FeatureMap::landmark_bytes(const Context& context, const Rows& rows, cons
   return packed_bytes(rows, 8) * real(in_use) / real(round_up(rows.count(), tile_size));
 }
 
-void FeatureMap::factor_landmarks(const Context& context, Index count) {
+void FeatureMap::factor_landmarks(const Context& context, const Rows& landmarks, Index count) {
   if (!has_landmarks()) return;
   const Vec diagonal = landmark_kernel_.diagonal().cwiseAbs();
   const PivotedCholesky factor =
@@ -102,6 +137,8 @@ void FeatureMap::factor_landmarks(const Context& context, Index count) {
   require(!factor.pivots.empty(), "the kernel is 0 on every landmark; raise n_landmarks");
   pivots_ = factor.pivots;
   lower_ = factor.lower();
+  loses_features_ = is_dot_kernel(kernel_.type) && length(pivots_) < landmarks.count() &&
+                    !spans_each_feature(context, kernel_rows(landmarks, kernel_), factor);
 
   const Index rank = length(pivots_);
   const double rest = factor.factor.bottomRows(rank - std::min(count, rank)).squaredNorm();

@@ -40,10 +40,13 @@ class FeatureMap {
 
   // Factors the landmarks' kernel, for a fit of so many components. If the last of those is faint,
   // the features become K_nr L⁻ᵀ: sums of the kernel's own values would square its condition.
-  void factor_landmarks(const Context& context, Index count);
+  void factor_landmarks(const Context& context, const Rows& landmarks, Index count);
   // The landmarks that the others do not already span, and L, where L Lᵀ is their kernel.
   const std::vector<Index>& pivots() const { return pivots_; }
   const Mat& lower() const { return lower_; }
+  // For a dot kernel: whether a landmark that was left out differs from the others' span in a
+  // feature too small to show in the dot products.
+  bool loses_features() const { return loses_features_; }
 
   // Features may be recombined: they are then (φ − shift) · forward. For a row's own features,
   // x − shift is those times backward.
@@ -69,6 +72,7 @@ class FeatureMap {
   RowVec shift_;
   AnyAnchors landmarks_;
   Mat landmark_kernel_;
+  bool loses_features_ = false;
   std::vector<Index> pivots_;
   Mat lower_, forward_, backward_;
 };

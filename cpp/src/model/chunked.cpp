@@ -53,7 +53,7 @@ ChunkedFit::ChunkedFit(const MatrixView& landmarks, Index n_domains, Index n_lab
                                 request_of(options, false).count, budget.bytes(), !needed);
   budget.check(plan.bytes, "lower n_landmarks");
   FeatureMap map = FeatureMap::on_landmarks(context, rows, with_gamma(context, rows, typed.kernel));
-  map.factor_landmarks(context, request_of(options, false).count);
+  map.factor_landmarks(context, rows, request_of(options, false).count);
   state_ = std::make_shared<State>(
       State{typed, shape, plan, std::move(map), rows.single_precision(),
             rows.slice(0, std::min(rows.count(), tile_size)).to_sparse(context)});

@@ -119,7 +119,7 @@ class Planner {
     return [&context = context_, source = local_sums(context_, rows_, set_.weights()), plan,
             make_map, basis, count = count_](const Kernel& kernel) {
       FeatureMap map = make_map(context, basis, kernel);
-      map.factor_landmarks(context, count);
+      map.factor_landmarks(context, basis, count);
       return summed_space(context, std::move(map), source, plan);
     };
   }
