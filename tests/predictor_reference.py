@@ -48,7 +48,7 @@ class Ridge:
         ridges, errors = np.logspace(0, -decades, 2 * decades + 1), []
         for self.ridge in ridges:
             errors.append(w @ (self.residuals(self.scores()) ** 2).sum(1) / (w @ self.Y**2).sum())
-        chosen = np.argmax(np.array(errors) <= min(errors) + tolerance)
+        chosen = np.argmax(np.array(errors) <= 1.001 * min(errors) + tolerance)
         self.ridge, self.error = ridges[chosen], errors[chosen]
 
     def hat(self, E=None):

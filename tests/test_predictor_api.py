@@ -1,9 +1,11 @@
 """The predictors' input, files, budgets, and life inside scikit-learn and skada."""
 
 import doctest
+import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ from tcakit import TransferClassifier, TransferRegressor
 X, Y, DOMAINS = shifted_clusters([90, 70], features=5)
 SOURCE = DOMAINS > 0
 XS, XT, YS, YT = X[SOURCE], X[~SOURCE], Y[SOURCE], Y[~SOURCE]
+MODELS = Path(__file__).parent / "models"
 each_predictor = pytest.mark.parametrize("kind", [TransferClassifier, TransferRegressor])
 
 
@@ -174,6 +177,7 @@ def with_value(values, value):
         ({}, {"sample_weight": with_value(np.ones(160), -1)}, "not negative"),
         ({}, {"sample_weight": with_value(np.ones(160), np.nan)}, "NaN"),
         ({}, {"sample_weight": np.zeros(160)}, "zero on every row"),
+        ({}, {"sample_weight": np.full(160, 1e308)}, "sample_weight overflows"),
         ({"n_landmarks": 1}, {}, "n_landmarks=1"),
         ({"n_landmarks": None}, {}, "n_landmarks=None"),
         ({"scale_columns": "yes"}, {}, "scale_columns='yes'"),
@@ -234,6 +238,13 @@ def test_files_and_pickles_give_the_same_answers(kind, form, tmp_path):
                 copy.predict(rows[list("edcba")])
 
 
+@pytest.mark.parametrize("name", ["v2-predict-classes", "v2-predict-values"])
+def test_stored_files_keep_their_answers(name):
+    stored = json.loads((MODELS / "v2-predict.json").read_text("utf-8"))
+    found = outputs(tcakit.load(MODELS / f"{name}.tcakit"), stored["X"], stored["sample_domain"])
+    np.testing.assert_allclose(found, stored[name], rtol=1e-8)
+
+
 # Prints the growth of the peak memory in a fit at its least budget, and that budget.
 MEASURE = """
 import re, sys, numpy as np, tcakit
@@ -254,16 +265,22 @@ else:
 y, domains = np.arange(rows) // 2 % classes, np.resize(np.int32([1, -1]), rows)
 labeled = (domains > 0) | (np.arange(rows) < 20)
 kind(n_jobs=2).fit(X[:50], y[:50], domains[:50])
-budget = 1
-while True:
-    Path("/proc/self/clear_refs").write_text("5")
-    before = status("VmRSS")
+def fit(budget):
+    kind(n_landmarks=250, max_memory=budget, n_jobs=2).fit(X, y, domains, labeled)
+
+def needed(budget):
     try:
-        kind(n_landmarks=250, max_memory=budget, n_jobs=2).fit(X, y, domains, labeled)
-        break
+        fit(budget)
     except tcakit.MemoryLimitError as refusal:
-        assert refusal.bytes_needed > budget
-        budget = refusal.bytes_needed
+        return refusal.bytes_needed
+
+# A budget too small even to read the rows is told a safe one, and a larger one the least.
+safe = needed(1)
+budget = needed(safe // 4)
+assert budget <= safe
+Path("/proc/self/clear_refs").write_text("5")
+before = status("VmRSS")
+fit(budget)
 print(status("VmHWM") - before, budget)
 """
 

@@ -197,6 +197,24 @@ def test_a_whole_weight_is_that_many_copies(kind, seed, n_landmarks):
 
 
 @each_predictor
+@pytest.mark.parametrize("factor", [1e-3, 1000])
+def test_a_common_factor_in_the_weights_changes_nothing(kind, factor):
+    X, y, domains = shifted(0, rows=18)
+    found = [outputs(kind().fit(X, y, domains, sample_weight=w), X) for w in (None, factor)]
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
+@each_predictor
+@pytest.mark.parametrize("trusted", [0, 1])
+def test_the_heavier_of_two_contrary_halves_wins(kind, trusted):
+    X, y = blobs(np.random.default_rng(0), 300, (1, 1), spacing=5)
+    half = np.arange(300) % 2
+    model = kind().fit(X, y ^ half, sample_weight=np.where(half == trusted, 1, 0.05))
+    fresh, truth = blobs(np.random.default_rng(1), 100, (1, 1), spacing=5)
+    assert ((model.predict(fresh) > 0.5) == truth ^ trusted).mean() > 0.95
+
+
+@each_predictor
 def test_labelled_rows_beyond_the_sample_count(kind):
     """Ten landmarks give a sample of 30 rows, far too few to find this boundary."""
     rng = np.random.default_rng(0)

@@ -1,6 +1,7 @@
 #include "predict/examples.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -134,6 +135,7 @@ Examples::Examples(const Context& context, TrainingSet& set, Index n_landmarks, 
     if (k < sampled) stands_for(k) = drawn[order[k]];
     if (k < sampled && is_target(k)) target_rows.push_back(k);
   }
+  require(std::isfinite(weights.sum()), "the sum of sample_weight overflows; scale it down");
   if (given.real()) values = given.values(places, all);
   if (!set.kept().empty()) {
     for (Index& place : places) place = set.kept()[place];
@@ -151,8 +153,13 @@ Index Examples::sample_bound(TrainingSet& set, Index n_landmarks) {
   const Index places = sampled_per_landmark * n_landmarks;
   const Index unlabelled = std::count(given.codes.begin(), given.codes.end(), -1);
   const Index strata = set.domains().count * (given.real() ? 1 : given.width);
-  return std::min(set.rows().count() - unlabelled, std::max(places, strata)) +
-         std::min(unlabelled, std::max(places, set.domains().count));
+  // Every stratum gets a place, even when they have run out.
+  return std::min(set.rows().count() - unlabelled, places + strata) +
+         std::min(unlabelled, places + set.domains().count);
+}
+
+Index Examples::group_bound(TrainingSet& set) {
+  return set.labels().real() ? most_groups : set.labels().width;
 }
 
 // A row has about a dozen numbers in lists, which may be twice as long while they grow.

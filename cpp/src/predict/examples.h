@@ -16,8 +16,9 @@ namespace tcakit::prediction {
 struct Examples {
   Examples(const Context& context, TrainingSet& set, Index n_landmarks, std::uint64_t seed);
 
-  // The most examples in the sample, and the memory of all examples.
+  // The most examples in the sample, the most groups, and the memory of all examples.
   static Index sample_bound(TrainingSet& set, Index n_landmarks);
+  static Index group_bound(TrainingSet& set);
   static double bytes(TrainingSet& set);
 
   Index count() const { return rows.count(); }

@@ -19,8 +19,6 @@ constexpr double clear_gain = 0.1;
 // weigh half as much as the whole source.
 constexpr double half_weight_labels = 100;
 
-constexpr const char* memory_advice = "lower n_landmarks";
-
 PredictorInfo checked_info(const Dataset& data, const PredictorOptions& options, bool classifies) {
   check_predictor_options(options);
   require(classifies ? data.targets.rows == 0 : data.classes.empty(),
@@ -61,7 +59,7 @@ Problem::Problem(const Context& context, const Dataset& data, const PredictorOpt
       budget_(options.max_memory),
       examples_(examples_within_budget()),
       survey_(context, examples_) {
-  budget_.check(fit_bytes(context, set_, examples_, survey_), memory_advice);
+  budget_.check(fit_bytes(context, set_, examples_, survey_), "lower n_landmarks");
 }
 
 Examples Problem::examples_within_budget() {
@@ -71,9 +69,13 @@ Examples Problem::examples_within_budget() {
   require(weights == 0 || weights == classes, "class_weights has ", weights,
           " entries, but the labelled rows have ", classes, " classes");
   check_matrix(context_, set_.data().X, "X");
-  // How much the whole fit needs is known only once the rows have been surveyed.
-  budget_.check(reading_bytes(set_), "fit on fewer rows. That is for reading the rows alone");
-  return {context_, set_, std::min(options().n_landmarks, set_.rows().count()), options().seed};
+  const Index landmarks = std::min(options().n_landmarks, set_.rows().count());
+  // What the fit needs is known once the rows are surveyed. If even that cannot be afforded, the
+  // refusal names a budget that is sure to do.
+  if (reading_bytes(set_) > budget_.bytes()) {
+    budget_.check(fit_bytes(context_, set_, landmarks), "fit on fewer rows");
+  }
+  return {context_, set_, landmarks, options().seed};
 }
 
 Ridge Problem::fit(Rescaling rescaling, const ViewKernel& kernel, const LossWeights& weights,
@@ -118,7 +120,7 @@ double Problem::target_boost(const Ridge& reference_fit) const {
 }
 
 Model Problem::finish(std::vector<Scorer> scorers, const Mat& intercepts, const Mat& shares) {
-  require(intercepts.allFinite(), "the predictor overflows; scale y or sample_weight down");
+  require(intercepts.allFinite(), "the predictor overflows; scale y down");
   auto state = std::make_shared<Model::State>();
   state->mapping.n_features = set_.data().X.cols;
   state->feature_names = set_.data().feature_names;

@@ -6,8 +6,9 @@ namespace tcakit::prediction {
 
 Index Columns::block_rows() const {
   // A block gives every thread a tile of rows, unless that would take more than about 8 MB.
-  constexpr Index most_rows = 1024, fewest_rows = 16, most_values = 1 << 20;
-  return mostly_zero ? most_rows : std::clamp(most_values / count(), fewest_rows, most_rows);
+  constexpr Index fewest_rows = 16, most_values = 1 << 20;
+  return mostly_zero ? most_block_rows
+                     : std::clamp(most_values / count(), fewest_rows, most_block_rows);
 }
 
 Block::Block(const Context& context, const Columns& columns, const Rows& rows)

@@ -20,6 +20,7 @@ struct Columns {
   Index count() const { return length(used); }
   // How many rows to rescale at a time.
   Index block_rows() const;
+  static constexpr Index most_block_rows = 1024;
 };
 
 // x ↦ (x − centre) ∘ factor. There is one row of each for all domains, or a row for each domain and

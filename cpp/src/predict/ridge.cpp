@@ -13,9 +13,11 @@ namespace {
 
 // The copies of a row are left out together, or they would predict each other. But in data with few
 // distinct rows that would leave out the whole problem, so no more than this share of it goes.
-constexpr double most_left_out = 0.01;
+constexpr double most_left_out = 0.05;
 // The ridges run down from the features' whole variance in this many steps to a factor of ten.
 constexpr double steps_per_decade = 2;
+// Errors within this ratio count as equal, or rounding would choose among ridges that interpolate.
+constexpr double equal_errors = 1.001;
 // A leverage of 1 would divide a residual of 0 by 0.
 constexpr double most_leverage = 1 - 1e-8;
 
@@ -69,7 +71,8 @@ LossWeights::LossWeights(const Examples& examples, double boost) : each(examples
   const Index count = examples.sampled_labelled;
   const auto own = examples.weights.head(count).array();
   sampled = each.head(count).array() * (examples.stands_for.head(count).array() / own);
-  const Vec one_copy = each.head(count).array() / own.max(1.0);
+  // If every row has several copies, the fewest count as one, so a common factor changes nothing.
+  const Vec one_copy = each.head(count).array() / (own / std::max(own.minCoeff(), 1.0)).max(1.0);
   left_out = each.head(count).cwiseMin(one_copy.cwiseMax(most_left_out));
 }
 
@@ -116,7 +119,7 @@ void Ridge::choose_ridge(const Context& context, const LossWeights& weights,
     errors(s) = weights.sampled.dot(residuals.rowwise().squaredNorm()) / variance;
   }
   Index chosen = 0;
-  while (errors(chosen) > errors.minCoeff() + settings.tolerance) ++chosen;
+  while (errors(chosen) > equal_errors * errors.minCoeff() + settings.tolerance) ++chosen;
   use(chosen);
   error_ = errors(chosen);
 }

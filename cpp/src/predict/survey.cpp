@@ -8,8 +8,6 @@
 namespace tcakit::prediction {
 namespace {
 
-// Below this share of non-zero values, centring would multiply the memory by more than ten.
-constexpr double mostly_zero_below = 0.1;
 // Columns whose units are within this ratio all take part in a distance.
 constexpr double like_units = 4;
 // Squares of values beyond these leave the range of a double.
@@ -93,7 +91,7 @@ Survey::Survey(const Context& context, const Examples& examples) {
           ", so nothing can be predicted from them");
   means.conservativeResize(columns.count());
   units.conservativeResize(columns.count());
-  columns.mostly_zero = non_zero < mostly_zero_below * real(examples.count() * columns.count());
+  columns.mostly_zero = most_dense_ratio * non_zero < real(examples.count() * columns.count());
 
   std::vector<Entry> entries;
   for (Index i = 0; columns.mostly_zero && i < examples.count(); ++i) {

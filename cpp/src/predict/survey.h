@@ -9,6 +9,8 @@ namespace tcakit::prediction {
 struct Survey {
   Survey(const Context& context, const Examples& examples);
   static double bytes(const Rows& rows);
+  // Columns are mostly zero if centring would multiply their non-zero values by more than this.
+  static constexpr Index most_dense_ratio = 10;
 
   // Whether the columns' units differ so much that a few of them may drown the rest.
   bool units_differ() const;
