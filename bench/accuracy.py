@@ -3,6 +3,7 @@
 published  the tables of two papers, cell by cell
 methods    every method at its defaults, and how often diagnose's warnings mark a real loss
 defaults   the sweeps from which those defaults were chosen
+predictors TransferClassifier and TransferRegressor, beside no adaptation and two peers
 """
 
 import argparse
@@ -10,20 +11,26 @@ import json
 import sys
 from pathlib import Path
 
-from bench import methods, published
+from bench import methods, predictors, published
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("studies", nargs="+", choices=["published", "methods", "defaults"])
+    parser.add_argument(
+        "studies", nargs="+", choices=["published", "methods", "defaults", "predictors"]
+    )
     parser.add_argument("--data", type=Path, required=True, help="see docs/data.md")
-    parser.add_argument("--families", nargs="+", choices=list(methods.FAMILIES))
+    parser.add_argument("--families", nargs="+", choices=list(predictors.FAMILIES))
     parser.add_argument("--json", type=Path, help="write the score of every task here")
     arguments = parser.parse_args()
     if not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
+
+    only_predictors = set(arguments.families or []) - set(methods.FAMILIES)
+    if only_predictors and {"methods", "defaults"} & set(arguments.studies):
+        parser.error(f"only the study 'predictors' has {', '.join(sorted(only_predictors))}")
 
     matched = published.run(arguments.data) if "published" in arguments.studies else True
     scores = []
@@ -31,6 +38,8 @@ def main() -> int:
         scores += methods.sweep_defaults(arguments.data, arguments.families)
     if "methods" in arguments.studies:
         scores += methods.compare(arguments.data, arguments.families)
+    if "predictors" in arguments.studies:
+        scores += predictors.run(arguments.data, arguments.families)
     if arguments.json:
         arguments.json.write_text(json.dumps(scores, indent=1), encoding="utf-8")
     return 0 if matched else 1

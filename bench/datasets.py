@@ -152,6 +152,25 @@ def phishing(data: Path) -> Iterator[Task]:
     )
 
 
+def gas(data: Path) -> Iterator[Task]:
+    """From the first batch to each later one, with the two standardised together."""
+    file = np.load(data / "gas_drift" / "batches.npz")
+    for batch in range(2, 6):
+        X = scale(np.vstack([file["X1"], file[f"X{batch}"]]).astype(float))
+        Xs, Xt = np.split(X, [len(file["y1"])])
+        yield Task(f"1→{batch}", Xs, file["y1"], Xt, file[f"y{batch}"])
+
+
+def aeeem(data: Path) -> Iterator[Task]:
+    """Software projects, whose metrics have heavy tails and whose buggy modules are rare."""
+    domains = {}
+    for project in ("EQ", "JDT", "LC", "ML", "PDE"):
+        table = pd.read_csv(data / "aeeem" / f"{project}.csv.gz")
+        labels = table.pop("class").to_numpy(str)
+        domains[project] = np.log1p(table.to_numpy(float)), labels
+    return all_pairs(domains)
+
+
 def corn(data: Path) -> Iterator[Task]:
     """All instruments measured the same samples, so every fourth is kept for the target alone."""
     file = loadmat(data / "corn" / "corn.mat", simplify_cells=True)
@@ -182,4 +201,6 @@ CLASSIFICATION: dict[str, Family] = {
     "newsgroups": newsgroups,
     "phishing": phishing,
 }
+# The predictors are scored on these too.
+MORE_CLASSIFICATION: dict[str, Family] = {"gas": gas, "aeeem": aeeem}
 REGRESSION: dict[str, Family] = {"corn": corn, "wifi": wifi}

@@ -76,6 +76,11 @@ def timed_only(work: Callable[[], Any], **facts: Any) -> Call:
     return call
 
 
+def predictor(kind: type[tcakit.TransferClassifier | tcakit.TransferRegressor], p: Problem) -> Call:
+    model = kind(**p.params)
+    return timed_only(lambda: model.fit(p.X, p.y, sample_domain=p.domains))
+
+
 def tiled_pass(p: Problem) -> Call:
     """A permutation test of one block is one pass of the tiled route. exp is not counted."""
     (rows, features), (X, Y) = p.X.shape, np.array_split(p.X, 2)
@@ -94,6 +99,8 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "nystrom": partial(ours, tcakit.TCA, n_landmarks=LANDMARKS),
     "sstca": partial(ours, tcakit.SSTCA),
     "jda": partial(ours, tcakit.JDA),
+    "classifier": partial(predictor, tcakit.TransferClassifier),
+    "regressor": partial(predictor, tcakit.TransferRegressor),
     "scipy": partial(peer, peers.tuned_scipy),
     "scipy-symv": partial(peer, peers.tuned_scipy, triangle=True),
     "scipy-dense": partial(peer, peers.dense_scipy),

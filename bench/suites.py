@@ -21,7 +21,7 @@ def group(solvers: list[str], rows: int = 0, **shared: Any) -> Group:
 
 def quick(_: Namespace) -> list[Group]:
     exact = [*PEERS, "scipy-dense", "tca", "tiled", "nystrom", "sklearn-nystroem"]
-    others = ["sstca", "jda", "knn", "sklearn-knn", "tiled-pass", "skada"]
+    others = ["sstca", "jda", "knn", "sklearn-knn", "tiled-pass", "skada", "classifier"]
     return [group(exact, 1024, features=16), *(group([name], 600) for name in others)]
 
 
@@ -62,6 +62,13 @@ def skada(_: Namespace) -> list[Group]:
     return [group(["tca", "skada"], 10_000)]
 
 
+def predictors(_: Namespace) -> list[Group]:
+    return [
+        group(["tca", "classifier", "regressor"], 10_000),
+        group(["classifier", "regressor"], 100_000),
+    ]
+
+
 def scale(_: Namespace) -> list[Group]:
     return [
         group([*PEERS, "tca", "tiled"], 20_000),
@@ -83,5 +90,5 @@ def real(arguments: Namespace) -> list[Group]:
 
 
 SUITES: dict[str, Callable[[Namespace], list[Group]]] = {
-    suite.__name__: suite for suite in (quick, sweep, targets, skada, scale, real)
+    suite.__name__: suite for suite in (quick, sweep, targets, skada, predictors, scale, real)
 }
