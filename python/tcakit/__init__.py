@@ -2,6 +2,7 @@
 
 from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._classifier import TransferClassifier
+from tcakit._compare import CandidateScore, Comparison, compare
 from tcakit._config import __version__, show_config
 from tcakit._core import MemoryLimitError
 from tcakit._diagnose import Diagnosis, diagnose
@@ -10,9 +11,12 @@ from tcakit._load import load
 from tcakit._mida import MIDA
 from tcakit._mmde import MMDE
 from tcakit._pairwise import kernel_matrix, knn_laplacian
+from tcakit._picking import rows_to_label
 from tcakit._regressor import TransferRegressor
 from tcakit._report import Report
 from tcakit._runtime import LongFitWarning
+from tcakit._scaler import DomainScaler
+from tcakit._splitter import LabeledKFold
 from tcakit._sstca import SSTCA
 from tcakit._statistics import MmdTest, hsic, mmd, mmd_test
 from tcakit._tca import TCA
@@ -25,7 +29,11 @@ __all__ = [
     "TCA",
     "AdaptedClassifier",
     "AdaptedRegressor",
+    "CandidateScore",
+    "Comparison",
     "Diagnosis",
+    "DomainScaler",
+    "LabeledKFold",
     "LongFitWarning",
     "MemoryLimitError",
     "MmdTest",
@@ -33,6 +41,7 @@ __all__ = [
     "TransferClassifier",
     "TransferRegressor",
     "__version__",
+    "compare",
     "diagnose",
     "hsic",
     "kernel_matrix",
@@ -40,6 +49,7 @@ __all__ = [
     "load",
     "mmd",
     "mmd_test",
+    "rows_to_label",
     "show_config",
 ]
 
