@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from reference import shifted_clusters
 from scipy import sparse, stats
 from sklearn import metrics
@@ -14,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
-from tcakit import JDA, TCA, AdaptedClassifier, DomainScaler, compare
+from tcakit import JDA, TCA, AdaptedClassifier, DomainScaler, TransferClassifier, compare
 from tcakit._compare import BASELINE, judge
 from tcakit._pooled import PooledScorer
 
@@ -163,3 +164,17 @@ def test_bad_input_is_refused_before_any_fit(change, cause):
     given = {"candidates": unfittable, "Xs": Xs, "Xt": Xt, "ys": ys, "yt": few(yt)}
     with pytest.raises(ValueError, match=cause):
         compare(**given | change)
+
+
+@sklearn.config_context(enable_metadata_routing=True)
+def test_a_transfer_predictor_and_one_of_skada():
+    from skada import CORAL  # Importing it switches metadata routing on.
+
+    others = {"ours": TransferClassifier(), "theirs": CORAL(LogisticRegression())}
+    result = compare(others, Xs, Xt, ys, few(yt, 2), scoring=accuracy)
+    for row in 0, 1:
+        shown = np.where(np.arange(80) == 1 - row, yt, np.nan)
+        assert result.predictions["ours"][row] == TransferClassifier().adapt(Xs, Xt, ys, shown)[row]
+    stacked = np.vstack([Xs, Xt]), np.r_[ys, np.full(80, -1)]
+    theirs = others["theirs"].fit(*stacked, sample_domain=np.repeat([1, -1], 80))
+    np.testing.assert_array_equal(result.predictions["theirs"], theirs.predict(Xt[:2]))

@@ -40,6 +40,8 @@ def flat_steps(model: Any) -> list[Any]:
 
 def takes_domains(step: Any) -> bool:
     """Whether the step does, or an estimator inside it, as in a search."""
+    if type(step).__module__.startswith("skada."):
+        return True  # Its steps all do, and work only together.
     # Asking for its routing instead would recurse without end on scikit-learn's RidgeCV.
     parts = [step, *step.get_params().values()]
     return any(has_fit_parameter(part, "sample_domain") for part in parts if hasattr(part, "fit"))

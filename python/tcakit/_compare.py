@@ -83,17 +83,22 @@ class Comparison:
     predictions: dict[str, NDArray[Any]] = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        width = max(map(len, self.scores))
-        lines = [
-            f"{self.scoring} on {len(self.rows)} target labels, ± one standard error",
-            f"{'':{width}}{'score':>10}{'gain':>20}{'p-value':>20}",
-        ]
+        # Every score shows three digits or more.
+        sizes = [abs(row.score) for row in self.scores.values() if 0 < abs(row.score) < np.inf]
+        decimals = max(0, 2 - int(np.floor(np.log10(min(sizes, default=0.5)))))
+        cells = [["", "score", "gain", "p-value"]]
         for name, row in self.scores.items():
-            line = f"{name:{width}}{row.score:#10.3g} ± {row.score_error:<#7.2g}"
-            if name != BASELINE:
-                line += f"{row.gain:+#10.3g} ± {row.gain_error:<#7.2g}{row.pvalue:10.3f}"
-            lines.append(line.rstrip())
-        return "\n".join([*lines, fill(self._verdict(), 100)])
+            score = f"{row.score:.{decimals}f} ± {row.score_error:.{decimals}f}"
+            gain = f"{row.gain:+.{decimals}f} ± {row.gain_error:.{decimals}f}"
+            paired = ["", ""] if name == BASELINE else [gain, f"{row.pvalue:.3f}"]
+            cells.append([name, score, *paired])
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "   ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]).rstrip()
+            for name, *figures in cells
+        ]
+        title = f"{self.scoring} on {len(self.rows)} target labels, ± one standard error"
+        return "\n".join([title, *lines, fill(self._verdict(), 100)])
 
     def _verdict(self) -> str:
         if not self.tied:

@@ -30,14 +30,14 @@ def methods_of(model: Any, classify: bool) -> list[str]:
 def responses_of(model: Any, X: Any, classes: NDArray[Any] | None) -> Responses:
     """The model's answers, with a column for each of ``classes`` even if its fold lacked one."""
     found = {m: np.asarray(getattr(model, m)(X)) for m in methods_of(model, classes is not None)}
-    if classes is None or len(found) == 1 or len(model.classes_) == len(classes):
+    if classes is None or len(seen := getattr(model, "classes_", classes)) == len(classes):
         return found
     for method in found.keys() - {"predict"}:
         values = found[method]
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
         least = 0.0 if method == "predict_proba" else values.min() - 1
         full = np.full((len(values), len(classes)), least)
-        full[:, np.searchsorted(classes, model.classes_)] = values
+        full[:, np.searchsorted(classes, seen)] = values
         is_margin = method == "decision_function" and len(classes) == 2
         found[method] = full[:, 1] - full[:, 0] if is_margin else full
     return found
