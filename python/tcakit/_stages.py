@@ -1,30 +1,65 @@
 """The rows before and after a model adapts them, for ``diagnose`` and the plots."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from tcakit._adapted import _Adapted
-from tcakit._input import as_pair
+from tcakit._candidates import flat_steps, takes_domains
+from tcakit._columns import Codes
+from tcakit._input import as_matrix, as_pair, row_count
 from tcakit._mmde import MMDE
-from tcakit._pairs import stack
+from tcakit._pairs import _holds_matrices, stack
 from tcakit._pipelines import fit_with_roles
+from tcakit._predictor import Predictor
+from tcakit._scaler import DomainScaler
+
+
+@dataclass(frozen=True)
+class Sources:
+    """One source, or a list of them as one matrix."""
+
+    X: Any
+    y: Any
+    domains: Codes  # The sources are numbered from 1.
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The sources' rows and the target's, as the adapter gets them and as it leaves them.
+
+    A transfer predictor has no embedding, so its probabilities or predictions stand for one.
+    """
+
+    before: tuple[Any, Any]
+    after: tuple[Any, Any]
+    steps: list[Any]
+
+
+def join_sources(Xs: Any, Xt: Any, ys: Any) -> Sources:
+    if not _holds_matrices(Xs):
+        return Sources(Xs, ys, np.ones(row_count(Xs, "Xs"), np.int32))
+    rows = stack(Xs, Xt, ys, as_frames=True)
+    kept, y = np.flatnonzero(rows.domains > 0), None
+    if rows.y is not None:
+        y = np.ma.array(rows.y[kept])
+        y[~np.asarray(rows.labeled)[kept]] = np.ma.masked
+    return Sources(_safe_indexing(rows.X, kept), y, rows.domains[kept])
 
 
 def steps_of(model: Any) -> list[Any]:
     """The estimators that rows pass through, with pipelines and adapted predictors opened."""
-    if isinstance(model, Pipeline):
-        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
-        return [inner for step in steps for inner in steps_of(step)]
-    if isinstance(model, _Adapted):
-        adapter = model.adapter_ if hasattr(model, "adapter_") else model._new_adapter()
-        return [*steps_of(adapter), model._estimator()]
-    return [model]
+    *steps, last = flat_steps(model)
+    if not isinstance(last, _Adapted):
+        return [*steps, last]
+    adapter = last.adapter_ if hasattr(last, "adapter_") else last._new_adapter()
+    return [*steps, *steps_of(adapter), last._estimator()]
 
 
 def adapter_position(steps: list[Any]) -> int:
@@ -33,7 +68,7 @@ def adapter_position(steps: list[Any]) -> int:
 
 
 def predictor_of(model: Any) -> Any:
-    """The model's last step if that predicts from the embedding, or else None."""
+    """The model's last step if that predicts, or else None."""
     last = steps_of(model)[-1]
     return last if hasattr(last, "predict") else None
 
@@ -48,27 +83,53 @@ def _fitted(model: Any, Xs: Any, Xt: Any, ys: Any) -> Any:
     if hasattr(model, "adapt"):
         model.adapt(Xs, Xt, ys)
         return model
-    if hasattr(model, "predict") and not isinstance(model[-1], _Adapted):
+    if hasattr(model, "predict") and not takes_domains(model[-1]):
         model = model[:-1]  # A plain predictor would learn the target's placeholder labels.
     rows = stack(Xs, Xt, ys, as_frames=True)
     fit_with_roles(model, "fit", rows.X, rows.y, rows.domains, rows.labeled)
     return model
 
 
-def stages(model: Any, Xs: Any, Xt: Any, ys: Any) -> tuple[tuple[Any, Any], list[NDArray[Any]]]:
-    """Both domains as the adapter gets them, and embedded. An unfitted model's clone is fitted."""
+def _as_fitted(step: DomainScaler | Predictor, domains: Codes) -> NDArray[Any]:
+    """The names under which the step knows the sources."""
+    if isinstance(step, DomainScaler):
+        names = step.domains_[~np.isin(step.domains_, step.targets_)]
+    else:
+        names = step.domains_[np.array(step._info().domains) >= 0]
+    if len(names) != domains.max():
+        raise ValueError(
+            f"{type(step).__name__} was fitted on the sources {names.tolist()[:20]}, so Xs must "
+            "be a list with a matrix for each of them, in that order"
+        )
+    return names[domains - 1]
+
+
+def _apply(step: Any, source: Any, target: Any, domains: Codes) -> tuple[Any, Any]:
+    if isinstance(step, Predictor):
+        answer = getattr(step, "predict_proba" if is_classifier(step) else "predict")
+        answers = answer(source, _as_fitted(step, domains)), answer(target)
+        return np.c_[answers[0]], np.c_[answers[1]]
+    if isinstance(step, DomainScaler):
+        return step.transform(source, _as_fitted(step, domains)), step.transform(target)
+    return step.transform(source), step.transform(target)
+
+
+def stages(model: Any, Xs: Any, Xt: Any, ys: Any) -> Stages:
+    """An unfitted model's clone is fitted."""
+    sources = join_sources(Xs, Xt, ys)
+    pair = sources.X, Xt
     if isinstance(model, MMDE):  # It maps no rows but its own.
-        return as_pair(Xs, Xt, ("Xs", "Xt")), list(clone(model).adapt(Xs, Xt, ys))
-    if not any(hasattr(step, "transform") for step in steps_of(model)):
-        raise ValueError(f"model={model!r} must be an adapter, or hold one")
+        return Stages(as_pair(*pair, ("Xs", "Xt")), clone(model).adapt(*pair, sources.y), [model])
+    if not any(hasattr(s, "transform") or isinstance(s, Predictor) for s in steps_of(model)):
+        raise ValueError(f"model={model!r} must be an adapter or a transfer predictor, or hold one")
     steps = steps_of(_fitted(model, Xs, Xt, ys))
-    if hasattr(steps[-1], "predict"):
+    if hasattr(steps[-1], "predict") and not isinstance(steps[-1], Predictor):
         steps.pop()
     for position, step in enumerate(steps):
         if position == adapter_position(steps):
-            inputs = as_pair(Xs, Xt, ("Xs", "Xt"))
-        Xs, Xt = step.transform(Xs), step.transform(Xt)
-    return inputs, [np.asarray(Xs), np.asarray(Xt)]
+            before = as_pair(*pair, ("Xs", "Xt"))
+        pair = _apply(step, *pair, sources.domains)
+    return Stages(before, (as_matrix(pair[0]), as_matrix(pair[1])), steps)
 
 
 def sample_rows(count: int, most: int, rng: np.random.Generator) -> NDArray[np.intp]:

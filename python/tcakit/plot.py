@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
 
 from tcakit._columns import factorize, is_masked, labels_per_row
 from tcakit._input import row_count, stack_domains, without_empty_columns
 from tcakit._labels import could_be_classes, known_labels
 from tcakit._runtime import import_extra
-from tcakit._stages import adapter_position, sample_rows, stages, steps_of
+from tcakit._stages import join_sources, sample_rows, stages, steps_of
 
 __all__ = ["before_after", "spectrum"]
 
@@ -50,23 +51,25 @@ def before_after(
 ) -> NDArray[Any]:
     """The input and the embedding on two principal axes, by domain and, with ``ys``, by label.
 
-    ``model`` is as for ``diagnose``. ``axes`` holds two axes, or with ``ys`` 2 × 2. Of several
-    real targets the first is shown, and of each domain at most ``max_rows`` rows.
+    The first four arguments are as for ``diagnose``. ``axes`` holds two axes, or with ``ys`` 2 × 2.
+    Of several real targets the first is shown, and of each domain at most ``max_rows`` rows.
     """
-    sources, targets = row_count(Xs, "Xs"), row_count(Xt, "Xt")
+    joined = join_sources(Xs, Xt, ys)
+    sources, targets = len(joined.domains), row_count(Xt, "Xt")
     rng = np.random.default_rng(0)
     shown = sample_rows(sources, max_rows, rng)
     rows = np.concatenate([shown, sources + sample_rows(targets, max_rows, rng)])
     labels = None
     if ys is not None:
-        y = labels_per_row(ys, sources, "ys")
+        y = labels_per_row(joined.y, sources, "ys")
         labelled = ~is_masked(y)
         labels = known_labels(y, labelled & np.isin(np.arange(sources), shown))
         labels = labels if labels.ndim == 1 else labels[:, 0]
     height = 1 if labels is None else 2
     if axes is not None and np.size(axes) != 2 * height:
         raise ValueError(f"axes holds {np.size(axes)} axes, but {2 * height} are needed")
-    before, after = (stack_domains(*pair)[0][rows] for pair in stages(model, Xs, Xt, ys))
+    staged = stages(model, Xs, Xt, ys)
+    before, after = (stack_domains(*pair)[0][rows] for pair in (staged.before, staged.after))
     spaces = {"Before": before, "After": after}
     if axes is None:
         axes = pyplot.subplots(height, 2, figsize=(9, 3.6 * height), layout="constrained")[1]
@@ -90,8 +93,10 @@ def before_after(
 
 def spectrum(model: Any, *, ax: Any = None) -> Any:
     """A fitted model's eigenvalues on a log scale. A sharp drop suggests ``n_components``."""
-    steps = steps_of(model)
-    values = steps[adapter_position(steps)].eigenvalues_
+    solved = [step for step in steps_of(model) if hasattr(step, "eigenvalues_")]
+    if not solved:
+        raise NotFittedError(f"model={model!r} holds no fitted step that has eigenvalues")
+    values = solved[0].eigenvalues_
     if ax is None:
         ax = pyplot.subplots(figsize=(5, 3.2), layout="constrained")[1]
     ax.semilogy(np.arange(1, len(values) + 1), values, marker="o", markersize=4)
