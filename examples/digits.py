@@ -22,13 +22,14 @@ def main(path: str, figure: str) -> None:
     nearest = make_pipeline(Normalizer(), KNeighborsClassifier(1))
     model = AdaptedClassifier(JDA(kernel="primal"), nearest)
     predicted = model.adapt(usps, mnist, labels)
-    print(diagnose(model, usps, mnist, labels))
-    tcakit.plot.before_after(model, usps, mnist, labels)[0, 0].figure.savefig(figure, dpi=85)
 
     # The target's labels serve only to score the result.
     truth = file["Y_tar"].ravel()
     print(f"MNIST accuracy without adapting: {nearest.fit(usps, labels).score(mnist, truth):.1%}")
     print(f"MNIST accuracy with JDA: {(predicted == truth).mean():.1%}")
+
+    print(diagnose(model, usps, mnist, labels))
+    tcakit.plot.before_after(model, usps, mnist, labels)[0, 0].figure.savefig(figure, dpi=85)
 
 
 if __name__ == "__main__":
