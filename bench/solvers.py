@@ -54,6 +54,12 @@ def no_tile_kept(p: Problem) -> Call:
     raise AssertionError("one byte was enough")
 
 
+def path(p: Problem) -> Call:
+    settings = [{"mu": mu} for mu in np.logspace(-5, 2, 8)]
+    model = tcakit.TCA(COMPONENTS)
+    return timed_only(lambda: model.fit_path(settings, p.X, sample_domain=p.domains))
+
+
 def peer(function: Callable[..., Array], p: Problem, **options: Any) -> Call:
     gamma = p.gamma()
     return lambda: (function(p.X, p.domains, COMPONENTS, gamma, MU, **options), {})
@@ -101,6 +107,7 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "jda": partial(ours, tcakit.JDA),
     "classifier": partial(predictor, tcakit.TransferClassifier),
     "regressor": partial(predictor, tcakit.TransferRegressor),
+    "path": path,
     "scipy": partial(peer, peers.tuned_scipy),
     "scipy-symv": partial(peer, peers.tuned_scipy, triangle=True),
     "scipy-dense": partial(peer, peers.dense_scipy),

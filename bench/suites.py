@@ -21,7 +21,7 @@ def group(solvers: list[str], rows: int = 0, **shared: Any) -> Group:
 
 def quick(_: Namespace) -> list[Group]:
     exact = [*PEERS, "scipy-dense", "tca", "tiled", "nystrom", "sklearn-nystroem"]
-    others = ["sstca", "jda", "knn", "sklearn-knn", "tiled-pass", "skada", "classifier"]
+    others = ["sstca", "jda", "path", "knn", "sklearn-knn", "tiled-pass", "skada", "classifier"]
     return [group(exact, 1024, features=16), *(group([name], 600) for name in others)]
 
 
@@ -51,7 +51,7 @@ def targets(arguments: Namespace) -> list[Group]:
         group([*PEERS, "tca"], 10_000, data="fashion"),
         group([*PEERS, "tca"], 2000, features=2000),
         *([group([*PEERS, "tca"], data="office")] if arguments.data else []),
-        group(["tca", "sstca"], 10_000),
+        group(["tca", "sstca", "path"], 10_000),
         *jda,
         group(["sklearn-knn", "knn"], 50_000),
         group(["blas-peak", "tiled-pass"], 20_000),
