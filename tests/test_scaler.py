@@ -136,3 +136,13 @@ def test_it_goes_before_and_inside_a_predictor():
         np.testing.assert_allclose(model.predict_proba(X[~source]), expected[1], atol=1e-5)
         found = model.predict_proba(X, sample_domain=domain)
     np.testing.assert_allclose(found[source], expected[0], atol=1e-5)
+
+
+def test_an_adapted_classifier_keeps_scaled_rows_sparse():
+    X, y, domains = raw_table(0, domains=(1, -1))
+    source = domains > 0
+    scaled = [part / part.std(axis=0) for part in (X[source], X[~source])]
+    expected = LogisticRegression().fit(scaled[0], y[source]).predict(scaled[1])
+    rows, model = sparse.csr_array(X), AdaptedClassifier(DomainScaler(), LogisticRegression())
+    assert (model.adapt(rows[source], rows[~source], y[source]) == expected).all()
+    assert (model.fit(rows, y, domains).predict(rows[~source]) == expected).all()

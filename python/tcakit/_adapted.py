@@ -4,6 +4,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import get_tags
@@ -29,6 +30,11 @@ from tcakit._tca import TCA
 from tcakit._weights import fit_weighted
 
 AdaptedType = TypeVar("AdaptedType", bound="_Adapted")
+
+
+def _as_matrix(rows: Any) -> Any:
+    """A frame becomes an array. The rows that a scaler leaves sparse stay so."""
+    return rows if sparse.issparse(rows) else np.asarray(rows)
 
 
 class _Adapted(MetaEstimatorMixin, BaseEstimator):
@@ -83,7 +89,8 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
             extras = {"yt": yt, "sample_weight": weights}
             given = {name: value for name, value in extras.items() if value is not None}
             source, target = adapter.adapt(Xs, Xt, ys, **given)
-            embedding = np.concatenate([*source, target] if rows.is_list else [source, target])
+            parts = [*source, target] if rows.is_list else [source, target]
+            embedding = sparse.vstack(parts, "csr") if sparse.issparse(target) else np.vstack(parts)
             self._finish(adapter, embedding, known, labelled, weights)
         return self.estimator_.predict(embedding[rows.domains < 0])
 
@@ -117,7 +124,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         # Whatever the adapter is, it gets no label that it may not read.
         y = with_placeholders(known, labelled)
         extras = {"sample_weight": weights, "covariates": covariates}
-        embedding = np.asarray(
+        embedding = _as_matrix(
             fit_with_roles(adapter, "fit_transform", X, y, domains, labelled, **extras)
         )
         self._finish(adapter, embedding, known, labelled, weights)
@@ -175,7 +182,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
 
     def _embed(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        return np.asarray(self.adapter_.transform(X))
+        return _as_matrix(self.adapter_.transform(X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
