@@ -126,3 +126,12 @@ def test_one_class_a_class_of_one_row_and_a_constant_target(ys):
     found = diagnose(TCA(3), Xs, Xt[:10], ys)
     assert 0 <= found.after.source_score <= 1
     assert (found.after.agreement is None) == (len(set(ys)) == 1)
+
+
+def test_no_shift_is_not_said_of_domains_that_neighbours_tell_apart():
+    rng = np.random.default_rng(0)
+    corners = rng.choice([-1.0, 1.0], size=(100, 3))
+    Xs, Xt = (StandardScaler().fit_transform(X) for X in (rng.normal(size=(100, 3)), corners))
+    found = diagnose(TCA(2), Xs, Xt)
+    assert found.before.mmd_pvalue > 0.05 and found.before.domain_score > 0.7
+    assert "no_shift" not in found.warnings

@@ -6,7 +6,7 @@ from typing import Any
 from tcakit._diagnosis import Diagnosis, describe_shares, share_changes
 
 # The reference errs too, so agreement must fall by more than the 3 points that count as a loss.
-LOST_AGREEMENT = 0.05
+LOST_AGREEMENT = 0.07
 # Estimates stray by up to about this much where the shares have not changed.
 CHANGED_SHARES = 0.1
 # A change of shares is harmless unless adapting moves this many predictions away from them.
@@ -23,6 +23,8 @@ COLLAPSED_VARIANCE, COLLAPSED_BESIDE_PCA = 0.1, 0.25
 COLLAPSED_DIMENSIONS = 1.5
 # The customary level of a test.
 NO_SHIFT_PVALUE = 0.05
+# The MMD can miss a shift between standardised domains, so the AUC must also be near chance.
+NO_SHIFT_AUC_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def _collapsed(found: Diagnosis, context: Context) -> str | None:
 
 def _no_shift(found: Diagnosis, context: Context) -> str | None:
     pvalue, auc = found.before.mmd_pvalue, found.before.domain_score
-    if pvalue <= NO_SHIFT_PVALUE:
+    if pvalue <= NO_SHIFT_PVALUE or abs(auc - 0.5) > NO_SHIFT_AUC_MARGIN:
         return None
     return (
         f"no shift to remove was detected (p = {pvalue:.2f}, domain AUC {auc:.2f}); "
