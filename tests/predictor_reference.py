@@ -126,8 +126,8 @@ def adapted_vote(voters, ys, shares):
     return logits[len(ys) :], noise
 
 
-def class_probabilities(Xs, Xt, ys):
-    """The target's probabilities with no class weights, and its shares."""
+def class_probabilities(Xs, Xt, ys, balanced):
+    """The target's probabilities, and its shares."""
     counts, X = np.bincount(ys), np.vstack([Xs, Xt])
     before, labels = counts / len(ys), (np.eye(len(counts))[ys], 1 / counts[ys] / len(counts), ys)
     first = Ridge(features(X), *labels)
@@ -145,6 +145,8 @@ def class_probabilities(Xs, Xt, ys):
     voters = [(ridge, 2 * p) for ridge, p in ((unchanged, part), (changed, 1 - part)) if p > 0.02]
     logits, noise = adapted_vote([(given, 1), *voters], ys, shares)
     caution = noise / np.hypot(noise, 0.025 + 0.1 * shift / (shift + 0.1))
+    if balanced:
+        shares = shares / np.median([before, shares, np.full(len(counts), 1 / len(counts))], axis=0)
     return softmax(caution * logits + np.log(shares), axis=1), likeliest_shares(logits)
 
 

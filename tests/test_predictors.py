@@ -33,15 +33,16 @@ def outputs(model, X, domains=None):
 
 
 @each_seed
-@pytest.mark.parametrize("shares", [(1, 1, 1), (6, 1, 1), (9, 1)])
-def test_the_classifier_is_its_formula(seed, shares):
+@pytest.mark.parametrize("shares", [(1, 1, 1), (6, 1, 1), (9, 1), (1, 4)])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_the_classifier_is_its_formula(seed, shares, class_weight):
     rng = np.random.default_rng(seed)
     Xs, ys = blobs(rng, 150, (3, 2, 2)[: len(shares)], spacing=2)
     Xt = blobs(rng, 100, shares, spacing=2)[0] * 1.1 + 0.2 * seed
-    model = TransferClassifier(class_weight=None).fit(
+    model = TransferClassifier(class_weight=class_weight).fit(
         np.vstack([Xs, Xt]), np.r_[ys, 0 * Xt[:, 0]], np.repeat([1, -1], [len(Xs), len(Xt)])
     )
-    probabilities, found_shares = reference.class_probabilities(Xs, Xt, ys)
+    probabilities, found_shares = reference.class_probabilities(Xs, Xt, ys, class_weight)
     np.testing.assert_allclose(model.predict_proba(Xt), probabilities, atol=1e-6)
     np.testing.assert_allclose(model.class_shares_, found_shares, atol=1e-6)
 
@@ -90,14 +91,19 @@ def test_probabilities_are_nearly_the_true_ones(seed):
 
 def test_class_weights_multiply_the_probabilities():
     X, y, domains = shifted(0)
-    y[:40] = 0
-    found = {
-        name: TransferClassifier(class_weight=weights).fit(X, y, domains).predict_proba(X)
-        for name, weights in {"none": None, "given": {1: 5, 2: 0}, "balanced": "balanced"}.items()
-    }
-    for name, weights in {"given": [1, 5, 0], "balanced": 1 / np.bincount(y[domains > 0])}.items():
-        weighted = found["none"] * weights
-        np.testing.assert_allclose(found[name], weighted / weighted.sum(1)[:, None], atol=1e-12)
+    plain, found = (
+        TransferClassifier(class_weight=weights).fit(X, y, domains).predict_proba(X)
+        for weights in (None, {1: 5, 2: 0})
+    )
+    weighted = plain * [1, 5, 0]
+    np.testing.assert_allclose(found, weighted / weighted.sum(1)[:, None], atol=1e-12)
+
+
+@each_seed
+def test_a_rare_class_that_becomes_common_is_not_favoured_twice(seed):
+    rng = np.random.default_rng(seed)
+    (Xs, ys), (Xt, _) = blobs(rng, 400, (9, 1), 2), blobs(rng, 400, (6, 4), 2)
+    assert TransferClassifier().adapt(Xs, Xt, ys).mean() == pytest.approx(0.4, abs=0.08)
 
 
 def test_raw_columns_are_scaled_when_that_helps():

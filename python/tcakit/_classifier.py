@@ -29,8 +29,9 @@ class TransferClassifier(ClassifierMixin, Predictor):
     ----------
     class_weight : "balanced", mapping or None, default="balanced"
         The cost of missing each class, which multiplies its probability. "balanced" is the inverse
-        of its share of the labelled rows, so a rare class is not ignored. None gives the target's
-        own probabilities and the best plain accuracy. A class that a mapping omits has weight 1.
+        of its share of the labelled rows, so a rare class is not ignored; if the target's classes
+        are more even, their shares are used. None gives the target's own probabilities and the
+        best plain accuracy. A class that a mapping omits has weight 1.
     scale_columns : "auto" or bool, default="auto"
         Whether to bring the columns to one scale first. "auto" does so if their units differ and
         held-out source labels are then predicted clearly better.

@@ -15,7 +15,8 @@ struct PredictorOptions {
   Index n_landmarks = 1000;
   // Whether to bring the columns to one scale. Unset: if that predicts held-out labels better.
   std::optional<bool> scale_columns;
-  // Classifier: weigh each class by the inverse of its share of the labelled rows.
+  // Classifier: weigh each class by the inverse of its share of the labelled rows, or of the
+  // target where that is nearer to an even share.
   bool balanced = true;
   // Classifier: a further weight for each class, in the order of the classes' numbers.
   std::vector<double> class_weights;

@@ -12,8 +12,11 @@ namespace tcakit::prediction {
 namespace {
 
 constexpr ViewKernel class_kernel{KernelType::rbf, 1, false};
-constexpr RidgeSettings without_graph{0, 1e-5, 0.02};
-constexpr RidgeSettings with_graph{1, 1e-5, 0.02};
+// A smaller ridge fits details of the source that do not travel. The tolerance is about the chance
+// error of a held-out estimate, so a gain below it is no reason to give up smoothness.
+constexpr double smallest_class_ridge = 1e-5, error_tolerance = 0.02;
+constexpr RidgeSettings without_graph{0, smallest_class_ridge, error_tolerance};
+constexpr RidgeSettings with_graph{1, smallest_class_ridge, error_tolerance};
 // Scores that explain this part of the labels' variance are half believed about the shares.
 constexpr double half_believed_fit = 0.25;
 // The two aligned views count equally if the one for unchanged shares leaves this many times the
@@ -21,10 +24,13 @@ constexpr double half_believed_fit = 0.25;
 constexpr double even_shift_ratio = 2;
 // A view with a smaller part of the vote is not worth its time at each prediction.
 constexpr double least_vote = 0.02;
-// Gaussian noise has tails too thin for real mistakes, and the source cannot show those that a
-// shift causes. So the probabilities assume a least noise in the scores: the first amount always,
-// and the second in full for an unexplained shift well above the third.
-constexpr double extra_noise = 0.025, shift_noise = 0.1, half_noisy_shift = 0.1;
+// Gaussian noise has tails too thin for real mistakes, so the probabilities assume at least this
+// variance in the scores.
+constexpr double extra_noise = 0.025;
+// The source cannot show the mistakes that a shift causes, so a shift adds up to this variance.
+constexpr double shift_noise = 0.1;
+// The unexplained shift that adds half of it.
+constexpr double half_noisy_shift = 0.1;
 
 // What the unadapted scores show of the targets.
 struct FirstLook {
@@ -68,7 +74,16 @@ Mat log_priors(const Problem& problem, const Mat& target_shares) {
     priors.bottomRows(1) = target_weights(examples).transpose() * target_shares;
   }
   const std::vector<double>& given = problem.options().class_weights;
-  if (problem.options().balanced) scale_columns(priors, source_shares.cwiseInverse());
+  if (problem.options().balanced) {
+    // A rare class that has become common must not be favoured twice. So the share that is divided
+    // out follows the domain's own, as far as that lies between the source's and an even one.
+    const double even = 1 / real(examples.width);
+    const RowVec lowest = source_shares.cwiseMin(even);
+    const RowVec highest = source_shares.cwiseMax(even);
+    for (Index d = 0; d < priors.rows(); ++d) {
+      priors.row(d).array() /= priors.row(d).cwiseMax(lowest).cwiseMin(highest).array();
+    }
+  }
   if (!given.empty()) scale_columns(priors, Eigen::Map<const RowVec>(given.data(), length(given)));
   // A class of weight 0 is never predicted, yet its logit stays finite.
   return priors.cwiseMax(std::numeric_limits<double>::min()).array().log();

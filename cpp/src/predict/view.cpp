@@ -71,6 +71,7 @@ Block View::block(const Context& context, Index first, Index size) const {
 FeatureMap View::map_on_landmarks(const Context& context, const ViewKernel& kernel) const {
   context.enter("features");
   std::vector<std::int32_t> domains;
+  domains.reserve(examples_->landmarks.size());
   for (const Index i : examples_->landmarks) domains.push_back(examples_->domains[i]);
   const Rows sampled = examples_->rows.slice(0, examples_->sampled);
   const Block landmarks(context, *columns_, sampled.select(examples_->landmarks), rescaling_,

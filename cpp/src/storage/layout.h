@@ -23,6 +23,7 @@ struct StoredAnchors {
 template <class Archive, class List, class Item, class T>
 void member_field(Archive& archive, const std::string& name, List& items, T Item::* member) {
   std::vector<T> values;
+  values.reserve(items.size());
   for (const Item& item : items) values.push_back(item.*member);
   archive.field(name, values);
   if constexpr (std::is_same_v<Archive, RecordReader>) {
