@@ -41,7 +41,7 @@ Options completed(Options options, const Dataset& data) {
 struct Job {
   Options options;
   std::unique_ptr<Formulation> method{};
-  std::optional<Embedded> result{};
+  std::unique_ptr<Embedded> result{};
 };
 
 // Settings that can be solved in one space.
@@ -134,12 +134,13 @@ std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& s
       context.enter("embed");
       Model::State state = finish(context, *job->method, job->options, fitted);
       job->method.reset();
-      job->result = embed_and_orient(context, set, std::move(state), fitted, keep_embedding);
+      job->result = std::make_unique<Embedded>(
+          embed_and_orient(context, set, std::move(state), fitted, keep_embedding));
     }
   }
   std::vector<Embedded> results;
   results.reserve(jobs.size());
-  for (Job& job : jobs) results.push_back(std::move(job.result).value());
+  for (Job& job : jobs) results.push_back(std::move(*job.result));
   return results;
 }
 

@@ -82,9 +82,10 @@ class Planner {
                                         count_, spare_ - map_bytes, !needed);
     check(map_bytes + plan.bytes, given.rows > 0 ? "give fewer landmarks" : "lower n_landmarks");
 
-    const Rows chosen = given.rows > 0 ? Rows(given)
-                                       : rows_.select_owned(landmark_rows(
-                                             set_.domains(), *options_.n_landmarks, options_.seed));
+    const Rows chosen =
+        given.rows > 0
+            ? Rows(given)
+            : rows_.select_owned(landmark_rows(set_.domains(), landmarks, options_.seed));
     const SpaceMaker space = summed(plan, FeatureMap::on_landmarks, chosen);
     return needed && is_dot_kernel(type()) ? with_fallback(space, within_span(chosen, true))
                                            : space;

@@ -1,6 +1,6 @@
 #include "space/summed_space.h"
 
-#include <optional>
+#include <memory>
 
 #include "features/factor_solver.h"
 #include "features/feature_solver.h"
@@ -56,13 +56,14 @@ class SummedSpace : public Space {
     ++sweeps_;
     if (!sweep.with_scatter) return;
     if (map_.has_landmarks()) {
-      quick_.emplace(context_, map_, sums_);
+      quick_ = std::make_unique<FeatureSolver>(context_, map_, sums_);
       missed_trace_ = std::max(1 - quick_->trace() / sums.trace, 0.0);
       mean_row_sum_ = quick_->total() / sums.squared_weights;
       return;
     }
-    spread_.emplace(context_, map_, sums_);
-    if (!map_.recombined()) quick_.emplace(context_, map_, sums_, *spread_);
+    spread_ = std::make_unique<Spread>(context_, map_, sums_);
+    if (!map_.recombined())
+      quick_ = std::make_unique<FeatureSolver>(context_, map_, sums_, *spread_);
     if (sums.trace > 0) {
       missed_trace_ = std::max(1 - spread_->column_lengths().squaredNorm() / sums.trace, 0.0);
     }
@@ -104,8 +105,8 @@ class SummedSpace : public Space {
   SumSource source_;
   SummedPlan plan_;
   Moments sums_;  // of the map's features
-  std::optional<Spread> spread_;
-  std::optional<FeatureSolver> quick_;
+  std::unique_ptr<Spread> spread_;
+  std::unique_ptr<FeatureSolver> quick_;
   Index sweeps_ = 0;
   int separations_ = 0;
   double missed_trace_ = 0;
