@@ -117,8 +117,10 @@ void KrylovPhase::step(Index width) {
   const Mat images = basis.lift(basis.weighted(basis.centred_images().rightCols(newest_)));
   Mat directions = new_directions(search_.context, basis.vectors(), images, width);
   if (directions.cols() < width) {
+    // Made first, since Eigen asserts if an exception interrupts a comma list.
+    const Mat fresh = basis.lift(random_block(width - directions.cols()));
     Mat block(directions.rows(), width);
-    block << directions, basis.lift(random_block(width - directions.cols()));
+    block << directions, fresh;
     directions = new_directions(search_.context, basis.vectors(), block, width);
   }
   newest_ = directions.cols();
