@@ -1,5 +1,6 @@
 #include "solver/subspace.h"
 
+#include "linalg/multiply.h"
 #include "solver/refinement.h"
 
 namespace tcakit {
@@ -76,12 +77,10 @@ Solution SubspaceSolver::solve_directly(const Objective& objective, const Reques
 
 double SubspaceSolver::mean_row_sum() const {
   const ConstMatRef vectors = basis_->vectors();
-  RowVec coordinates = RowVec::Zero(vectors.cols());  // of √s
-  double squares = 0;
-  for (Index i = 0; i < vectors.rows(); ++i) {
-    coordinates += weight_at(basis_->roots(), i) * vectors.row(i);
-    squares += std::pow(weight_at(basis_->roots(), i), 4);
-  }
+  Mat roots(vectors.rows(), 1);
+  for (Index i = 0; i < vectors.rows(); ++i) roots(i, 0) = weight_at(basis_->roots(), i);
+  const RowVec coordinates = product(context_, roots.transpose(), vectors);  // of √s
+  const double squares = roots.array().square().square().sum();
   return basis_->moments().count * basis_->moments().mean.dot(coordinates) / squares;
 }
 

@@ -6,6 +6,14 @@
 #include "linalg/multiply.h"
 
 namespace tcakit {
+namespace {
+
+// Threads share large sums by column. Small ones have too few columns for that, so each stretch of
+// rows gets a copy of its own.
+constexpr Index most_copied_sums = 1024;
+constexpr Index most_copies = 32;
+
+}  // namespace
 
 template <class Visit>
 void ThinFactor::for_rows(Index first, Index count, const Visit& visit) const {
@@ -45,14 +53,27 @@ Moment ThinFactor::zero_moment(Index columns) const {
 
 void ThinFactor::add_sums(const Context& context, Index first, const ConstMatRef& block,
                           MatRef sums) const {
-  parallel_blocks(context, block.cols(), 128, [&](Index left, Index cols, int) {
-    for_rows(first, block.rows(), [&](Index i, double weight, const std::vector<Entry>& entries) {
+  const auto add = [&](Index top, Index rows, Index left, MatRef to) {
+    for_rows(first + top, rows, [&](Index i, double weight, const std::vector<Entry>& entries) {
       for (const Entry& entry : entries) {
-        sums.row(entry.column).segment(left, cols) +=
-            weight * entry.value * block.row(i - first).segment(left, cols);
+        to.row(entry.column) +=
+            weight * entry.value * block.row(i - first).segment(left, to.cols());
       }
     });
+  };
+  if (sums.size() > most_copied_sums) {
+    parallel_blocks(context, block.cols(), 128, [&](Index left, Index cols, int) {
+      add(0, block.rows(), left, sums.middleCols(left, cols));
+    });
+    return;
+  }
+  const Index step = std::max(rows_per_task(block.cols()), ceil_div(block.rows(), most_copies));
+  std::vector<Mat> copies(ceil_div(block.rows(), step));
+  parallel_blocks(context, block.rows(), step, [&](Index top, Index rows, int) {
+    copies[top / step] = Mat::Zero(sums.rows(), sums.cols());
+    add(top, rows, 0, copies[top / step]);
   });
+  for (const Mat& copy : copies) sums += copy;
 }
 
 void ThinFactor::add_columns(const Context& context, const ConstMatRef& centred,
