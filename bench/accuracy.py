@@ -28,10 +28,6 @@ def main() -> int:
     if not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
 
-    only_predictors = set(arguments.families or []) - set(methods.FAMILIES)
-    if only_predictors and {"methods", "defaults"} & set(arguments.studies):
-        parser.error(f"only the study 'predictors' has {', '.join(sorted(only_predictors))}")
-
     matched = published.run(arguments.data) if "published" in arguments.studies else True
     scores = []
     if "defaults" in arguments.studies:
