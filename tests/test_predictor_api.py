@@ -34,6 +34,7 @@ def outputs(model, rows, domains=None):
 
 
 @parametrize_with_checks([TransferClassifier(), TransferRegressor()])
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -137,6 +138,7 @@ def test_a_class_with_one_row():
 
 @each_predictor
 @pytest.mark.parametrize("rows", [1, 2, 5])
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_a_target_of_a_few_rows_does_little_harm(kind, rows):
     model = kind()
     assert model.adapt(XS[:60], XS[60 : 60 + rows], YS[:60]).shape == (rows,)
@@ -145,13 +147,15 @@ def test_a_target_of_a_few_rows_does_little_harm(kind, rows):
 
 
 @each_predictor
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_labels_only_on_the_target(kind):
     model = kind().fit(X, Y, DOMAINS, labeled=~SOURCE)
     assert model.score(XT, YT) > kind().fit(XT, YT).score(XT, YT) - 0.1
 
 
 def test_with_no_target_every_domain_is_predicted_alike():
-    model = TransferClassifier().fit(X, Y)
+    with pytest.warns(UserWarning, match="nothing is adapted"):
+        model = TransferClassifier().fit(X, Y)
     np.testing.assert_array_equal(model.predict_proba(X), model.predict_proba(X, DOMAINS))
     np.testing.assert_allclose(model.class_shares_, np.bincount(Y) / len(Y))
 

@@ -115,6 +115,7 @@ def test_raw_columns_are_scaled_when_that_helps():
     assert not raw.scaled_columns_
 
 
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_meaningful_scales_are_kept():
     X, y = blobs(np.random.default_rng(0), 150, features=60)
     X[:, 3:] /= 100
@@ -212,6 +213,7 @@ def test_a_common_factor_in_the_weights_changes_nothing(kind, factor):
 
 @each_predictor
 @pytest.mark.parametrize("trusted", [0, 1])
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_the_heavier_of_two_contrary_halves_wins(kind, trusted):
     X, y = blobs(np.random.default_rng(0), 300, (1, 1), spacing=5)
     half = np.arange(300) % 2
@@ -221,6 +223,7 @@ def test_the_heavier_of_two_contrary_halves_wins(kind, trusted):
 
 
 @each_predictor
+@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_labelled_rows_beyond_the_sample_count(kind):
     """Ten landmarks give a sample of 30 rows, far too few to find this boundary."""
     rng = np.random.default_rng(0)

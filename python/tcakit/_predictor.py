@@ -27,7 +27,7 @@ from tcakit._names import check_features, record_features, unnamed_columns
 from tcakit._options import byte_count, integer, seed_of
 from tcakit._pairs import stack, with_placeholders
 from tcakit._report import Report
-from tcakit._runtime import shown_runtime
+from tcakit._runtime import shown_runtime, warn
 
 PredictorType = TypeVar("PredictorType", bound="Predictor")
 
@@ -95,6 +95,8 @@ class Predictor(BaseEstimator):
         self
         """
         self._fit(X, y, sample_domain, labeled, sample_weight, header=X)
+        if sample_domain is None:
+            warn("all rows are in one domain, so nothing is adapted: give sample_domain")
         return self
 
     def adapt(
