@@ -10,7 +10,7 @@ int main(int count, char** arguments) try {
   const tcakit::Index rows = 400;
   tcakit::Matrix X(rows, 2);
   std::vector<std::int32_t> domains, classes;
-  std::mt19937 random(0);
+  std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): the output should repeat
   std::normal_distribution<double> noise(0, 0.5);
   for (tcakit::Index i = 0; i < rows; ++i) {
     const bool is_target = i >= rows / 2, is_worn = i % 2 == 1;
