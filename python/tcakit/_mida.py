@@ -3,28 +3,52 @@
 from typing import Any, ClassVar
 
 from tcakit._adapter import Adapter
+from tcakit._docs import shared_docs
 
 
+@shared_docs
 class MIDA(Adapter):
-    """Components that keep variance while they depend little on the domain or on covariates.
+    """Maximum Independence Domain Adaptation: new columns that do not follow a drift.
 
-    It suits drift that is continuous, such as a sensor's over time. It takes the parameters of
-    :class:`TCA` but ``class_shares``, with these meanings.
+    It finds components that keep the variance of all rows while they depend little on the domain,
+    or on covariates: known causes of drift, such as time or temperature. It suits drift that is
+    continuous, such as a sensor's as it ages.
 
     Parameters
     ----------
-    mu : float
+    $n_components
+    $kernel_parameters
+    mu : float, default=1.0
         The weight of the variance. A smaller value removes more of the drift.
-    label_weight : float
-        The weight of the labels, from 0 up. Above 0 it is the paper's SMIDA, and needs ``y``.
+    $scaling
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    $random_state
+    $verbose
+    $landmarks
+    label_weight : float, default=0
+        The weight of the labels, from 0 up. Above 0 the components also follow ``y``, which is the
+        method known as SMIDA.
+    $label_kernel
+
+    Attributes
+    ----------
+    $embedding_attributes
+    $feature_attributes
 
     Examples
     --------
+    Every column drifts with time, and the components do not.
+
     >>> import numpy as np
-    >>> time = np.linspace(0, 1, 50)
-    >>> X = np.random.default_rng(0).normal(size=(50, 3)) + 5 * time[:, None]
-    >>> MIDA(2).fit_transform(X, covariates=time).shape
-    (50, 2)
+    >>> from tcakit import MIDA
+    >>> time = np.linspace(0, 10, 200)
+    >>> X = np.random.default_rng(0).normal(size=(200, 3)) + time[:, None]
+    >>> Z = MIDA(2, kernel="linear").fit_transform(X, covariates=time)
+    >>> bool(abs(np.corrcoef(Z[:, 0], time)[0, 1]) < 0.1)
+    True
     """
 
     __module__ = "tcakit"
@@ -72,6 +96,7 @@ class MIDA(Adapter):
         self.label_weight = label_weight
         self.label_kernel = label_kernel
 
+    @shared_docs
     def fit(  # type: ignore[override]
         self,
         X: Any,
@@ -83,14 +108,26 @@ class MIDA(Adapter):
     ) -> "MIDA":
         """Learn the components from the rows of all domains.
 
-        ``covariates`` has a column of numbers for each cause of drift. They count in their own
-        units, so a larger scale removes a cause more fully. ``labeled`` and ``sample_weight`` are
-        as for :class:`SSTCA`.
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_domain
+        covariates : array of shape (n_rows,) or (n_rows, n_covariates), optional
+            A column of numbers for each cause of drift. They count in their own units, so a larger
+            scale removes a cause more fully.
+        $labeled
+        $sample_weight
+
+        Returns
+        -------
+        self
         """
         given = {"covariates": covariates, "labeled": labeled, "sample_weight": sample_weight}
         self._fit(X, y, sample_domain, embed=False, **given)
         return self
 
+    @shared_docs
     def adapt(
         self,
         Xs: Any,
@@ -102,6 +139,21 @@ class MIDA(Adapter):
     ) -> tuple[Any, Any]:
         """Fit on a source and a target, and give the embedding of each.
 
-        The arguments are those of :meth:`TCA.adapt`, and ``covariates`` covers the stacked rows.
+        Parameters
+        ----------
+        $Xs_Xt
+        ys : array of shape (n_source_rows,), or list of arrays, optional
+            The source's labels, which are needed if ``label_weight`` is above 0.
+        $yt
+        $stacked_weight
+        covariates : array, optional
+            The causes of drift, as for :meth:`fit`, for the sources' rows and then the target's.
+
+        Returns
+        -------
+        Zs : array of shape (n_source_rows, n_components_), or list of arrays
+            The source's embedding, or that of each source.
+        Zt : array of shape (n_target_rows, n_components_)
+            The target's embedding.
         """
         return self._adapt(Xs, Xt, ys, yt, covariates=covariates, sample_weight=sample_weight)

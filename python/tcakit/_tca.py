@@ -3,57 +3,59 @@
 from typing import Any
 
 from tcakit._adapter import Adapter
+from tcakit._docs import shared_docs
 
 
+@shared_docs
 class TCA(Adapter):
-    """Components that keep the variance of all rows while the domains' means come together.
+    """Transfer Component Analysis: new columns in which several domains look alike.
+
+    A domain is a set of rows from one setting, such as one instrument or one month. TCA finds
+    components that keep the variance of all rows while the domains' means come together. It needs
+    no labels. Train any model on the source's components, and use it on the target's.
 
     Parameters
     ----------
-    n_components : int, optional
-        None gives 30, or as many as exist. Asking for more than exist warns.
-    kernel : str or callable
-        linear, rbf, laplacian, poly, cosine or precomputed, as in scikit-learn; exponential,
-        exp(−γ‖x − y‖₂); or primal, a linear map of the features themselves. A function takes two
-        blocks of rows and gives their block of the kernel matrix.
-    gamma : float, optional
-        None gives 1 / the median non-zero distance (squared for rbf), or 1 / n_features for poly.
-    degree, coef0 : float
-        For the poly kernel.
-    mu : float
-        A smaller value removes more of the shift between domains; a larger one keeps more variance.
-    scaling : {"unit", "whiten"}
-        Columns of W with length 1, or components with equal variance.
-    n_landmarks : int, optional
-        None is exact. A number asks for the Nyström approximation on that many rows.
-    max_memory : int, optional
-        Bytes of working memory. None gives half of what the machine or container has free.
-    tol : float, optional
-        The relative residual to reach. None gives 1e-6, or 1e-4 for float32 data.
-    max_passes : int
-        Products with the kernel matrix allowed for each solve.
-    n_jobs : int, optional
-        Threads. None follows OpenMP's limit and the container's quota; -1 takes every processor.
-    random_state : int or NumPy generator, optional
-        Picks the landmarks and the solver's start. None is a fixed seed.
-    verbose : bool
-        Show a progress bar.
-    landmarks : matrix, optional
-        Your own rows for the Nyström approximation, in place of ``n_landmarks``.
-    class_shares : "estimate" or mapping, optional
-        Remove only the shift that a change in the classes' shares cannot explain. This needs ``y``.
-        A mapping gives the target's share of each class. None makes the domains' means equal.
-    label_kernel : {"auto", "delta", "linear"}
-        Whether y holds classes or real targets. "auto" takes strings and whole numbers as classes.
+    $n_components
+    $kernel_parameters
+    mu : float, default=0.01
+        A smaller value removes more of the shift between domains, and a larger one keeps more of
+        the variance.
+    $scaling
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    $random_state
+    $verbose
+    $landmarks
+    $class_shares
+    $label_kernel
 
     Attributes
     ----------
-    eigenvalues_, eigenvectors_, n_components_, gamma_, report_, n_features_in_, feature_names_in_
-    class_shares_, classes_ : With ``class_shares``, the target's shares and their classes.
+    $embedding_attributes
+    $share_attributes
+    $feature_attributes
+
+    See Also
+    --------
+    TransferClassifier, TransferRegressor : Predict the target directly, with no tuning.
+    AdaptedClassifier, AdaptedRegressor : Join an embedding and a model of your choice.
 
     Examples
     --------
-    >>> Zs, Zt = TCA(2).adapt([[0, 1], [0, -1]], [[4, 1], [4, -1]])
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from tcakit import TCA
+    >>> from tcakit.quickstart import shifted_digits
+    >>> Xs, Xt, ys, yt = shifted_digits()
+    >>> Zs, Zt = TCA(30).adapt(Xs, Xt)
+    >>> Zt.shape
+    (898, 30)
+    >>> before = KNeighborsClassifier(1).fit(Xs, ys).score(Xt, yt)
+    >>> after = KNeighborsClassifier(1).fit(Zs, ys).score(Zt, yt)
+    >>> bool(after > before + 0.05)
+    True
     """
 
     __module__ = "tcakit"  # pickles name the class by its public place
