@@ -1,4 +1,30 @@
-"""Transfer Component Analysis: one space in which a model trained on one domain works on others."""
+"""Domain adaptation: train on data from one setting, and predict data from another.
+
+The data that has labels is the source, and the data to be predicted is the target. Every estimator
+has ``adapt(Xs, Xt, ys)``, which takes their rows as arrays, data frames or sparse matrices.
+
+TransferClassifier, TransferRegressor
+    Predict the target, with nothing to tune. Start here.
+TCA, SSTCA, JDA, MIDA, MMDE
+    Give an embedding: new columns in which the domains look alike, for a model of your own.
+AdaptedClassifier, AdaptedRegressor
+    Join such an embedding and your model as one estimator.
+DomainScaler
+    Standardises each domain by itself.
+diagnose, compare, rows_to_label, LabeledKFold, tcakit.plot
+    Show whether adapting helped, without target labels or with a few.
+load
+    Opens a model that ``save`` wrote.
+
+Examples
+--------
+>>> import tcakit
+>>> from tcakit.quickstart import shifted_digits
+>>> Xs, Xt, ys, yt = (part[:300] for part in shifted_digits())
+>>> predictions = tcakit.TransferClassifier().adapt(Xs, Xt, ys)
+>>> bool((predictions == yt).mean() > 0.9)
+True
+"""
 
 from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._classifier import TransferClassifier

@@ -21,6 +21,7 @@ from tcakit._columns import (
     labels_per_row,
     require_some_weight,
 )
+from tcakit._docs import shared_docs
 from tcakit._input import row_count
 from tcakit._labels import known_labels, require_y
 from tcakit._pairs import stack, with_placeholders
@@ -51,6 +52,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         self.adapter = adapter
         self.estimator = estimator
 
+    @shared_docs
     def fit(
         self: AdaptedType,
         X: Any,
@@ -60,10 +62,22 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         sample_weight: Any = None,
         covariates: Any = None,
     ) -> AdaptedType:
-        """Fit the adapter on all rows, then the estimator on the labelled rows' embedding.
+        """Fit the adapter on all rows, and then the estimator on the labelled rows' embedding.
 
-        A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
-        the mask ``labeled`` says so. Both parts get ``sample_weight``; MIDA gets ``covariates``.
+        Parameters
+        ----------
+        $X
+        y : array of shape (n_rows,), or (n_rows, n_outputs) for a regressor
+            Each row's class or value. Only the labelled rows' entries are read.
+        $sample_domain
+        $labeled
+        $sample_weight
+        covariates : array of shape (n_rows,) or (n_rows, n_covariates), optional
+            The causes of drift, for an adapter that is or holds :class:`MIDA`.
+
+        Returns
+        -------
+        self
         """
         rows = row_count(X)
         y = self._per_row(require_y(y), rows, "y")
@@ -71,12 +85,23 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         self._fit(X, y, sample_domain, labelled, as_weights(sample_weight, rows), covariates)
         return self
 
+    @shared_docs
     def adapt(
         self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None
     ) -> NDArray[Any]:
-        """Fit on a labelled source and a target, and give the predictions for the target.
+        """Fit on a labelled source and a target, and predict the target's rows.
 
-        The arguments are those of :meth:`TCA.adapt`.
+        Parameters
+        ----------
+        $Xs_Xt
+        $ys
+        $yt
+        $stacked_weight
+
+        Returns
+        -------
+        array of shape (n_target_rows,) or (n_target_rows, n_outputs)
+            The target's classes or values.
         """
         adapter = self._new_adapter()
         rows = stack(Xs, Xt, ys, yt, as_frames=not hasattr(adapter, "adapt"))
@@ -95,15 +120,29 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         return self.estimator_.predict(embedding[rows.domains < 0])
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Embed any rows, and predict them.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        array of shape (n_rows,) or (n_rows, n_outputs)
+            Their classes or values.
+        """
         embedding = self._embed(X)
         return self.estimator_.predict(embedding)
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns in the fit."""
         return self.adapter_.n_features_in_
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
+        """The columns' names, if they had any in the fit."""
         return self.adapter_.feature_names_in_
 
     def _fit(
@@ -190,19 +229,44 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
+@shared_docs
 class AdaptedClassifier(ClassifierMixin, _Adapted):
-    """A classifier trained on the adapted source, to predict on the target.
+    """An embedding and a classifier of your choice, joined as one estimator.
+
+    The adapter is fitted on the rows of all domains. The classifier is then trained on the
+    embedding of the labelled rows alone, which a plain pipeline cannot do.
 
     Parameters
     ----------
-    adapter : TCA, SSTCA, JDA, MIDA or a pipeline that holds one, optional
-        None is ``TCA()``.
+    adapter : transformer, optional
+        TCA, SSTCA, JDA, MIDA, DomainScaler, or a pipeline that holds one. None is ``TCA()``.
     estimator : classifier, optional
-        None is ``KNeighborsClassifier()``.
+        Any scikit-learn classifier. None is ``KNeighborsClassifier()``.
 
     Attributes
     ----------
-    adapter_, estimator_, classes_
+    adapter_ : transformer
+        The fitted copy of ``adapter``.
+    estimator_ : classifier
+        The fitted copy of ``estimator``.
+    classes_ : array of shape (n_classes,)
+        The classes of the labelled rows.
+    $feature_attributes
+
+    See Also
+    --------
+    TransferClassifier : Adapts with no embedding to choose and nothing to tune.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from tcakit import TCA, AdaptedClassifier
+    >>> from tcakit.quickstart import shifted_digits
+    >>> Xs, Xt, ys, yt = shifted_digits()
+    >>> model = AdaptedClassifier(TCA(30), SVC())
+    >>> predictions = model.adapt(Xs, Xt, ys)
+    >>> model.score(Xt, yt) > SVC().fit(Xs, ys).score(Xt, yt)
+    True
     """
 
     __module__ = "tcakit"
@@ -211,44 +275,128 @@ class AdaptedClassifier(ClassifierMixin, _Adapted):
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The classes, in the order of the columns of ``predict_proba``."""
         return self.estimator_.classes_
 
+    @shared_docs
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows whose ``y`` is not masked."""
+        """Give the accuracy on the rows whose ``y`` is not masked.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+        y : array of shape (n_rows,)
+            The true classes. A NumPy masked array hides the rows that have none.
+        $sample_weight
+
+        Returns
+        -------
+        float
+            The share of rows that are predicted rightly.
+        """
         return super().score(X, *self._scored(y, sample_weight))
 
     @available_if(lambda self: hasattr(self._estimator(), "predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Give each class's probability, if the estimator can.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            The probabilities, in the order of ``classes_``.
+        """
         embedding = self._embed(X)
         return self.estimator_.predict_proba(embedding)
 
     @available_if(lambda self: hasattr(self._estimator(), "decision_function"))
     def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Give the estimator's scores, if it has any.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        array of shape (n_rows,) or (n_rows, n_classes)
+            What the estimator's ``decision_function`` gives for the embedded rows.
+        """
         embedding = self._embed(X)
         return self.estimator_.decision_function(embedding)
 
 
+@shared_docs
 class AdaptedRegressor(RegressorMixin, _Adapted):
-    """A regressor trained on the adapted source, to predict one or several targets.
+    """An embedding and a regressor of your choice, joined as one estimator.
+
+    The adapter is fitted on the rows of all domains. The regressor is then trained on the
+    embedding of the labelled rows alone. ``y`` may have several columns if the regressor allows it.
 
     Parameters
     ----------
-    adapter : TCA, SSTCA, MIDA or a pipeline that holds one, optional
-        None is ``TCA()``.
+    adapter : transformer, optional
+        TCA, SSTCA, MIDA, DomainScaler, or a pipeline that holds one. None is ``TCA()``. Before a
+        linear regressor, give it ``kernel="primal"``: the default kernel often does harm there.
     estimator : regressor, optional
-        None is ``KNeighborsRegressor()``.
+        Any scikit-learn regressor. None is ``KNeighborsRegressor()``.
 
     Attributes
     ----------
-    adapter_, estimator_
+    adapter_ : transformer
+        The fitted copy of ``adapter``.
+    estimator_ : regressor
+        The fitted copy of ``estimator``.
+    $feature_attributes
+
+    See Also
+    --------
+    TransferRegressor : Adapts with no embedding to choose and nothing to tune.
+
+    Examples
+    --------
+    A second instrument adds its own baseline to every spectrum.
+
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from tcakit import TCA, AdaptedRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> contents = rng.normal(size=(200, 3))
+    >>> spectra, y = contents @ rng.normal(size=(3, 50)), contents[:, 0]
+    >>> Xs, Xt = spectra[:100], spectra[100:] + 5 * rng.normal(size=50)
+    >>> model = AdaptedRegressor(TCA(3, kernel="primal"), Ridge())
+    >>> predictions = model.adapt(Xs, Xt, y[:100])
+    >>> model.score(Xt, y[100:]) > 0.9
+    True
     """
 
     __module__ = "tcakit"
     _default_estimator = KNeighborsRegressor
     _label_kernel = "linear"
 
+    @shared_docs
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² on the rows whose ``y`` is not masked."""
+        """Give R² on the rows whose ``y`` is not masked.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+        y : array of shape (n_rows,) or (n_rows, n_outputs)
+            The true values. A NumPy masked array hides the rows that have none.
+        $sample_weight
+
+        Returns
+        -------
+        float
+            R², which is 1 for perfect predictions and 0 for predicting the mean.
+        """
         return super().score(X, *self._scored(y, sample_weight))
 
     def __sklearn_tags__(self) -> Any:

@@ -136,6 +136,12 @@ ys : array of shape (n_source_rows,), or list of arrays
 yt : array of shape (n_target_rows,), optional
     Any labels that are known in the target, with NaN or None on its other rows.
 """,
+    "Zs_Zt": """
+Zs : array of shape (n_source_rows, n_components_), or list of arrays
+    The source's embedding, or that of each source.
+Zt : array of shape (n_target_rows, n_components_)
+    The target's embedding.
+""",
     "stacked_weight": """
 sample_weight : array, optional
     A weight for each row of the sources, and then for each row of the target.

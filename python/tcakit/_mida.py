@@ -151,9 +151,6 @@ class MIDA(Adapter):
 
         Returns
         -------
-        Zs : array of shape (n_source_rows, n_components_), or list of arrays
-            The source's embedding, or that of each source.
-        Zt : array of shape (n_target_rows, n_components_)
-            The target's embedding.
+        $Zs_Zt
         """
         return self._adapt(Xs, Xt, ys, yt, covariates=covariates, sample_weight=sample_weight)

@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tcakit import _core
 from tcakit._columns import Codes, domain_codes
+from tcakit._docs import shared_docs
 from tcakit._input import as_matrix, without_empty_columns
 from tcakit._names import feature_names, record_features
 from tcakit._options import integer, real
@@ -55,27 +56,57 @@ def _run_scs(problem: Any, **options: float) -> None:
         problem.unpack_results(solution, chain, inverse)
 
 
+@shared_docs
 class MMDE(BaseEstimator):
-    """Learns the kernel matrix itself, then takes its kernel PCA. It cannot map new rows.
+    """Maximum Mean Discrepancy Embedding: the slow forerunner of TCA, for up to 400 rows.
 
-    It minimises tr(KL) − λ·tr(K) over centred, positive semidefinite K that keep the distances
-    between neighbours. It needs the extra ``mmde`` and takes at most 400 rows.
+    It learns the kernel matrix K itself, and the embedding is K's kernel PCA. Among the centred,
+    positive semidefinite K that keep the distances between neighbours, it minimises the domains'
+    squared MMD, tr(KL), less λ times the variance, tr(K). It cannot map new rows, and it needs the
+    extra ``mmde``.
 
     Parameters
     ----------
-    n_components : int
-    n_neighbors : int
-        Each row keeps its distance to so many.
+    n_components : int, default=2
+        The number of columns in the embedding.
+    n_neighbors : int, default=5
+        Each row keeps its distance to this many of its nearest rows.
     variance_weight : float, optional
-        λ. None gives tr(L) / 100; values near tr(L) or above pull the domains apart.
-    tol, max_iter
-        For the solver, SCS.
+        λ. None gives tr(L) / 100. Values near tr(L) or above pull the domains apart.
+    tol : float, default=1e-5
+        The tolerance of the solver, SCS.
+    max_iter : int, default=20000
+        The most iterations of the solver.
 
     Attributes
     ----------
-    kernel_, embedding_, eigenvalues_, n_components_, variance_weight_
-    status_ : The solver's status.
-    violation_ : The largest error in a neighbour's squared distance, as a share of their mean.
+    embedding_ : array of shape (n_rows, n_components_)
+        The components of the fitted rows.
+    kernel_ : array of shape (n_rows, n_rows)
+        The learnt kernel matrix.
+    eigenvalues_ : array of shape (n_components_,)
+        Its largest eigenvalues, in descending order.
+    n_components_ : int
+        The number of components found.
+    variance_weight_ : float
+        The λ in use.
+    status_ : str
+        The solver's status. The fit warns unless it is "optimal".
+    violation_ : float
+        The largest error in a squared distance between neighbours, as a share of their mean. The
+        fit warns if it is above 0.01.
+    n_iter_ : int
+        The iterations that the solver took.
+    $feature_attributes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import MMDE
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 10, 3))
+    >>> Zs, Zt = MMDE(2).adapt(Xs, Xt + 2)
+    >>> Zt.shape
+    (10, 2)
     """
 
     __module__ = "tcakit"
@@ -96,18 +127,54 @@ class MMDE(BaseEstimator):
         self.tol = tol
         self.max_iter = max_iter
 
+    @shared_docs
     def fit(self, X: Any, y: Any = None, sample_domain: Any = None) -> "MMDE":
-        """Learn the kernel of these rows. ``y`` is ignored."""
+        """Learn the kernel matrix of these rows.
+
+        Parameters
+        ----------
+        $X
+        y : None
+            It is ignored.
+        $sample_domain
+
+        Returns
+        -------
+        self
+        """
         return self._fit(as_matrix(X), sample_domain, feature_names(X))
 
+    @shared_docs
     def fit_transform(self, X: Any, y: Any = None, sample_domain: Any = None) -> Floats:
-        """Fit, and give the embedding of ``X``'s rows in their order."""
+        """Fit, and give the embedding of the same rows.
+
+        Parameters
+        ----------
+        $X
+        y : None
+            It is ignored.
+        $sample_domain
+
+        Returns
+        -------
+        array of shape (n_rows, n_components_)
+            The components, in the order of ``X``'s rows.
+        """
         return self.fit(X, y, sample_domain).embedding_
 
+    @shared_docs
     def adapt(self, Xs: Any, Xt: Any, ys: Any = None, yt: Any = None) -> tuple[Any, Floats]:
-        """Fit on a source, or a list of them, and a target, and give the embedding of each.
+        """Fit on a source and a target, and give the embedding of each.
 
-        ``ys`` and ``yt`` are ignored.
+        Parameters
+        ----------
+        $Xs_Xt
+        ys, yt : None
+            They are ignored.
+
+        Returns
+        -------
+        $Zs_Zt
         """
         rows = stack(Xs, Xt)
         return rows.split(self._fit(rows.X, rows.domains, feature_names(rows.parts[0])).embedding_)

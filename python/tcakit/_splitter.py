@@ -61,7 +61,18 @@ class LabeledKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None, **roles: Any) -> int:
-        """The number of folds. The arguments are ignored."""
+        """Give the number of folds.
+
+        Parameters
+        ----------
+        X, y, groups, **roles : any
+            They are ignored.
+
+        Returns
+        -------
+        int
+            ``n_splits``.
+        """
         return self.n_splits
 
     def split(
@@ -77,6 +88,7 @@ class LabeledKFold(BaseCrossValidator):
         Parameters
         ----------
         X : matrix of shape (n_rows, n_features)
+            The rows of all domains. Only their number is read.
         y : array of shape (n_rows,) or (n_rows, n_outputs)
             The labels, with NaN, None or a mask on unlabelled rows.
         groups : array of shape (n_rows,), optional
@@ -90,6 +102,7 @@ class LabeledKFold(BaseCrossValidator):
         Yields
         ------
         train, test : arrays of int
+            The positions of the fold's training rows and of its test rows.
         """
         sample_domain = groups if sample_domain is None else sample_domain
         if sample_domain is None:

@@ -11,7 +11,24 @@ from tcakit import TCA, mmd
 
 
 def shifted_digits() -> tuple[Any, Any, Any, Any]:
-    """Xs, Xt, ys and yt. The target is every other image, on paper that darkens to the right."""
+    """Give scikit-learn's digits as two domains, to try things on.
+
+    The target is every other image, on paper that darkens to the right.
+
+    Returns
+    -------
+    Xs, Xt : arrays of shape (899, 64) and (898, 64)
+        The pixels of the source and of the target.
+    ys, yt : arrays of shape (899,) and (898,)
+        Their digits.
+
+    Examples
+    --------
+    >>> from tcakit.quickstart import shifted_digits
+    >>> Xs, Xt, ys, yt = shifted_digits()
+    >>> Xs.shape, Xt.shape
+    ((899, 64), (898, 64))
+    """
     X, y = load_digits(return_X_y=True)
     shading = np.tile(np.linspace(0, 20, 8), 8)
     return X[::2], X[1::2] + shading, y[::2], y[1::2]
