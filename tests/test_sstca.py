@@ -101,5 +101,6 @@ def test_a_bad_graph_is_refused(graph, message):
 
 def test_the_cost_of_a_large_graph_is_announced():
     X = np.random.default_rng(0).normal(size=(1_500_000, 2))
+    model = SSTCA(n_landmarks=50, max_memory=4e9, neighbor_search="exact")
     with pytest.raises(UserWarning, match=r"graph .* about \d+ .*graph=, or set graph_weight=0"):
-        SSTCA(n_landmarks=50, max_memory=4e9).fit(X, X[:, 0] > 0, np.where(X[:, 1] > 0, 1, -1))
+        model.fit(X, X[:, 0] > 0, np.where(X[:, 1] > 0, 1, -1))

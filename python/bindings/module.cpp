@@ -113,17 +113,23 @@ void bind_functions(py::module_& m) {
                             const Kernel& kernel, const Runtime& runtime) {
     released([&, view = output_view(out)] { kernel_matrix(X, Y, view, kernel, runtime); });
   });
-  m.def("nearest_neighbors", [](const MatrixView& X, Index k, const Runtime& runtime) {
-    Neighbors found = released([&] { return nearest_neighbors(X, k, runtime); });
-    return py::make_tuple(to_array(std::move(found.indices), {X.rows, k}),
-                          to_array(std::move(found.squared_distances), {X.rows, k}));
+  m.def(
+      "nearest_neighbors",
+      [](const MatrixView& X, Index k, const Runtime& runtime, NeighborSearch search,
+         std::uint64_t seed) {
+        Neighbors found = released([&] { return nearest_neighbors(X, k, runtime, search, seed); });
+        return py::make_tuple(to_array(std::move(found.indices), {X.rows, k}),
+                              to_array(std::move(found.squared_distances), {X.rows, k}),
+                              found.recall);
+      },
+      py::arg(), py::arg(), py::arg(), py::arg("search") = NeighborSearch::exact,
+      py::arg("seed") = 0);
+  m.def("knn_laplacian", [](const MatrixView& X, Index k, std::optional<double> sigma,
+                            const Runtime& runtime, NeighborSearch search, std::uint64_t seed) {
+    SparseMatrix l = released([&] { return knn_laplacian(X, k, sigma, runtime, search, seed); });
+    return py::make_tuple(to_array(std::move(l.values)), to_array(std::move(l.columns)),
+                          to_array(std::move(l.offsets)));
   });
-  m.def("knn_laplacian",
-        [](const MatrixView& X, Index k, std::optional<double> sigma, const Runtime& runtime) {
-          SparseMatrix l = released([&] { return knn_laplacian(X, k, sigma, runtime); });
-          return py::make_tuple(to_array(std::move(l.values)), to_array(std::move(l.columns)),
-                                to_array(std::move(l.offsets)));
-        });
   m.def(
       "mmd",
       [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel, bool unbiased,

@@ -28,6 +28,7 @@ void describe_option(py::dict& kinds, const char* name, T Options::* /*member*/)
 inline void bind_options(py::module_& m) {
   bind_enum<Method>(m, "Method", method_names);
   bind_enum<KernelType>(m, "KernelType", kernel_names);
+  bind_enum<NeighborSearch>(m, "NeighborSearch", neighbor_search_names);
   bind_enum<Scaling>(m, "Scaling", std::array{"unit", "whiten"});
   bind_enum<ClassNames::Kind>(m, "ClassKind", std::array{"text", "integer", "real", "boolean"});
   py::class_<ClassNames>(m, "ClassNames")
@@ -52,11 +53,11 @@ inline void bind_options(py::module_& m) {
 
 inline py::dict to_dict(const Report& r) {
   using namespace py::literals;
-  return py::dict("route"_a = r.route, "isa"_a = r.isa, "threads"_a = r.threads,
-                  "passes"_a = r.passes, "solves"_a = r.solves, "residual"_a = r.residual,
-                  "converged"_a = r.converged, "stored_fraction"_a = r.stored_fraction,
-                  "approximation_error"_a = r.approximation_error,
-                  "seconds"_a = py::dict(py::cast(r.seconds)));
+  return py::dict(
+      "route"_a = r.route, "isa"_a = r.isa, "threads"_a = r.threads, "passes"_a = r.passes,
+      "solves"_a = r.solves, "residual"_a = r.residual, "converged"_a = r.converged,
+      "stored_fraction"_a = r.stored_fraction, "approximation_error"_a = r.approximation_error,
+      "seconds"_a = py::dict(py::cast(r.seconds)), "neighbor_recall"_a = r.neighbor_recall);
 }
 
 inline py::dict to_dict(const Config& c) {

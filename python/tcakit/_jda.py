@@ -9,23 +9,71 @@ from sklearn.base import clone
 from tcakit._adapter import Adapter
 from tcakit._columns import Codes, Floats
 from tcakit._dataset import Dataset, Labeler
+from tcakit._docs import shared_docs
 from tcakit._weights import fit_weighted
 
 
+@shared_docs
 class JDA(Adapter):
-    """TCA that also brings each class's means together, using pseudo-labels on the target.
+    """Joint Distribution Adaptation: TCA that also brings each class's means together.
 
-    It takes the parameters of :class:`TCA` but ``label_kernel``, and these. Its ``mu`` is on
-    another scale, as its MMD matrix has norm 1.
+    The target's classes are unknown, so it guesses them from the embedding. These guesses are the
+    pseudo-labels. It solves again with them, and guesses again, until they repeat.
 
     Parameters
     ----------
-    estimator : classifier, optional
-        Makes the pseudo-labels from the embedding. None is 1-NN on rows scaled to unit length.
-    max_iter : int
+    $n_components
+    $kernel_parameters
+    mu : float, default=0.1
+        A smaller value removes more of the shift between domains, and a larger one keeps more
+        variance. Its scale is not that of TCA's ``mu``, as JDA's MMD matrix has norm 1.
+    $scaling
+    estimator : scikit-learn classifier, optional
+        What makes the pseudo-labels from the embedding. None takes the class of the nearest
+        labelled row, after scaling each row to length 1.
+    max_iter : int, default=10
         The most solves. It stops sooner once the pseudo-labels repeat.
     balance : float, optional
-        BDA's weight on the class terms, from 0 to 1. None weighs both terms alike.
+        The weight of the class terms against the domain term, from 0 to 1, as in Balanced
+        Distribution Adaptation. None weighs both alike.
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    random_state : int or NumPy generator, optional
+        The seed of the landmarks, the solver's start and the approximate search for neighbours.
+        None is a fixed seed, so fits repeat.
+    $verbose
+    $landmarks
+    $class_shares
+    neighbor_search : {"auto", "exact", "approximate"}, default="auto"
+        How the nearest labelled rows are found. The exact search takes quadratic time. The
+        approximate one takes linear time, is exact on small input, and gives its recall in
+        ``report_.neighbor_recall``. "auto" is approximate only in a fit with landmarks.
+
+    Attributes
+    ----------
+    $embedding_attributes
+    $share_attributes
+    $feature_attributes
+    n_iter_ : int
+        The number of solves that were made.
+
+    Examples
+    --------
+    The classes differ in column 0 and the domains in column 1.
+
+    >>> import numpy as np
+    >>> from tcakit import JDA
+    >>> ys = np.arange(200) % 2
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> Xs[:, 0] += 6 * ys
+    >>> Xt[:, 0] += 6 * ys
+    >>> Xt[:, 1] += 3
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> Zs, Zt = JDA(2).adapt(Xs, Xt, ys)
+    >>> bool(KNeighborsClassifier().fit(Zs, ys).score(Zt, ys) > 0.9)
+    True
     """
 
     __module__ = "tcakit"
@@ -53,6 +101,7 @@ class JDA(Adapter):
         verbose: bool = False,
         landmarks: Any = None,
         class_shares: Any = None,
+        neighbor_search: str = "auto",
     ) -> None:
         super().__init__(
             n_components,
@@ -72,10 +121,12 @@ class JDA(Adapter):
             landmarks=landmarks,
         )
         self.class_shares = class_shares
+        self.neighbor_search = neighbor_search
         self.estimator = estimator
         self.max_iter = max_iter
         self.balance = balance
 
+    @shared_docs
     def fit(  # type: ignore[override]
         self,
         X: Any,
@@ -86,9 +137,17 @@ class JDA(Adapter):
     ) -> "JDA":
         """Learn the components from the rows of all domains.
 
-        A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
-        the mask ``labeled`` says so. A whole number in ``sample_weight`` counts as that many copies
-        of the row.
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_domain
+        $labeled
+        $sample_weight
+
+        Returns
+        -------
+        self
         """
         self._fit(X, y, sample_domain, embed=False, labeled=labeled, sample_weight=sample_weight)
         return self

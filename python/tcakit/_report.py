@@ -5,20 +5,45 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Report:
-    """A fitted estimator's ``report_``.
+    """How a fit was computed and what it reached: a fitted estimator's ``report_``.
 
     Attributes
     ----------
-    route : dense, stored, tiled, features, wide, sparse or nystrom.
-    isa : The instruction set: baseline, avx2 or avx512.
-    threads : The threads that the fit could use.
-    passes : Products with the kernel matrix, or sweeps that sum over the rows.
-    solves : Eigenproblems solved; above 1 for JDA only.
-    residual : The largest relative residual among the components.
-    converged : Whether that is within ``tol``.
-    stored_fraction : The share of the kernel matrix's tiles that were kept in memory.
-    approximation_error : For Nyström, the share of the kernel's trace that the landmarks miss.
-    seconds : Time by phase.
+    route : str
+        The way that the fit was computed: "dense", "stored", "tiled", "features", "wide", "sparse"
+        or "nystrom". Only the last is approximate.
+    isa : str
+        The processor's instruction set that was used: "baseline", "avx2" or "avx512".
+    threads : int
+        The number of threads that the fit could use.
+    passes : int
+        The number of products with the kernel matrix, or of sweeps that sum over the rows.
+    solves : int
+        The number of eigenproblems solved, which is above 1 for JDA only.
+    residual : float
+        The largest relative residual among the components, or their rounding error if that is
+        larger.
+    converged : bool
+        Whether the residual is within ``tol``.
+    stored_fraction : float
+        The share of the kernel matrix that was kept in memory.
+    approximation_error : float or None
+        With landmarks, the share of the kernel's trace that they miss. None for an exact fit.
+    seconds : dict
+        The time that each phase took, by its name.
+    neighbor_recall : float or None
+        The share of the true neighbours that the approximate search found, estimated on a sample
+        of rows: for SSTCA's graph, or for JDA's last pseudo-labels. None if the search was exact,
+        or there was none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import TCA
+    >>> X = np.random.default_rng(0).normal(size=(500, 4))
+    >>> report = TCA(2, n_landmarks=50).fit(X, sample_domain=np.arange(500) % 2).report_
+    >>> report.route, report.converged
+    ('nystrom', True)
     """
 
     route: str
@@ -31,3 +56,4 @@ class Report:
     stored_fraction: float
     approximation_error: float | None
     seconds: dict[str, float]
+    neighbor_recall: float | None = None

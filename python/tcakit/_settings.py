@@ -21,6 +21,9 @@ def make_options(
     options.kernel = make_kernel(kernel, gamma, degree, coef0, function)
     scalings = _core.Scaling.__members__
     options.scaling = scalings[choice("scaling", params["scaling"], scalings)]
+    searches = _core.NeighborSearch.__members__
+    search = choice("neighbor_search", params.get("neighbor_search", "auto"), searches)
+    options.neighbor_search = searches[search]
     options.seed = seed_of(params["random_state"])
     for name, (whole, optional) in _core.numeric_options.items():
         # The core leaves mu to each method, but every estimator names its own.
@@ -58,6 +61,7 @@ def params_of(options: _core.Options, names: _core.ClassNames | None = None) -> 
         "scaling": options.scaling.name,
         "random_state": options.seed or None,
         "class_shares": "estimate" if options.estimate_shares else None,
+        "neighbor_search": options.neighbor_search.name,
         **{name: getattr(options, name) for name in _core.numeric_options},
     }
     if options.class_shares:

@@ -3,25 +3,69 @@
 from typing import Any, ClassVar
 
 from tcakit._adapter import Adapter
+from tcakit._docs import shared_docs
 
 
+@shared_docs
 class SSTCA(Adapter):
-    """TCA whose components also depend on the labels and keep near neighbours together.
+    """Semi-supervised TCA: components that also follow the labels and keep neighbours together.
 
-    It takes the parameters of :class:`TCA`, and these.
+    It adds two terms to :class:`TCA`. One favours components that depend on the known labels. The
+    other penalises components that differ between rows that a graph of nearest neighbours joins.
 
     Parameters
     ----------
-    label_weight : float
-        The labels' share of the objective, from 0 to 1.
-    graph_weight : float
-        The weight of the graph term. Larger values take more passes; 0 builds no graph.
-    n_neighbors : int
-        Neighbours of each row in the graph.
+    $n_components
+    $kernel_parameters
+    mu : float, default=0.01
+        A smaller value removes more of the shift between domains, and a larger one keeps more
+        variance.
+    $scaling
+    label_weight : float, default=0.01
+        The labels' share of the objective, from 0 to 1. With 0, no labels are needed.
+    graph_weight : float, default=1e-5
+        The weight of the graph term. Larger values take more passes, and 0 builds no graph.
+    n_neighbors : int, default=5
+        The number of neighbours that the graph joins each row to.
     sigma : float, optional
-        The width of the edge weights. None gives the root mean square edge length.
-    label_kernel : {"auto", "delta", "linear"}
-        Whether y holds classes or real targets. "auto" takes strings and whole numbers as classes.
+        The width σ of the edge weights, exp(−‖x − y‖² / 2σ²). None gives the root mean square
+        length of the edges.
+    $label_kernel
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    random_state : int or NumPy generator, optional
+        The seed of the landmarks, the solver's start and the approximate search for neighbours.
+        None is a fixed seed, so fits repeat.
+    $verbose
+    $landmarks
+    $class_shares
+    neighbor_search : {"auto", "exact", "approximate"}, default="auto"
+        How the graph's neighbours are found. The exact search takes quadratic time. The
+        approximate one takes linear time, is exact on small input, and gives its recall in
+        ``report_.neighbor_recall``. "auto" is approximate only in a fit with landmarks.
+
+    Attributes
+    ----------
+    $embedding_attributes
+    $share_attributes
+    $feature_attributes
+
+    Examples
+    --------
+    The classes differ in column 0 and the domains in column 1. The component follows the classes.
+
+    >>> import numpy as np
+    >>> from tcakit import SSTCA
+    >>> ys = np.arange(200) % 2
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> Xs[:, 0] += 6 * ys
+    >>> Xt[:, 0] += 6 * ys
+    >>> Xt[:, 1] += 3
+    >>> Zs, Zt = SSTCA(1, kernel="linear").adapt(Xs, Xt, ys)
+    >>> bool(abs(np.corrcoef(Zt[:, 0], ys)[0, 1]) > 0.9)
+    True
     """
 
     __module__ = "tcakit"
@@ -52,6 +96,7 @@ class SSTCA(Adapter):
         verbose: bool = False,
         landmarks: Any = None,
         class_shares: Any = None,
+        neighbor_search: str = "auto",
     ) -> None:
         super().__init__(
             n_components,
@@ -71,12 +116,14 @@ class SSTCA(Adapter):
             landmarks=landmarks,
         )
         self.class_shares = class_shares
+        self.neighbor_search = neighbor_search
         self.label_weight = label_weight
         self.graph_weight = graph_weight
         self.n_neighbors = n_neighbors
         self.sigma = sigma
         self.label_kernel = label_kernel
 
+    @shared_docs
     def fit(  # type: ignore[override]
         self,
         X: Any,
@@ -88,15 +135,26 @@ class SSTCA(Adapter):
     ) -> "SSTCA":
         """Learn the components from the rows of all domains.
 
-        A negative integer in ``sample_domain`` marks a target, whose ``y`` is never read unless
-        the mask ``labeled`` says so. ``graph``, a symmetric matrix of affinities, takes the
-        place of the nearest-neighbour graph. A whole number in ``sample_weight`` counts as that
-        many copies of the row, in the graph too.
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_domain
+        $labeled
+        graph : matrix of shape (n_rows, n_rows), optional
+            Symmetric affinities between the rows, none negative, to use in place of the graph of
+            nearest neighbours.
+        $sample_weight
+
+        Returns
+        -------
+        self
         """
         given = {"labeled": labeled, "graph": graph, "sample_weight": sample_weight}
         self._fit(X, y, sample_domain, embed=False, **given)
         return self
 
+    @shared_docs
     def adapt(  # type: ignore[override]
         self,
         Xs: Any,
@@ -108,6 +166,17 @@ class SSTCA(Adapter):
     ) -> tuple[Any, Any]:
         """Fit on a labelled source and a target, and give the embedding of each.
 
-        The arguments are those of :meth:`TCA.adapt`, and ``graph`` covers the stacked rows.
+        Parameters
+        ----------
+        $Xs_Xt
+        $ys
+        graph : square matrix, optional
+            Affinities as for :meth:`fit`, over the sources' rows and then the target's.
+        $yt
+        $stacked_weight
+
+        Returns
+        -------
+        $Zs_Zt
         """
         return self._adapt(Xs, Xt, ys, yt, graph=graph, sample_weight=sample_weight)

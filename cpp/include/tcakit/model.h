@@ -29,6 +29,8 @@ struct Report {
   std::optional<double> approximation_error;
   std::vector<std::pair<std::string, double>> seconds;  // by phase
   std::vector<Warning> warnings;
+  // The share of the true neighbours that an approximate search found, estimated on a sample.
+  std::optional<double> neighbor_recall{};
 };
 
 // What the user calls the classes. `kind` lets Python give back numbers as numbers.

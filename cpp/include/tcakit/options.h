@@ -37,6 +37,14 @@ enum class Scaling : std::uint8_t {
   whiten,  // WᵀBW = I
 };
 
+// How neighbours are found. Small input is always searched exactly.
+enum class NeighborSearch : std::uint8_t {
+  automatic,    // approximate in a fit with landmarks, and otherwise exact
+  exact,        // in quadratic time
+  approximate,  // in linear time, with an estimate of the recall
+};
+inline constexpr std::array neighbor_search_names{"auto", "exact", "approximate"};
+
 // Your own kernel. Given two blocks of rows A and B, it returns the A.rows × B.rows block of K. The
 // blocks hold doubles, and are sparse if the fitted rows were. It must be symmetric. It is called
 // on the calling thread and may throw. Copies share one function, and compare equal.
@@ -106,6 +114,9 @@ struct Options {
   // The target's shares are estimated, or given in the order of the classes' numbers.
   bool estimate_shares = false;
   std::vector<double> class_shares{};
+
+  // For SSTCA's graph and JDA's pseudo-labels. An approximate search depends on the seed.
+  NeighborSearch neighbor_search = NeighborSearch::automatic;
 };
 
 enum class Range : std::uint8_t { any, positive, not_negative, count, share };
@@ -131,6 +142,7 @@ void for_each_option(const Visit& visit) {
   visit("balance", &Options::balance, Range::share);
   visit("estimate_shares", &Options::estimate_shares, Range::any);
   visit("class_shares", &Options::class_shares, Range::share);
+  visit("neighbor_search", &Options::neighbor_search, Range::any);
 }
 
 }  // namespace tcakit

@@ -26,16 +26,22 @@ struct Neighbors {
   Index k = 0;
   std::vector<Index> indices;
   std::vector<double> squared_distances;
+  // If the search was approximate: the share of the true neighbours found, estimated on a sample.
+  std::optional<double> recall{};
 };
 
-// Exact and Euclidean. A row is not its own neighbour, and a tie goes to the lower index.
+// Euclidean. A row is not its own neighbour. The exact search gives a tie to the lower index. The
+// approximate one gives true distances, and the same result on any number of threads.
 TCAKIT_API Neighbors nearest_neighbors(const MatrixView& X, Index n_neighbors,
-                                       const Runtime& runtime = {});
+                                       const Runtime& runtime = {},
+                                       NeighborSearch search = NeighborSearch::exact,
+                                       std::uint64_t seed = 0);
 
 // D − M, with Mᵢⱼ = exp(−‖xᵢ − xⱼ‖² / 2σ²) where either row is a neighbour of the other.
 // An unset sigma is the root mean square edge length.
 TCAKIT_API SparseMatrix knn_laplacian(const MatrixView& X, Index n_neighbors,
-                                      std::optional<double> sigma = {},
-                                      const Runtime& runtime = {});
+                                      std::optional<double> sigma = {}, const Runtime& runtime = {},
+                                      NeighborSearch search = NeighborSearch::exact,
+                                      std::uint64_t seed = 0);
 
 }  // namespace tcakit

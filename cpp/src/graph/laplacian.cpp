@@ -5,7 +5,6 @@
 #include "base/check.h"
 #include "base/columns.h"
 #include "base/input.h"
-#include "graph/neighbors.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
@@ -148,9 +147,10 @@ SparseMatrix given_laplacian(const Context& context, const MatrixView& affinitie
 }
 
 SparseMatrix knn_laplacian(const MatrixView& X, Index n_neighbors, std::optional<double> sigma,
-                           const Runtime& runtime) {
+                           const Runtime& runtime, NeighborSearch search, std::uint64_t seed) {
   if (sigma) check_positive(*sigma, "sigma");
-  return heat_laplacian(Context(runtime), nearest_neighbors(X, n_neighbors, runtime), sigma);
+  return heat_laplacian(Context(runtime), nearest_neighbors(X, n_neighbors, runtime, search, seed),
+                        sigma);
 }
 
 }  // namespace tcakit

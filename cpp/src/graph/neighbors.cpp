@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/check.h"
-#include "base/input.h"
 #include "base/parallel.h"
 #include "graph/candidates.h"
 #include "kernel/schedule.h"
@@ -68,18 +67,23 @@ Neighbors neighbors_within(const Context& context, const Rows& rows, Index k) {
   return lists.finish(context);
 }
 
-std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
-                                     const Rows& references) {
+Neighbors neighbors_among(const Context& context, const Rows& queries, const Rows& references,
+                          Index k) {
   const PackedRows<double> right(context, references, median_packing(references));
   const PackedRows<double> left(context, queries, right.packing());
   const TileScratch<double> scratch(context);
-  CandidateLists lists(context, queries, references, 1);
+  CandidateLists lists(context, queries, references, k);
   parallel_for(context, left.panels(), [&](Index i, int worker) {
     for (Index j = 0; j < right.panels(); ++j) {
       search_tile(context, {left, i, right, j}, lists, scratch[worker], worker);
     }
   });
-  return lists.finish(context).indices;
+  return lists.finish(context);
+}
+
+std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
+                                     const Rows& references) {
+  return neighbors_among(context, queries, references, 1).indices;
 }
 
 double neighbor_bytes(const Rows& rows) { return packed_bytes(rows, 8); }
@@ -98,14 +102,6 @@ double seconds_for_neighbors(const Context& context, const Rows& rows) {
   const Index tiles = TileSchedule::tiles_for(ceil_div(rows.count(), tile_size));
   // Screening a tile adds about this long.
   return (seconds + 4e-6) * static_cast<double>(tiles) / context.threads();
-}
-
-Neighbors nearest_neighbors(const MatrixView& X, Index n_neighbors, const Runtime& runtime) {
-  const Context context(runtime);
-  context.enter("graph");
-  check_matrix(context, X, "X");
-  check_neighbor_count(n_neighbors, X.rows);
-  return neighbors_within(context, Rows(X), n_neighbors);
 }
 
 }  // namespace tcakit

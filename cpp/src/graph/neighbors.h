@@ -1,5 +1,7 @@
 #pragma once
 
+// The exact search, which compares every pair of rows.
+
 #include "base/rows.h"
 #include "tcakit/pairwise.h"
 
@@ -7,6 +9,10 @@ namespace tcakit {
 
 // Each row's k nearest among the other rows.
 Neighbors neighbors_within(const Context& context, const Rows& rows, Index k);
+
+// Each query's k nearest references.
+Neighbors neighbors_among(const Context& context, const Rows& queries, const Rows& references,
+                          Index k);
 
 // Each query's nearest reference.
 std::vector<Index> nearest_reference(const Context& context, const Rows& queries,

@@ -33,6 +33,8 @@ class Formulation {
   virtual bool adapts() const = 0;
   // The shares that it took the targets' classes to have, if any.
   virtual Mat class_shares() const { return {}; }
+  // Of its last search for neighbours, if that was approximate.
+  virtual std::optional<double> neighbor_recall() const { return std::nullopt; }
 };
 
 std::unique_ptr<Formulation> formulate(const Setting& setting);

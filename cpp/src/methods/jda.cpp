@@ -6,30 +6,13 @@
 #include <cmath>
 
 #include "base/check.h"
-#include "graph/neighbors.h"
+#include "graph/neighbor_index.h"
 #include "methods/shift.h"
 
 namespace tcakit {
 namespace {
 
 using Classes = std::vector<std::int32_t>;
-
-Classes nearest_labels(const Context& context, Mat embedding, Classes classes) {
-  std::vector<Index> labelled;
-  std::vector<Index> unlabelled;
-  for (Index i = 0; i < embedding.rows(); ++i) {
-    embedding.row(i).stableNormalize();
-    (classes[i] >= 0 ? labelled : unlabelled).push_back(i);
-  }
-  if (unlabelled.empty()) return classes;
-  const Rows rows(view_of(embedding));
-  const std::vector<Index> nearest =
-      nearest_reference(context, rows.select(unlabelled), rows.select(labelled));
-  for (Index u = 0; u < length(unlabelled); ++u) {
-    classes[unlabelled[u]] = classes[labelled[nearest[u]]];
-  }
-  return classes;
-}
 
 class Jda : public ShiftFormulation {
  public:
@@ -42,6 +25,9 @@ class Jda : public ShiftFormulation {
     const Index mixed = setting_.set.domains().count + (shift_.uses_shares() ? known_.width : 0);
     demand.bytes += 96 * rows + 4 * 8 * real(mixed) * real(mixed + known_.width);
     demand.bytes_per_component += 4 * 8 * rows;  // the embedding, and its copies in the search
+    if (search_for(setting_.options).approximate) {
+      demand.bytes += NeighborIndex::bytes(setting_.set.rows().count(), 0, 1);
+    }
     demand.roomy = true;
     demand.solves = (real(setting_.options.max_iter) + 1) / 2;
     return demand;
@@ -62,6 +48,8 @@ class Jda : public ShiftFormulation {
     return with_classes_aligned();
   }
 
+  std::optional<double> neighbor_recall() const override { return recall_; }
+
  private:
   static const Labels& checked_labels(TrainingSet& set) {
     require(set.whole(),
@@ -80,7 +68,34 @@ class Jda : public ShiftFormulation {
         .minimise(setting_.options.mu.value_or(0.1), ridge_term());
   }
 
-  Classes pseudo_labels(const Fitted& fitted) const {
+  // Each unlabelled row takes the class of the labelled row that is nearest in direction.
+  Classes nearest_labels(Mat embedding) {
+    const Context& context = setting_.context;
+    Classes classes = known_.codes;
+    Classes known_classes;
+    std::vector<Index> labelled;
+    std::vector<Index> unlabelled;
+    for (Index i = 0; i < embedding.rows(); ++i) {
+      embedding.row(i).stableNormalize();
+      (classes[i] >= 0 ? labelled : unlabelled).push_back(i);
+      if (classes[i] >= 0) known_classes.push_back(classes[i]);
+    }
+    if (unlabelled.empty()) return classes;
+    const Rows rows(view_of(embedding));
+    const Rows queries = rows.select(unlabelled);
+    const Search search = search_for(setting_.options);
+    const NeighborIndex index(context, rows.select(labelled),
+                              queries.select_owned(trial_rows(queries.count(), 1, search.seed)), 1,
+                              search, known_classes);
+    recall_ = index.recall();
+    warned_ = warned_ || index.warn_if_poor(context);
+    const std::vector<Index> nearest = index.search(context, queries).indices;
+    for (Index u = 0; u < length(unlabelled); ++u)
+      classes[unlabelled[u]] = known_classes[nearest[u]];
+    return classes;
+  }
+
+  Classes pseudo_labels(const Fitted& fitted) {
     const Context& context = setting_.context;
     const Solution& solution = fitted.solution;
     Mat embedding = solution.embedding.size() > 0
@@ -90,7 +105,7 @@ class Jda : public ShiftFormulation {
       scale_columns(embedding, solution.energies.cwiseSqrt().cwiseInverse());
     }
     const PseudoLabeler& labeler = setting_.set.data().pseudo_labeler;
-    if (!labeler) return nearest_labels(context, std::move(embedding), known_.codes);
+    if (!labeler) return nearest_labels(std::move(embedding));
 
     Classes classes = labeler(view_of(embedding), known_.codes);
     require(classes.size() == known_.codes.size(), "the pseudo-labeler gave ", classes.size(),
@@ -138,6 +153,8 @@ class Jda : public ShiftFormulation {
   std::shared_ptr<const ThinFactor> marginal_;
   double marginal_norm_ = 0;  // ‖L‖
   std::shared_ptr<const Classes> classes_;
+  std::optional<double> recall_;
+  bool warned_ = false;  // of a poor search
 };
 
 }  // namespace

@@ -2,8 +2,8 @@
 //   B = K H (γ Y Yᵀ + (1 − γ) I) H K,   A = K (L + λ𝓛) K + μI.
 
 #include "base/check.h"
-#include "base/forecast.h"
 #include "graph/laplacian.h"
+#include "graph/neighbor_index.h"
 #include "graph/neighbors.h"
 #include "methods/label_term.h"
 #include "methods/shift.h"
@@ -11,6 +11,11 @@
 
 namespace tcakit {
 namespace {
+
+struct NeighborGraph {
+  TermPtr term;
+  std::optional<double> recall;
+};
 
 class Sstca : public ShiftFormulation {
  public:
@@ -25,6 +30,7 @@ class Sstca : public ShiftFormulation {
   }
 
   Demand demand() const override { return demand_; }
+  std::optional<double> neighbor_recall() const override { return recall_; }
 
   Objective objective(Space& space) override {
     const Options& options = setting_.options;
@@ -65,30 +71,37 @@ class Sstca : public ShiftFormulation {
     for (Index i = 0; i < rows.count(); ++i) copies += std::max(weight_at(weights, i), 1.0);
     if (real(k) >= copies) check_neighbor_count(k, rows.count());
     demand_ = demand_ + Roughness::demand(rows.count() * (2 * std::min(k, rows.count()) + 1));
-    demand_.bytes += neighbor_bytes(rows);
+    demand_.bytes +=
+        search_bytes(rows, std::min(k, rows.count() - 1), search_for(setting_.options));
   }
 
-  TermPtr search() const {
+  TermPtr search() {
     const Context& context = setting_.context;
     TrainingSet& set = setting_.set;
     const Index k = setting_.options.n_neighbors;
     const std::optional<double> sigma = setting_.options.sigma;
-    return set.memo().get<Roughness>("graph", {real(k), sigma.value_or(0)}, [&] {
-      const Rows& rows = set.rows();
-      if (rows.count() >= forecast_rows) {
-        warn_if_long(context, seconds_for_neighbors(context, rows),
-                     text("the exact neighbour graph of ", rows.count(), " rows"),
-                     ", with or without n_landmarks; give graph=, or set graph_weight=0");
-      }
+    const Search how = search_for(setting_.options);
+    std::vector<double> parameters{real(k), sigma.value_or(0)};
+    if (how.approximate) {
+      // In two halves, as a double cannot hold every seed.
+      parameters.push_back(static_cast<std::uint32_t>(how.seed));
+      parameters.push_back(static_cast<std::uint32_t>(how.seed >> 32U));
+    }
+    const auto graph = set.memo().get<NeighborGraph>("graph", parameters, [&] {
       context.enter("graph");
-      const Neighbors neighbors = neighbors_within(context, rows, std::min(k, rows.count() - 1));
-      return std::make_shared<Roughness>(
+      const Rows& rows = set.rows();
+      const Neighbors neighbors = search_within(context, rows, std::min(k, rows.count() - 1), how);
+      const auto term = std::make_shared<Roughness>(
           heat_laplacian(context, neighbors, sigma, set.weights(), k), set.weights());
+      return std::make_shared<NeighborGraph>(NeighborGraph{term, neighbors.recall});
     });
+    recall_ = graph->recall;
+    return graph->term;
   }
 
   Demand demand_;
   TermPtr graph_;  // the user's own
+  std::optional<double> recall_;
 };
 
 }  // namespace

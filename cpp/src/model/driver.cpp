@@ -107,6 +107,7 @@ Model::State finish(const Context& context, const Formulation& method, const Opt
   state.eigenvectors = to_matrix(std::exchange(solution.vectors, {}));
   state.class_shares = to_matrix(method.class_shares());
   state.report = std::move(fitted.report);
+  state.report.neighbor_recall = method.neighbor_recall();
   state.report.isa = context.simd().name;
   state.report.threads = context.threads();
   if (options.scaling == Scaling::whiten) {

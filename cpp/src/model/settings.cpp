@@ -37,6 +37,7 @@ void check_range(const char* name, const std::vector<T>& values, Range range) {
 void check_options(const Options& options) {
   require(static_cast<std::size_t>(options.method) < method_names.size(), "the method is unknown");
   require(options.scaling <= Scaling::whiten, "the scaling is unknown");
+  require(options.neighbor_search <= NeighborSearch::approximate, "the neighbor_search is unknown");
   check_kernel(options.kernel);
   const double tol = options.tol.value_or(default_tolerance(false));
   require(tol >= 1e-15 && tol < 1, "tol=", tol, " must be at least 1e-15 and below 1");

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with TCAKIT_ISA_NAME and TCAKIT_ISA_TABLE to match.
 
 #include "simd/distances.h"
+#include "simd/nearest.h"
 #include "simd/product.h"
 #include "simd/reflections.h"
 
@@ -35,6 +36,7 @@ constexpr TileLoops<T> tile_loops() noexcept {
 
 const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(),
                                 screen<double>,  update_and_apply,     rotate,
-                                reflect,         sparse_product};
+                                reflect,         sparse_product,       scan_points,
+                                squared_distance};
 
 }  // namespace tcakit::simd

@@ -70,6 +70,29 @@ struct CsrRows {
   Index rows;
 };
 
+// Points are scanned in strips of this many, by at most so many queries at once.
+constexpr Index point_strip = 16, most_scanned = 8;
+// Offsets are cut to this size, so that the sum of their squares stays finite in float32.
+constexpr float largest_offset = 1e15F;
+
+// Queries that visit a group of points. Each query has a list of its nearest points so far, in
+// increasing order. An entry is the bits of a squared distance in float32, above a point's number.
+struct PointScan {
+  // Offsets from the origin, times the scale. Coordinate k of a strip's point j is at
+  // [k · point_strip + j]. The last strip is filled up with infinity.
+  const float* points;
+  const std::uint32_t* numbers;
+  Index count, depth;
+  const double* origin;
+  double scale;
+  const double* queries;         // row-major
+  const std::int32_t* visitors;  // positions among the queries
+  Index visitor_count;
+  std::uint64_t* lists;
+  Index list_size;
+  float* scratch;  // most_scanned · depth
+};
+
 struct Table {
   const char* name;
   TileLoops<double> f64;
@@ -87,6 +110,9 @@ struct Table {
   // out ← A · dense.
   void (*sparse_product)(const CsrRows& a, const double* dense, Index dense_stride, Index cols,
                          double* out, Index out_stride);
+  // Offers each point to each visitor's list.
+  void (*scan_points)(const PointScan&);
+  double (*squared_distance)(const double* x, const double* y, Index size);
 };
 
 extern const Table baseline_table;
