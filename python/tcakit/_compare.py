@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_array
 
 from tcakit._candidates import fit_for_rows, linear_baseline
 from tcakit._columns import Floats, factorize
+from tcakit._docs import shared_docs
 from tcakit._input import as_matrix
 from tcakit._labels import could_be_classes, known_labels, resolve_label_kernel
 from tcakit._options import integer, seed_of
@@ -38,12 +40,27 @@ class CandidateScore:
 
     Attributes
     ----------
-    score, score_error : float
-        The metric on the pooled out-of-fold predictions, and its bootstrap standard error.
-    gain, gain_error : float
-        The score less that of no adaptation, and the standard error of this paired difference.
+    score : float
+        The metric on the out-of-fold predictions of all folds together. Higher is better.
+    score_error : float
+        The score's standard error, from resampling the labelled rows.
+    gain : float
+        The score less that of no adaptation.
+    gain_error : float
+        The gain's standard error, from resampling the same rows for both models.
     pvalue : float
-        Of a paired permutation test of the gain, multiplied by the number of pairs of candidates.
+        The p-value of a paired permutation test of the gain, multiplied by the number of pairs of
+        candidates. At 0.05 or below, the gain or loss is unlikely to be chance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import DomainScaler, compare
+    >>> y = np.arange(60) % 2
+    >>> X = np.random.default_rng(0).normal(size=(60, 2)) + 4 * y[:, None]
+    >>> row = compare({"scaled": DomainScaler()}, X, X + 9, y, y).scores["scaled"]
+    >>> row.score > 0.9, row.gain > 0, row.pvalue < 0.05
+    (True, True, True)
     """
 
     __module__ = "tcakit"
@@ -58,10 +75,12 @@ class CandidateScore:
 class Comparison:
     """The result of :func:`compare`. Printing it gives a table and a verdict.
 
+    :func:`tcakit.plot.comparison` draws it.
+
     Attributes
     ----------
     scores : dict of CandidateScore
-        By name, the best first. One name is "no adaptation".
+        Each candidate's row by its name, with the best first. One name is "no adaptation".
     best : str
         The name with the highest score. No adaptation wins a tie.
     tied : list of str
@@ -71,7 +90,21 @@ class Comparison:
     rows : array of int
         The positions of the labelled rows in ``Xt``.
     predictions : dict of arrays
-        By name, the out-of-fold predictions for those rows.
+        Each candidate's out-of-fold predictions for those rows, by its name.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import DomainScaler, compare
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> few = np.where(np.arange(200) < 20, Xt[:, 0], np.nan)
+    >>> result = compare({"scaled": DomainScaler()}, Xs, Xt + 5, Xs[:, 0], few)
+    >>> list(result.scores), result.scoring, len(result.rows)
+    (['scaled', 'no adaptation'], 'r2', 20)
+    >>> print(result)
+    r2 on 20 target labels, ± one standard error
+    ...
+    'scaled' is better than every other candidate.
     """
 
     __module__ = "tcakit"
@@ -82,10 +115,13 @@ class Comparison:
     rows: NDArray[np.intp] = field(repr=False, compare=False)
     predictions: dict[str, NDArray[Any]] = field(repr=False, compare=False)
 
-    def __str__(self) -> str:
-        # Every score shows three digits or more.
+    def _decimals(self) -> int:
+        """Enough for every score to show three digits or more."""
         sizes = [abs(row.score) for row in self.scores.values() if 0 < abs(row.score) < np.inf]
-        decimals = max(0, 2 - int(np.floor(np.log10(min(sizes, default=0.5)))))
+        return max(0, 2 - int(np.floor(np.log10(min(sizes, default=0.5)))))
+
+    def __str__(self) -> str:
+        decimals = self._decimals()
         cells = [["", "score", "gain", "p-value"]]
         for name, row in self.scores.items():
             score = f"{row.score:.{decimals}f} ± {row.score_error:.{decimals}f}"
@@ -156,6 +192,18 @@ def _check_metric(scorer: PooledScorer, name: str, model: Any) -> None:
         raise ValueError("scoring is undefined on the labels of yt; they may lack a class")
 
 
+def _baseline_input(X: Any) -> Any:
+    """The candidates may encode a raw table, but the default baseline cannot."""
+    try:
+        return check_array(as_matrix(X), accept_sparse=True, input_name="X")
+    except ValueError as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise ValueError(
+            "the default baseline needs numbers without gaps, so give baseline= a pipeline that "
+            f"prepares the table as the candidates do ({cause})"
+        ) from error
+
+
 def _out_of_fold(
     model: Any, data: Stacked, folds: NDArray[np.intp], classes: NDArray[Any] | None
 ) -> Responses:
@@ -203,6 +251,7 @@ def judge(
     return table, [name for name in others if pvalue(*sorted([name, best])) > LEVEL]
 
 
+@shared_docs
 def compare(
     candidates: Mapping[str, Any],
     Xs: Any,
@@ -225,27 +274,27 @@ def compare(
     candidates : mapping from name to model
         A model is any classifier, regressor, adapter or pipeline; clones are fitted. One that takes
         no ``sample_domain`` is trained on the labelled rows. The baseline follows an adapter.
-    Xs : matrix, or list of matrices
-        The sources.
-    Xt : matrix
-        The target.
-    ys : array, or list of arrays
+    $Xs_Xt
+    ys : array of shape (n_source_rows,), or list of arrays
         The sources' labels, or None if they have none.
-    yt : array
-        A label for each row of the target, with NaN or None on its unlabelled rows.
+    yt : array of shape (n_target_rows,)
+        A label for each row of the target, with NaN or None on its unlabelled rows. At least two
+        rows must have one; :func:`rows_to_label` picks rows that are worth labelling.
     scoring : str or scorer, optional
         The name of a scikit-learn metric, or the result of ``make_scorer``. Higher is better. None
         is accuracy or R².
     baseline : classifier or regressor, optional
-        The model called "no adaptation". None is logistic or ridge regression on scaled columns.
+        The model called "no adaptation". None is logistic or ridge regression on scaled columns,
+        so a table with text, dates or gaps needs a pipeline here that prepares it.
     n_splits : int, default=5
-        The folds, and so the fits of each candidate. With fewer labels, each is a fold.
+        The number of folds, and so of fits of each candidate. With fewer labels, each is a fold.
     random_state : int or NumPy generator, optional
-        Draws the folds and the resamples. None is a fixed seed.
+        The seed of the folds and the resamples. None is a fixed seed.
 
     Returns
     -------
     Comparison
+        Each candidate's score and gain, the best one, and those that cannot be told from it.
 
     Examples
     --------
@@ -283,7 +332,7 @@ def compare(
         raise ValueError(f"scoring={metric} is a metric; give make_scorer({metric})")
     scorer = PooledScorer(get_scorer(scoring), truth, classes)
     if baseline is None:
-        X = as_matrix(data.X, "the default baseline's input")
+        X = _baseline_input(data.X)
         baseline = linear_baseline(X, classes is not None, metric.startswith(BALANCED_METRICS))
     models = {BASELINE: baseline}
     for name, model in candidates.items():

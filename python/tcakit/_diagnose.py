@@ -21,6 +21,7 @@ from tcakit._classifier import TransferClassifier
 from tcakit._columns import Codes, Mask
 from tcakit._dataset import Dataset
 from tcakit._diagnosis import Diagnosis, Measures
+from tcakit._docs import shared_docs
 from tcakit._input import row_count, stack_domains, without_empty_columns
 from tcakit._labels import read_labels
 from tcakit._options import integer, seed_of
@@ -222,13 +223,15 @@ def _dimensions(source: Any, target: Any) -> float:
     return float(np.trace(gram) ** 2 / np.square(gram).sum()) if gram.any() else 0.0
 
 
+@shared_docs
 def diagnose(
     model: Any, Xs: Any, Xt: Any, ys: Any = None, *, max_rows: int = 2000, random_state: Any = None
 ) -> Diagnosis:
     """Compare the source and the target before and after adapting. Print the result.
 
     With ``ys``, it also fits a transfer predictor as a reference. Adapting has probably done harm
-    if it moves the model's predictions away from the reference's.
+    if it moves the model's predictions away from the reference's. Several sources are measured as
+    one. No label of the target is needed.
 
     Parameters
     ----------
@@ -236,20 +239,18 @@ def diagnose(
         An adapter, an adapted or transfer predictor, or a pipeline that holds one. If it is not
         fitted, a clone is. In a pipeline, "before" is what the first adapting step is given. A bare
         adapter is judged with 5 nearest neighbours.
-    Xs : matrix, or list of matrices
-        The sources. Several are measured as one.
-    Xt : matrix
-        The target.
-    ys : array, or list of arrays, optional
+    $Xs_Xt
+    ys : array of shape (n_source_rows,), or list of arrays, optional
         The sources' labels. Without them only "collapsed" and "no_shift" can be raised.
     max_rows : int, default=2000
         The most rows of the sources, and of the target, to measure.
     random_state : int or NumPy generator, optional
-        Draws the rows and the folds. None is a fixed seed.
+        The seed of the sampled rows and the folds. None is a fixed seed.
 
     Returns
     -------
     Diagnosis
+        The measures before and after, the estimated class shares, and any warnings.
 
     Examples
     --------

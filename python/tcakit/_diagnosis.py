@@ -19,8 +19,11 @@ class Measures:
 
     Attributes
     ----------
-    mmd, mmd_pvalue : float
-        The squared MMD, with an RBF kernel as wide as that space's median distance.
+    mmd : float
+        The squared maximum mean discrepancy between the domains, with an RBF kernel as wide as that
+        space's median distance. It is near 0 if they are alike.
+    mmd_pvalue : float
+        The p-value of a permutation test of the MMD. A small one says that the domains differ.
     domain_score : float
         Cross-validated AUC of telling the domains apart; 0.5 is chance.
     source_score : float or None
@@ -49,8 +52,12 @@ class Diagnosis:
 
     Attributes
     ----------
-    before, after : Measures
-        On the input and on the embedding. For a transfer predictor, "after" is on its output.
+    before : Measures
+        The figures on the adapter's input. ``mmd``, ``mmd_pvalue`` and ``domain_score`` say how far
+        apart the domains are. ``source_score``, ``balanced_score``, ``agreement`` and
+        ``share_error`` say how a model does there. ``help(found.before)`` defines each.
+    after : Measures
+        The same figures on the embedding or, for a transfer predictor, on its output.
     variance_kept : float
         The share of the variance within the domains that a linear map recovers.
     dimensions : float
@@ -58,9 +65,20 @@ class Diagnosis:
     warnings : dict
         A message for each of "disagreement", "class_shares", "lost_labels", "collapsed" and
         "no_shift" that applies.
-    source_shares, class_shares : dict
-        Each class's share of the source, and its estimated share of the target. They are empty
-        without classes.
+    source_shares : dict
+        Each class's share of the source's sampled rows. It is empty without classes.
+    class_shares : dict
+        Each class's estimated share of the target. It is empty without classes.
+        :func:`tcakit.plot.class_shares` draws both.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import DomainScaler, diagnose
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 100, 3))
+    >>> found = diagnose(DomainScaler(), Xs, Xt + 4)
+    >>> found.before.domain_score > 0.9, found.after.domain_score < 0.6, found.warnings
+    (True, True, {})
     """
 
     before: Measures
