@@ -1,6 +1,5 @@
-"""From two domains to predictions, a diagnosis and a picture."""
+"""From two domains to predictions and a diagnosis."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from reference import shifted_clusters
@@ -87,22 +86,3 @@ def test_diagnose_scores_a_regression_and_takes_few_rows():
     assert 0 <= diagnose(TCA(3), Xs[:10], Xt[:10], ys[:10]).after.domain_score <= 1
     with pytest.raises(ValueError, match="10 rows or more"):
         diagnose(TCA(), Xs, Xt[:5])
-
-
-def test_plots_draw_the_data_on_the_given_axes():
-    plt.switch_backend("Agg")
-    model = TCA(4)
-    model.adapt(Xs, Xt)
-    figure, axes = plt.subplots(2, 2)
-    assert (
-        tcakit.plot.before_after(model, Xs, Xt, np.array(["$^$", "_b", "c"])[ys], axes=axes) is axes
-    )
-    figure.canvas.draw()
-    assert [len(dots.get_offsets()) for dots in axes[0, 1].collections] == [150, 120]
-    assert len(axes[1, 1].get_legend().get_texts()) == 4
-    assert tcakit.plot.before_after(TCA(1), sparse.csr_array(Xs), Xt).shape == (2,)
-    assert len(tcakit.plot.before_after(model, Xs, Xt, Xs[:, :2])[0, 0].figure.axes) == 5
-    np.testing.assert_array_equal(
-        tcakit.plot.spectrum(model).lines[0].get_ydata(), model.eigenvalues_
-    )
-    plt.close("all")
