@@ -92,3 +92,14 @@ def test_sparse_rows_are_judged_as_dense_ones(columns):
     S = sparse.hstack([sparse.csr_array((80, 900)), X], format="csr")
     found = diagnose(TCA(3), S[:40], S[40:], X[:40, 1] > 0)
     assert figures_of(found) == pytest.approx(figures_of(expected), rel=1e-8)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_sample_of_a_raw_table_is_drawn_as_that_of_its_encoding(pair, frame):
+    Xs, Xt, ys, _ = pair
+    tables = [frame({"size": X[:, 0], "kind": np.where(X[:, 1] > 0, "a", "b")}) for X in (Xs, Xt)]
+    encoder = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    encoded = [np.c_[X[:, 1] > 0, X[:, 1] <= 0, X[:, 0]].tolist() for X in (Xs, Xt)]
+    found = plot.before_after(make_pipeline(encoder, TCA(3)), *tables, ys, max_rows=30)
+    expected = plot.before_after(TCA(3), *encoded, ys, max_rows=30)
+    np.testing.assert_allclose(dots(found), dots(expected), atol=1e-8)

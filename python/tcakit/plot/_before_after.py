@@ -19,8 +19,8 @@ from tcakit.plot._plane import Plane, limits_of, principal_plane, probability_pl
 from tcakit.plot._sampling import sample_groups
 
 TITLES = {"ys": "source label", "yt": "target label", "predictions": "prediction"}
-# In inches. The figure is wider than its panels by its widest legend.
-PANELS_WIDTH, ROW_HEIGHT = 8.8, 3.3
+# In inches. The figure is wider than its panels by its widest legend, and by any colour bar.
+PANELS_WIDTH, ROW_HEIGHT, BAR_WIDTH = 8.8, 3.3, 1.2
 # Fewer rows of a class may be outliers themselves, and so do not widen the limits.
 FEWEST_CLASS_ROWS = 5
 
@@ -58,10 +58,10 @@ def _shading(known: list[Known], zoom: bool) -> Any:
     return style.pyplot.cm.ScalarMappable(style.pyplot.Normalize(*ends), style.VALUE_SHADES)
 
 
-def _widen_for_legends(figure: Any) -> None:
+def _widen_for_legends(figure: Any, has_bar: bool) -> None:
     legends = [ax.get_legend() for ax in figure.axes if ax.get_legend()]
     widest = max(legend.get_window_extent().width for legend in legends)
-    figure.set_figwidth(PANELS_WIDTH + widest / figure.dpi)
+    figure.set_figwidth(PANELS_WIDTH + widest / figure.dpi + has_bar * BAR_WIDTH)
 
 
 @shared_docs
@@ -185,5 +185,5 @@ def before_after(
         else:
             add_colour_bar(ax, colouring, shading)
     if is_new:
-        _widen_for_legends(grid[0, 0].figure)
+        _widen_for_legends(grid[0, 0].figure, shading is not None)
     return np.asarray(axes)
