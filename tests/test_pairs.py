@@ -4,11 +4,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import shifted_clusters
+from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
-from tcakit import JDA, MIDA, MMDE, SSTCA, TCA, AdaptedClassifier
+from tcakit import (
+    JDA,
+    MIDA,
+    MMDE,
+    SSTCA,
+    TCA,
+    AdaptedClassifier,
+    AdaptedRegressor,
+    TransferClassifier,
+)
 
 X, Y, _ = shifted_clusters([40, 30, 50])
 DOMAINS = np.repeat([1, 2, -1], [40, 30, 50])
@@ -68,3 +79,35 @@ def test_mmde_and_set_output_take_several_sources():
 def test_arguments_that_do_not_go_together(Xs, ys, yt, message):
     with pytest.raises(ValueError, match=message):
         JDA().adapt(Xs, TARGET, ys, yt)
+
+
+@pytest.mark.parametrize("model", [TCA(2), AdaptedClassifier(), TransferClassifier()], ids=repr)
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((X[:70], Y[:70], TARGET), "the order is Xs, Xt, ys"),
+        ((X[:70], pd.DataFrame(Y[:70]), pd.DataFrame(TARGET)), "the order is Xs, Xt, ys"),
+        (({"a": X[:40], "b": X[40:70]}, TARGET, LABELS), "for several sources a list"),
+        ((pd.DataFrame(X[:70]), TARGET, "class"), r"Xs.pop\('class'\)"),
+        ((X[:70], TARGET, Y[:70], Y[70:75]), "Xt has 50 rows; give an entry for each"),
+    ],
+)
+def test_a_common_mistake_is_named(model, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        model.adapt(*arguments)
+
+
+def test_what_only_looks_like_a_mistake_is_taken():
+    assert TCA(2).adapt(sparse.dok_array(X[:70]), TARGET)[1].shape == (50, 2)
+    assert AdaptedRegressor(TCA(2)).adapt(X[:50], TARGET, X[:50]).shape == TARGET.shape
+
+
+@pytest.mark.parametrize(
+    "join",
+    [make_pipeline, make_union, lambda step: make_column_transformer((step, [0, 1])), clone],
+    ids=["pipeline", "union", "columns", "bare"],
+)
+def test_an_adapter_needs_a_step_that_adapts(join):
+    assert AdaptedClassifier(join(TCA(2))).adapt(SOURCES, TARGET, LABELS).shape == (50,)
+    with pytest.raises(ValueError, match="adapts nothing"):
+        AdaptedClassifier(join(StandardScaler())).adapt(SOURCES, TARGET, LABELS)

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -36,6 +37,13 @@ AdaptedType = TypeVar("AdaptedType", bound="_Adapted")
 def _as_matrix(rows: Any) -> Any:
     """A frame becomes an array. The rows that a scaler leaves sparse stay so."""
     return rows if sparse.issparse(rows) else np.asarray(rows)
+
+
+def _cannot_take_domains(adapter: Any) -> bool:
+    """Whether this is one of scikit-learn's own transformers, with no step that adapts."""
+    if not type(adapter).__module__.startswith("sklearn."):
+        return False
+    return not get_routing_for_object(adapter).consumes("fit_transform", ["sample_domain"])
 
 
 class _Adapted(MetaEstimatorMixin, BaseEstimator):
@@ -198,6 +206,11 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         adapter = TCA() if self.adapter is None else clone(self.adapter)
         if not hasattr(adapter, "transform"):
             raise ValueError(f"adapter={adapter!r} cannot map new rows; use TCA, SSTCA or JDA")
+        if _cannot_take_domains(adapter):
+            raise ValueError(
+                f"adapter={type(adapter).__name__} adapts nothing, as it takes no sample_domain; "
+                "join it to a method, as in make_pipeline(encoder, TCA())"
+            )
         for name, value in adapter.get_params().items():
             if name.rpartition("__")[2] == "label_kernel" and value == "auto":
                 adapter.set_params(**{name: self._label_kernel})

@@ -134,7 +134,8 @@ ys : array of shape (n_source_rows,), or list of arrays
 """,
     "yt": """
 yt : array of shape (n_target_rows,), optional
-    Any labels that are known in the target, with NaN or None on its other rows.
+    Any labels that are known in the target, with NaN or None on its other rows. They are matched
+    to the rows by position, not by a frame's index.
 """,
     "Zs_Zt": """
 Zs : array of shape (n_source_rows, n_components_), or list of arrays

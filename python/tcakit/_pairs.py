@@ -1,5 +1,6 @@
 """The arguments of ``adapt`` as those of ``fit``: one or more sources above a target."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,8 +76,30 @@ def _stack_labels(
     ), labelled
 
 
+def _shape(values: Any) -> tuple[int, ...]:
+    """The shape of an array, frame or series; () for anything else."""
+    return tuple(getattr(values, "shape", ()))
+
+
+def _refuse_common_mistakes(Xs: Any, Xt: Any, ys: Any, yt: Any) -> None:
+    """Name the slips that the later checks would report only as a wrong shape or type."""
+    source, target, labels = _shape(Xs), _shape(Xt), _shape(ys)
+    if isinstance(Xs, Mapping) and not source:  # SciPy's DOK matrix is a mapping too.
+        raise ValueError("Xs is a mapping; give a data frame, or for several sources a list")
+    if isinstance(ys, str):
+        raise ValueError(f"ys={ys!r} must be the labels themselves, such as Xs.pop({ys!r})")
+    if len(source) == 2 and target[:1] == source[:1] and target[1:] != source[1:] == labels[1:]:
+        raise ValueError("Xt is shaped like labels and ys like rows; the order is Xs, Xt, ys")
+    if target and _shape(yt) and _shape(yt)[0] < target[0]:
+        raise ValueError(
+            f"yt has shape {_shape(yt)}, but Xt has {target[0]} rows; give an entry for each, "
+            "with NaN or None where the label is not known"
+        )
+
+
 def stack(Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, *, as_frames: bool = False) -> Stacked:
     """With ``as_frames``, frames stay frames, for pipeline steps that use their names."""
+    _refuse_common_mistakes(Xs, Xt, ys, yt)
     is_list = _holds_matrices(Xs)
     parts = [*Xs, Xt] if is_list else [Xs, Xt]
     names = [f"Xs[{i}]" for i in range(len(Xs))] + ["Xt"] if is_list else ["Xs", "Xt"]

@@ -61,6 +61,14 @@ def rows_to_label(
     >>> from tcakit import rows_to_label
     >>> rows_to_label([[0], [1], [2], [20], [21], [22]], 2).tolist()
     [1, 4]
+
+    Give their labels to any ``adapt`` as ``yt``, which has an entry for every row.
+
+    >>> import numpy as np
+    >>> yt = np.full(6, None)
+    >>> yt[[1, 4]] = ["sound", "worn"]
+    >>> yt.tolist()
+    [None, 'sound', None, None, 'worn', None]
     """
     X = without_empty_columns(as_matrix(Xt, "Xt"))
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="Xt")
