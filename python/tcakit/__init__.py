@@ -30,9 +30,9 @@ from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._classifier import TransferClassifier
 from tcakit._compare import CandidateScore, Comparison, compare
 from tcakit._config import __version__, show_config
-from tcakit._core import MemoryLimitError
 from tcakit._diagnose import diagnose
 from tcakit._diagnosis import Diagnosis
+from tcakit._errors import MemoryLimitError
 from tcakit._jda import JDA
 from tcakit._load import load
 from tcakit._mida import MIDA
