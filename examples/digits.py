@@ -17,19 +17,20 @@ from tcakit import JDA, AdaptedClassifier, diagnose
 def main(path: str, figure: str) -> None:
     file = loadmat(path)
     usps, mnist = normalize(file["X_src"].T), normalize(file["X_tar"].T)
-    labels = file["Y_src"].ravel()
+    labels = file["Y_src"].ravel() - 1  # The file counts the digits from 1.
 
     nearest = make_pipeline(Normalizer(), KNeighborsClassifier(1))
     model = AdaptedClassifier(JDA(kernel="primal"), nearest)
     predicted = model.adapt(usps, mnist, labels)
 
     # The target's labels serve only to score the result.
-    truth = file["Y_tar"].ravel()
+    truth = file["Y_tar"].ravel() - 1
     print(f"MNIST accuracy without adapting: {nearest.fit(usps, labels).score(mnist, truth):.1%}")
     print(f"MNIST accuracy with JDA: {(predicted == truth).mean():.1%}")
 
     print(diagnose(model, usps, mnist, labels))
-    tcakit.plot.before_after(model, usps, mnist, labels)[0, 0].figure.savefig(figure, dpi=85)
+    axes = tcakit.plot.before_after(model, usps, mnist, labels, domain_names=["USPS", "MNIST"])
+    axes[0, 0].figure.savefig(figure, dpi=85)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Builds the core with plain CMake, runs its tests, and uses it as an installed package."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -9,10 +10,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from reference import shifted_clusters
+from stand_ins import gas_batches
 
 import tcakit
+from examples import serve
 
 ROOT = Path(__file__).parents[1]
 # The test extra puts cmake and ninja beside the interpreter, which need not be on the path.
@@ -136,3 +140,33 @@ def test_a_cpp_predictor_serves_in_python(examples, tmp_path):
     assert repr(model) == "TransferClassifier()"
     assert list(model.predict([[5, 0], [8, 0]])) == ["sound", "worn"]
     assert list(model.predict([[0, 0], [3, 0]], sample_domain=[1, 1])) == ["sound", "worn"]
+
+
+def test_the_serving_example_agrees_with_python_and_gains(examples, tmp_path):
+    scores = serve.main(gas_batches(tmp_path), examples / "predict_csv", tmp_path / "figure.png")
+    assert scores["gap"] < 1e-12
+    assert scores["TransferClassifier in C++"] > max(90, scores["logistic, no adaptation"] + 15)
+
+
+def test_the_csv_program_finds_columns_by_name_and_names_a_fault(examples, tmp_path):
+    X, y, domains = shifted_clusters([40, 30], features=2)
+    rows = pd.DataFrame(X, columns=["flow, l/s", 'bore"'])
+    model = tcakit.TransferClassifier().fit(rows, np.array(["a,b", '"', "é"])[y], domains)
+    model.save(tmp_path / "model.tcakit")
+
+    def answer(text):
+        command = [examples / "predict_csv", tmp_path / "model.tcakit"]
+        return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+
+    exported = rows.iloc[:, ::-1].assign(note="x").to_csv(index=False, lineterminator="\r\n")
+    found = pd.read_csv(io.BytesIO(answer(f"\ufeff{exported}\r\n").stdout))
+    assert list(found.pop("class")) == list(model.predict(rows))
+    np.testing.assert_allclose(found, model.predict_proba(rows), atol=1e-12)
+    for text, cause in [
+        (rows.iloc[:, 1:].to_csv(), b"must name the column 'flow, l/s'"),
+        (rows.mask(rows > 0).to_csv(), b"is not a number"),
+        (rows.to_csv() + "1,2\n", b"a row has 2 fields"),
+    ]:
+        refusal = answer(text)
+        assert refusal.returncode == 1
+        assert cause in refusal.stderr

@@ -1,21 +1,25 @@
-"""The quickstart, the examples and the manual's snippets."""
+"""The quickstart, and the snippets, links and reference of the manual."""
 
 import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pytest
 import sklearn
-from scipy.io import savemat
-from sklearn.datasets import load_digits
 
 import tcakit
-from examples import corn, digits, objective
+from examples import objective
 from tcakit import quickstart
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
+# A block of code that begins like this is quoted from a program, and does not run by itself.
+EXCERPT = re.compile(r"(?:#|//) From (\S+)\n(.*)", re.DOTALL)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def numbers(pattern, text):
@@ -44,41 +48,54 @@ def test_each_part_of_the_objective_is_needed(tmp_path):
     assert plt.imread(tmp_path / "figure.png").std() > 0
 
 
-def test_the_worked_examples_run_on_files_of_the_same_form(tmp_path, capsys):
-    plt.switch_backend("Agg")
-    X, y = load_digits(return_X_y=True)
-    savemat(
-        tmp_path / "d.mat",
-        {"X_src": X[:500].T, "X_tar": X[500:999].T + 9, "Y_src": y[:500], "Y_tar": y[500:999]},
-    )
-    digits.main(tmp_path / "d.mat", tmp_path / "digits.png")
-    assert numbers(r"([\d.]+)%", capsys.readouterr().out)[1] > 80
+def test_the_readme_shows_what_its_example_prints(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    first, *others = blocks(ROOT / "README.md", "python")
+    names = {}
+    for snippet in first, *others:
+        exec(snippet, names)
+    (promised,) = numbers(r"# ([\d.]+);", first)
+    assert float(capsys.readouterr().out) == pytest.approx(promised, abs=0.01)
 
-    rng = np.random.default_rng(0)
-    contents, bands = rng.normal(size=(80, 12)), rng.normal(size=(12, 70))
-    parts = {
-        "propvals": contents[:, :4],
-        "m5spec": contents @ bands,
-        "mp5spec": (contents + 3) @ bands + 1,
-    }
-    savemat(tmp_path / "c.mat", {name: {"data": values} for name, values in parts.items()})
-    corn.main(tmp_path / "c.mat", tmp_path / "corn.png")
-    errors = numbers(r"RMSE with.*: ([\d.]+)", capsys.readouterr().out)
-    assert sum(errors[::2]) < sum(errors[1::2]) / 2
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_snippets_run(page, tmp_path, monkeypatch):
+    plt.switch_backend("Agg")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    with sklearn.config_context():
+        for snippet in blocks(page, "python"):
+            if not EXCERPT.match(snippet):
+                exec(snippet, names)
     plt.close("all")
+
+
+def without_indents(text):
+    return "\n".join(line.strip() for line in text.strip().splitlines())
+
+
+def test_each_excerpt_is_in_its_program():
+    page = ROOT / "docs" / "examples.md"
+    excerpts = [EXCERPT.match(code) for code in blocks(page, "python") + blocks(page, "cpp")]
+    assert len(excerpts) == 5
+    for path, code in (excerpt.groups() for excerpt in excerpts):
+        program = without_indents((ROOT / path).read_text("utf-8"))
+        for part in code.split("\n...\n"):
+            assert without_indents(part) in program
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_snippets_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
-    plt.switch_backend("Agg")
-    monkeypatch.chdir(tmp_path)
-    text, names = page.read_text("utf-8"), {}
-    with sklearn.config_context():
-        for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-            exec(snippet, names)
-    plt.close("all")
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists()
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def names_in_code(text):
