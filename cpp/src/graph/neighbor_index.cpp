@@ -2,10 +2,124 @@
 
 #include "base/forecast.h"
 #include "base/input.h"
-#include "base/random.h"
 #include "graph/neighbors.h"
+#include "graph/sampling.h"
+#include "graph/tuning.h"
 
 namespace tcakit {
+
+struct TunedSearch {
+  std::unique_ptr<ApproximateSearch> search;
+  Tuning tuning;
+};
+
+namespace {
+
+// Up to so many references the exact search is about as fast. It skips the zeros of sparse rows.
+constexpr Index few_references = 8192, few_sparse_references = 32768;
+constexpr Index references_per_neighbor = 64;
+// Up to so many it costs little more than the most effort, and replaces a search that falls short.
+constexpr Index affordable_references = 50000;
+constexpr Index rows_per_poll = 4096;
+
+// One neighbour says less of the recall than several do.
+Index trial_size(Index k) { return k < 4 ? 512 : 256; }
+
+bool approximates(const Rows& references, Index k, Search search) {
+  const Index few = mostly_zero(references) ? few_sparse_references : few_references;
+  return search.approximate && references.count() < Shortlists::none &&
+         references.count() > std::max(few, references_per_neighbor * k);
+}
+
+// Whether to sketch the references, in the order in which the ways are tried.
+std::vector<bool> sketch_choices(const Rows& references) {
+  if (!Sketch::pays(references.cols())) return {false};
+  if (references.sparse()) return {true};  // the cells would otherwise hold them dense
+  return {true, false};
+}
+
+// Null if the exact search is the better one after all.
+std::unique_ptr<TunedSearch> tuned_search(const Context& context, const Rows& references, Index k,
+                                          const Trial& trial, std::uint64_t seed) {
+  auto tuned = std::make_unique<TunedSearch>();
+  for (const bool sketched : sketch_choices(references)) {
+    tuned->search.reset();
+    tuned->search =
+        std::make_unique<ApproximateSearch>(context, references, k, sketched, trial, seed);
+    tuned->tuning = tune(context, *tuned->search, trial);
+    if (tuned->tuning.on_target()) break;
+    if (references.count() <= affordable_references) return nullptr;
+  }
+  return tuned;
+}
+
+double approximate_bytes(const Rows& references, Index k, int threads) {
+  double most = references.count() <= affordable_references ? neighbor_bytes(references) : 0;
+  for (const bool sketched : sketch_choices(references)) {
+    const double per_thread =
+        Trial::bytes(references, trial_size(k), k) +
+        ApproximateSearch::bytes_per_thread(references, most_effort(k, sketched));
+    most = std::max(most, ApproximateSearch::bytes(references, sketched) + threads * per_thread);
+  }
+  return most;
+}
+
+void warn_of_recall(const Context& context, double recall) {
+  context.warn(Warning::Kind::data,
+               text("the approximate search found about ", std::lround(100 * recall),
+                    "% of the true nearest neighbours, as the rows spread in too many directions; "
+                    "neighbor_search='exact' finds all, in quadratic time"));
+}
+
+// Where row i found row j, it offers i to j's list too.
+void offer_in_return(const Context& context, Neighbors& neighbors) {
+  const Index k = neighbors.k;
+  for (Index i = 0; i * k < length(neighbors.indices); ++i) {
+    if (i % rows_per_poll == 0) context.poll();
+    for (Index e = i * k; e < (i + 1) * k; ++e) {
+      const double distance = neighbors.squared_distances[e];
+      Index* const indices = &neighbors.indices[neighbors.indices[e] * k];
+      double* const distances = &neighbors.squared_distances[neighbors.indices[e] * k];
+      if (distance >= distances[k - 1] || std::count(indices, indices + k, i) > 0) continue;
+      Index place = k - 1;
+      for (; place > 0 && distance < distances[place - 1]; --place) {
+        indices[place] = indices[place - 1];
+        distances[place] = distances[place - 1];
+      }
+      indices[place] = i;
+      distances[place] = distance;
+    }
+  }
+}
+
+Neighbors lists_of(const Neighbors& neighbors, const std::vector<Index>& rows) {
+  Neighbors some{neighbors.k, {}, {}};
+  for (const Index row : rows) {
+    for (Index e = row * some.k; e < (row + 1) * some.k; ++e) {
+      some.indices.push_back(neighbors.indices[e]);
+      some.squared_distances.push_back(neighbors.squared_distances[e]);
+    }
+  }
+  return some;
+}
+
+// Each row is its own nearest reference, so one more is searched for.
+std::optional<Neighbors> approximate_within(const Context& context, const Rows& rows, Index k,
+                                            std::uint64_t seed) {
+  const std::vector<Index> tried = trial_rows(rows.count(), k, seed);
+  const Trial trial(context, rows.select(tried), rows, k + 1, tried, {});
+  const auto tuned = tuned_search(context, rows, k + 1, trial, seed);
+  if (!tuned) return std::nullopt;
+  Neighbors neighbors = tuned->search->search_own(context, tuned->tuning.effort);
+  drop_selves(neighbors);
+  offer_in_return(context, neighbors);
+  const Tuning reached{tuned->tuning.effort, trial.score(lists_of(neighbors, tried))};
+  neighbors.recall = reached.score.recall;
+  if (reached.poor()) warn_of_recall(context, reached.score.recall);
+  return neighbors;
+}
+
+}  // namespace
 
 Search search_for(const Options& options) {
   return {options.neighbor_search == NeighborSearch::approximate ||
@@ -14,35 +128,46 @@ Search search_for(const Options& options) {
 }
 
 std::vector<Index> trial_rows(Index n_queries, Index k, std::uint64_t seed) {
-  Random random(seed);
-  const Index count = std::min<Index>(n_queries, k < 4 ? 512 : 256);
-  std::vector<Index> rows(count);
-  for (Index i = 0; i < count; ++i) {
-    const Index first = i * n_queries / count;
-    rows[i] = first + random.below((i + 1) * n_queries / count - first);
-  }
-  return rows;
+  return spread_sample(n_queries, trial_size(k), seed);
 }
 
-NeighborIndex::NeighborIndex(const Context& /*context*/, const Rows& references,
-                             const Rows& /*trial*/, Index k, Search /*search*/,
-                             Span<std::int32_t> /*classes*/)
-    : references_(references), k_(k) {}
+NeighborIndex::NeighborIndex(const Context& context, const Rows& references, const Rows& trial,
+                             Index k, Search search, Span<std::int32_t> classes)
+    : references_(references), k_(k) {
+  // A short trial holds all the queries, and would itself be their exact search.
+  if (!approximates(references, k, search) || trial.count() < trial_size(k)) return;
+  tuned_ = tuned_search(context, references, k, Trial(context, trial, references, k, {}, classes),
+                        search.seed);
+}
 
 Neighbors NeighborIndex::search(const Context& context, const Rows& queries) const {
-  return neighbors_among(context, queries, references_, k_);
+  if (!tuned_) return neighbors_among(context, queries, references_, k_);
+  Neighbors neighbors = tuned_->search->search(context, queries, tuned_->tuning.effort);
+  neighbors.recall = recall();
+  return neighbors;
 }
 
-std::optional<double> NeighborIndex::recall() const { return std::nullopt; }
-
-bool NeighborIndex::warn_if_poor(const Context& /*context*/) const { return false; }
-
-double NeighborIndex::bytes(Index references, Index cols, Index /*k*/) {
-  return 9 * real(references) * real(cols + 1);
+std::optional<double> NeighborIndex::recall() const {
+  return tuned_ ? std::optional(tuned_->tuning.score.recall) : std::nullopt;
 }
 
-Neighbors search_within(const Context& context, const Rows& rows, Index k, Search /*search*/) {
-  if (rows.count() >= forecast_rows) {
+bool NeighborIndex::warn_if_poor(const Context& context) const {
+  if (!tuned_ || !tuned_->tuning.poor()) return false;
+  warn_of_recall(context, tuned_->tuning.score.recall);
+  return true;
+}
+
+double NeighborIndex::bytes(Index references, Index cols, Index k, int threads) {
+  const Rows shape(MatrixView(static_cast<const double*>(nullptr), references, cols));
+  return search_bytes(shape, k, {true}, threads);
+}
+
+Neighbors search_within(const Context& context, const Rows& rows, Index k, Search search) {
+  if (approximates(rows, k, search)) {
+    std::optional<Neighbors> found = approximate_within(context, rows, k, search.seed);
+    if (found) return std::move(*found);
+  }
+  if (!search.approximate && rows.count() >= forecast_rows) {
     warn_if_long(context, seconds_for_neighbors(context, rows),
                  text("the exact neighbour graph of ", rows.count(), " rows"),
                  "; set neighbor_search='approximate' for linear time, give graph=, or set "
@@ -51,8 +176,9 @@ Neighbors search_within(const Context& context, const Rows& rows, Index k, Searc
   return neighbors_within(context, rows, k);
 }
 
-double search_bytes(const Rows& rows, Index /*k*/, Search /*search*/) {
-  return neighbor_bytes(rows);
+double search_bytes(const Rows& rows, Index k, Search search, int threads) {
+  return approximates(rows, k, search) ? approximate_bytes(rows, k + 1, threads)
+                                       : neighbor_bytes(rows);
 }
 
 Neighbors nearest_neighbors(const MatrixView& X, Index n_neighbors, const Runtime& runtime,

@@ -21,6 +21,8 @@ Search search_for(const Options& options);
 // The positions, in increasing order, of the queries on which an index tries its effort.
 std::vector<Index> trial_rows(Index n_queries, Index k, std::uint64_t seed);
 
+struct TunedSearch;
+
 // References that are indexed once, for any number of queries.
 class NeighborIndex {
  public:
@@ -38,15 +40,13 @@ class NeighborIndex {
   // Warns if it misses too much, and says whether it did.
   bool warn_if_poor(const Context& context) const;
 
-  // With the work of a search, but not its result.
-  static double bytes(Index references, Index cols, Index k);
+  // For dense references, with the work of a search but not its result.
+  static double bytes(Index references, Index cols, Index k, int threads = 1);
 
  private:
-  class Approximation;
-
   Rows references_;
   Index k_;
-  std::shared_ptr<const Approximation> approximation_;  // null if the search is exact
+  std::shared_ptr<const TunedSearch> tuned_;  // null if the search is exact
 };
 
 // Each row's k nearest among the other rows, with the recall if that was approximate. Warns if the
@@ -54,6 +54,6 @@ class NeighborIndex {
 Neighbors search_within(const Context& context, const Rows& rows, Index k, Search search);
 
 // The memory of that search beside its lists of neighbours.
-double search_bytes(const Rows& rows, Index k, Search search);
+double search_bytes(const Rows& rows, Index k, Search search, int threads);
 
 }  // namespace tcakit

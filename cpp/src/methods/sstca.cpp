@@ -71,8 +71,8 @@ class Sstca : public ShiftFormulation {
     for (Index i = 0; i < rows.count(); ++i) copies += std::max(weight_at(weights, i), 1.0);
     if (real(k) >= copies) check_neighbor_count(k, rows.count());
     demand_ = demand_ + Roughness::demand(rows.count() * (2 * std::min(k, rows.count()) + 1));
-    demand_.bytes +=
-        search_bytes(rows, std::min(k, rows.count() - 1), search_for(setting_.options));
+    demand_.bytes += search_bytes(rows, std::min(k, rows.count() - 1), search_for(setting_.options),
+                                  setting_.context.threads());
   }
 
   TermPtr search() {
