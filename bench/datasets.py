@@ -63,8 +63,8 @@ def clusters(rows: int, features: int, spacing: float = 1) -> tuple[Array, Array
     return X, y, np.where(np.arange(rows) < rows // 2, 1, -1)
 
 
-def fashion_mnist(rows: int) -> tuple[Array, Array, Array]:
-    """The first rows, with the second half at lower contrast on a grey ground as the target."""
+def fashion_images(rows: int) -> tuple[Array, Array]:
+    """Fashion-MNIST's first rows, with pixels from 0 to 1, and their classes."""
 
     def read(kind: str, header: int) -> Array:
         parts = [FASHION_MNIST / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k")]
@@ -72,10 +72,15 @@ def fashion_mnist(rows: int) -> tuple[Array, Array, Array]:
             [np.frombuffer(gzip.decompress(p.read_bytes()), "u1")[header:] for p in parts]
         )
 
-    X = read("images-idx3", 16).reshape(-1, 784)[:rows] / 255
+    return read("images-idx3", 16).reshape(-1, 784)[:rows] / 255, read("labels-idx1", 8)[:rows]
+
+
+def fashion_mnist(rows: int) -> tuple[Array, Array, Array]:
+    """The first rows, with the second half at lower contrast on a grey ground as the target."""
+    X, y = fashion_images(rows)
     X[rows // 2 :] *= 0.6
     X[rows // 2 :] += 0.3
-    return X, read("labels-idx1", 8)[:rows], np.where(np.arange(rows) < rows // 2, 1, -1)
+    return X, y, np.where(np.arange(rows) < rows // 2, 1, -1)
 
 
 def flights() -> tuple[Array, Array, Array]:
