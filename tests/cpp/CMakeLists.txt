@@ -24,6 +24,7 @@ if(TCAKIT_TESTS)
   if(NOT BUILD_SHARED_LIBS)
     tcakit_add_test(test_internals tcakit_internal)
     tcakit_add_test(test_solver tcakit_internal)
+    tcakit_add_test(test_neighbors tcakit_internal)
     # The linker sends the library's allocations to the test.
     tcakit_add_test(test_allocation)
     target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=calloc)
