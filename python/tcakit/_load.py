@@ -18,8 +18,37 @@ ESTIMATORS: dict[str, type[Adapter]] = {kind._method: kind for kind in (TCA, SST
 def load(path: str | os.PathLike[str]) -> Adapter | TransferClassifier | TransferRegressor:
     """Open a model that Python or C++ saved. No code in the file is run.
 
-    Raises OSError if it cannot be read, and ValueError if it is no model, or is truncated,
-    damaged or from a newer release.
+    Parameters
+    ----------
+    path : str or path-like
+        A file written by an estimator's ``save``, or by ``Model::save`` in C++, on any system.
+
+    Returns
+    -------
+    TCA, SSTCA, JDA, MIDA, TransferClassifier or TransferRegressor
+        A fitted estimator of the class that was saved. The file does not hold ``n_jobs`` or
+        ``verbose``, so these have their defaults.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be read.
+    ValueError
+        If it is no model, or is truncated, damaged or from a newer release.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import tcakit
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 50, 4))
+    >>> model = tcakit.TCA(2)
+    >>> Zs, Zt = model.adapt(Xs, Xt + 1)
+    >>> model.save("sensors.tcakit")
+    >>> again = tcakit.load("sensors.tcakit")
+    >>> again
+    TCA(n_components=2)
+    >>> np.allclose(again.transform(Xs), Zs)
+    True
     """
     model = _core.Model.load(path_bytes(path))
     if (info := _core.predictor_info(model)) is not None:
