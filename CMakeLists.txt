@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18...4.0)
-project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES CXX)
+project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES NONE)
+include(cpp/cmake/Compiler.cmake)
 
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
 option(TCAKIT_TESTS "Build the C++ tests" OFF)

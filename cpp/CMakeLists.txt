@@ -7,6 +7,10 @@ target_include_directories(tcakit_internal SYSTEM INTERFACE "${TCAKIT_EIGEN_DIR}
 target_compile_definitions(tcakit_internal INTERFACE Eigen=tcakit_eigen EIGEN_DONT_PARALLELIZE
                                                      EIGEN_MPL2_ONLY)
 target_compile_options(tcakit_internal INTERFACE -Wall -Wextra -fno-math-errno)
+if(WIN32)
+  # Unoptimised, Eigen's templates make more sections than a plain object file can hold.
+  target_compile_options(tcakit_internal INTERFACE ${TCAKIT_UNALIGNED_MOVES} -Wa,-mbig-obj)
+endif()
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -14,6 +18,15 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "simd/loops\\.cpp$")
+# A subfolder that is named after a system is compiled only for that system.
+if(WIN32)
+  set(other_systems "posix|linux|macos")
+elseif(APPLE)
+  set(other_systems "linux|windows")
+else()
+  set(other_systems "macos|windows")
+endif()
+list(FILTER sources EXCLUDE REGEX "/(${other_systems})/[^/]+$")
 add_library(tcakit ${sources})
 add_library(tcakit::tcakit ALIAS tcakit)
 target_compile_features(tcakit PUBLIC cxx_std_17)
@@ -58,7 +71,13 @@ endif()
 if(TCAKIT_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
 endif()
-if(TCAKIT_OPENMP AND OpenMP_CXX_FOUND)
+if(TCAKIT_OPENMP AND OpenMP_CXX_FOUND AND WIN32)
+  # The imported target names libgomp's DLL. With the flag, a host that links with -static gets
+  # the static library.
+  target_compile_options(tcakit PRIVATE -fopenmp)
+  target_link_libraries(tcakit PRIVATE -fopenmp)
+  set(TCAKIT_HAS_MINGW_OPENMP ON PARENT_SCOPE)
+elseif(TCAKIT_OPENMP AND OpenMP_CXX_FOUND)
   target_link_libraries(tcakit PRIVATE OpenMP::OpenMP_CXX)
   if(NOT BUILD_SHARED_LIBS)
     set(TCAKIT_HOST_LINKS_OPENMP ON PARENT_SCOPE)

@@ -25,6 +25,11 @@ ENVIRONMENT = {
     "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
 }
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF symbols")
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32" and not shutil.which("g++"),
+    reason="needs MinGW-w64's g++ on PATH; .ci/windows runs the C++ tests by itself",
+)
+LINUX_PROGRAMS = {"test_allocation", "test_containers"}
 
 
 def run(*command):
@@ -67,6 +72,8 @@ def examples(build, tmp_path_factory):
     "name", sorted(p.stem for p in (ROOT / "tests" / "cpp").glob("test_*.cpp"))
 )
 def test_program(build, name):
+    if name in LINUX_PROGRAMS and sys.platform != "linux":
+        pytest.skip("needs Linux's linker or control groups")
     assert "100% tests passed" in run(
         "ctest", "--test-dir", build, "-R", name, "--output-on-failure"
     )

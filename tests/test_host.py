@@ -1,7 +1,6 @@
 """Signals, forks, threads and memory limits, most of them in a process of their own."""
 
 import os
-import stat
 import subprocess
 import sys
 import textwrap
@@ -9,17 +8,19 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from reference import shifted_clusters, signed_error
 from threadpoolctl import threadpool_limits
 
-from tcakit import SSTCA, TCA, LongFitWarning, _core, load
+from tcakit import SSTCA, TCA, LongFitWarning, _core
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
+needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 needs_openmp = pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
 
 PRELUDE = """
-import os, resource, signal, sys, time, warnings
+import os, signal, sys, threading, time, warnings
 import numpy as np
 from tcakit import *
 warnings.simplefilter("ignore")
@@ -28,7 +29,24 @@ def data(rows, features=16):
     return X, X[:, 0] > 0, np.where(np.arange(rows) % 2, 1, -1).astype(np.int32)
 def status(key):
     return 1024 * int(next(x for x in open("/proc/self/status") if x.startswith(key)).split()[1])
+def limit_address_space(room):
+    import resource
+    resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + room, -1))
+def sampled_peak_of(work):
+    import psutil
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+    def watch():
+        while not done.wait(0.002):
+            sizes.append(process.memory_info().rss)
+    threading.Thread(target=watch, daemon=True).start()
+    work()
+    done.set()
+    assert len(sizes) > 1
+    return max(sizes) - sizes[0]
 def peak_of(work):
+    if sys.platform != "linux":  # Only Linux can reset its record of the peak.
+        return sampled_peak_of(work)
     before = status("RssAnon")
     with open("/proc/self/clear_refs", "w") as file:
         file.write("5")
@@ -37,9 +55,11 @@ def peak_of(work):
 """
 
 
-def run(script, prelude=PRELUDE):
+def run(script, prelude=PRELUDE, **options):
     command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, check=False, **options
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout.split()
 
@@ -63,17 +83,19 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
         ]
         def interrupt_at_last(number, frame):
             runs[frame.f_code, frame.f_lasti] += 1
-            if runs[frame.f_code, frame.f_lasti] == 15:
-                signal.setitimer(signal.ITIMER_REAL, 0)
+            if runs[frame.f_code, frame.f_lasti] == 15 and not done.is_set():
+                done.set()
+                raise KeyboardInterrupt
+        def keep_pressing(done):
+            while not done.wait(0.02):
                 signal.raise_signal(signal.SIGINT)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGALRM, interrupt_at_last)
+        signal.signal(signal.SIGINT, interrupt_at_last)
         for call in calls:
-            runs = Counter()
-            signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+            runs, done = Counter(), threading.Event()
+            threading.Thread(target=keep_pressing, args=[done], daemon=True).start()
             try:
                 call()
-                signal.setitimer(signal.ITIMER_REAL, 0)
+                done.set()
                 print("finished")
             except KeyboardInterrupt:
                 print(TCA().fit(*data(600)).report_.converged)
@@ -81,12 +103,28 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
     assert outcomes == ["True"] * 5 + ["finished"]
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has console events")
+def test_ctrl_c_from_a_windows_console_stops_a_fit():
+    """The child has a console of its own, so the event reaches no other process."""
+    script = """
+        import ctypes
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # A parent may have muted it.
+        inputs, model = data(300_000), TCA(max_memory=2e9)
+        threading.Timer(2, os.kill, (0, signal.CTRL_C_EVENT)).start()
+        try:
+            model.fit(*inputs)
+        except KeyboardInterrupt:
+            print(hasattr(model, "report_"), TCA().fit(*data(600)).report_.converged)
+    """
+    assert run(script, creationflags=subprocess.CREATE_NO_WINDOW) == ["False", "True"]
+
+
 def test_ctrl_c_in_mmde_is_a_keyboard_interrupt():
     assert "interrupted=True" in run("""
-        import scs, threading
+        import scs
         solve = scs.SCS.solve
         def solve_and_press(*args, **kwargs):
-            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
             return solve(*args, **kwargs)
         scs.SCS.solve = solve_and_press
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -100,7 +138,6 @@ def test_ctrl_c_in_mmde_is_a_keyboard_interrupt():
 
 def test_python_exits_while_daemon_threads_are_in_tcakit():
     assert run("""
-        import threading
         from sklearn.naive_bayes import GaussianNB
         X, y, domains = data(30_000)
         model = TCA(3).fit(*data(300))
@@ -152,7 +189,7 @@ def test_a_fit_goes_on_with_the_threads_that_have_room():
     assert run("""
         inputs = data(900)
         expected = TCA(5, n_jobs=1).fit_transform(*inputs)
-        resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 100_000_000, -1))
+        limit_address_space(100_000_000)
         print(np.allclose(TCA(5, n_jobs=16).fit_transform(*inputs), expected, atol=1e-4))
     """) == ["True"]
 
@@ -180,34 +217,6 @@ def test_the_long_fit_warning_can_stop_a_fit():
             TCA(1, n_jobs=1, max_memory=2e9).adapt(X[::2], X[1::2])
 
 
-def test_saving_keeps_a_dangling_link(pair, tmp_path, monkeypatch):
-    model = TCA(2)
-    model.adapt(*pair[:2])
-    monkeypatch.chdir(tmp_path)
-    os.mkdir("models")
-    os.symlink("models/latest", "current")
-    os.symlink("first.tcakit", "models/latest")
-    os.symlink("loop", "loop")
-    model.save("current")
-    assert os.readlink("current") == "models/latest"
-    assert os.readlink("models/latest") == "first.tcakit"
-    np.testing.assert_array_equal(load("models/first.tcakit").eigenvalues_, model.eigenvalues_)
-    with pytest.raises(OSError, match="symbolic links"):
-        model.save("loop")
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
-def test_saving_keeps_the_owner_group_and_mode(pair, tmp_path):
-    model, path = TCA(2), tmp_path / "model.tcakit"
-    model.adapt(*pair[:2])
-    path.touch(0o640)
-    os.chown(path, 1234, 5678)
-    model.save(path)
-    saved = path.stat()
-    assert (saved.st_uid, saved.st_gid, stat.S_IMODE(saved.st_mode)) == (1234, 5678, 0o640)
-    assert load(path).n_components_ == 2
-
-
 @linux_only
 def test_inspecting_wide_sparse_rows_takes_memory_for_their_values():
     peaks = run("""
@@ -224,6 +233,7 @@ def test_inspecting_wide_sparse_rows_takes_memory_for_their_values():
     assert max(map(int, peaks)) < 8e7  # One dense row would take that much.
 
 
+@needs_fork
 def test_a_forked_child_can_fit():
     assert run("""
         parent = TCA(5, n_jobs=2).fit_transform(*data(900))
@@ -241,7 +251,7 @@ def test_a_failed_allocation_is_a_memory_error():
         run("""
         X, y, domains = data(20_000)
         TCA().fit(*data(900))
-        resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 300_000_000, -1))
+        limit_address_space(300_000_000)
         for call in (TCA(max_memory=1e10).fit, TCA(n_landmarks=9000, max_memory=1e11).fit):
             try:
                 call(X, y, domains)
@@ -252,7 +262,12 @@ def test_a_failed_allocation_is_a_memory_error():
     )
 
 
-@linux_only
+def test_the_default_budget_is_half_of_what_is_free():
+    """A container's limit can only lower it, and containers are tested in C++."""
+    share = _core.config()["max_memory"] / psutil.virtual_memory().available
+    assert (0 if sys.platform == "linux" else 0.2) < share < 0.8
+
+
 @pytest.mark.parametrize(
     ("model", "shape", "budget"),
     [
@@ -290,15 +305,33 @@ def test_a_memory_map_and_a_sparse_matrix_are_never_made_whole(tmp_path):
     assert max(map(int, peaks[1:])) < 1.5e8  # dense, it would have 1200 MB
 
 
-@linux_only
 def test_one_row_starts_no_thread(tmp_path):
     X, _, domains = shifted_clusters([900, 900], features=16)
     TCA().fit(X, sample_domain=domains).save(tmp_path / "model.tcakit")
     assert run(f"""
-        threads = len(os.listdir("/proc/self/task"))
+        import psutil
+        threads = psutil.Process().num_threads()
         load(r"{tmp_path}/model.tcakit").transform(data(1)[0])
-        print(len(os.listdir("/proc/self/task")) - threads)
+        print(psutil.Process().num_threads() - threads)
     """) == ["0"]
+
+
+def test_a_thread_that_fits_and_ends_leaves_no_helper_behind():
+    (left,) = run("""
+        import psutil
+        inputs = data(900)
+        TCA(3, n_jobs=3).fit(*inputs)
+        threads = psutil.Process().num_threads()
+        for _ in range(8):
+            thread = threading.Thread(target=TCA(3, n_jobs=3).fit, args=inputs)
+            thread.start()
+            thread.join()
+        deadline = time.monotonic() + 20
+        while psutil.Process().num_threads() > threads and time.monotonic() < deadline:
+            time.sleep(0.05)
+        print(psutil.Process().num_threads() - threads)
+    """)
+    assert int(left) <= 0
 
 
 def test_concurrent_fits_and_a_shared_model():

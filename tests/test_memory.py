@@ -5,7 +5,7 @@ import pytest
 from conftest import least_memory
 from reference import signed_error
 from scipy import sparse
-from test_host import linux_only, run
+from test_host import run
 
 from tcakit import TCA, MemoryLimitError, load
 
@@ -24,7 +24,6 @@ TCA().fit(*data(400))
 """
 
 
-@linux_only
 @pytest.mark.parametrize(
     ("model", "inputs"),
     [

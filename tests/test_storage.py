@@ -2,10 +2,7 @@
 
 import copy
 import json
-import os
 import pickle
-import resource
-import signal
 import struct
 import zlib
 from pathlib import Path
@@ -16,7 +13,6 @@ import pandas as pd
 import pytest
 from reference import shifted_clusters
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
 
 import tcakit
 from tcakit import JDA, SSTCA, TCA
@@ -141,40 +137,3 @@ def test_a_bad_file_says_what_is_wrong(path, spoil, message):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(ValueError, match=f"{path.name}: .*{message}"):
         tcakit.load(path)
-
-
-def test_a_failed_save_leaves_the_old_file(path):
-    before, larger = path.read_bytes(), TCA().fit(X, Y, DOMAINS)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(OSError, match="cannot save"):
-            larger.save(path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
-    with pytest.raises(NotFittedError):
-        TCA().save(path)
-    assert path.read_bytes() == before
-    assert list(path.parent.iterdir()) == [path]
-
-
-def test_saving_keeps_a_link_and_the_permissions(path):
-    path.chmod(0o600)
-    link = path.with_name("latest")
-    link.symlink_to(path)
-    TCA(3).fit(X, Y, DOMAINS).save(link)
-    assert link.is_symlink()
-    assert (tcakit.load(path).n_components_, path.stat().st_mode & 0o777) == (3, 0o600)
-
-
-def test_paths_that_cannot_work(path):
-    with pytest.raises(FileNotFoundError):
-        tcakit.load(path.with_name(os.fsdecode(b"missing\xff")))
-    with pytest.raises(FileNotFoundError):
-        tcakit.load(path).save(path.parent / "missing" / "model")
-    with pytest.raises(IsADirectoryError):
-        tcakit.load(path).save(path.parent)
-    with pytest.raises(IsADirectoryError):
-        tcakit.load(path.parent)

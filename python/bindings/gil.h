@@ -5,9 +5,10 @@
 // or an OpenMP region, as it would with pybind11's guards. Here such a thread sleeps instead.
 
 #include <pybind11/pybind11.h>
-#include <unistd.h>
 
+#include <chrono>
 #include <exception>
+#include <thread>
 
 namespace tcakit::python {
 
@@ -18,7 +19,7 @@ auto sleeping_if_ended(const Work& work) {
   } catch (...) {
     // The unwinding that ends a thread is the only one that carries no C++ exception.
     if (std::current_exception()) throw;
-    for (;;) pause();
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 

@@ -1,6 +1,7 @@
 """Threads, the progress bar and warnings for one call into the core."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,29 @@ from sklearn.exceptions import ConvergenceWarning
 from tcakit import _core
 from tcakit._options import integer
 
+if sys.platform == "win32":
+    import tcakit._threadpool  # noqa: F401
+
 BAR_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
 class LongFitWarning(UserWarning):
-    """A fit is expected to take long. As an error, it stops the fit before the heavy work."""
+    """A fit is expected to take long. As an error, it stops the fit before the heavy work.
+
+    The message gives the expected time and a way to shorten it, such as ``n_landmarks``.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import numpy as np
+    >>> import tcakit
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200_000, 2))
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", tcakit.LongFitWarning)
+    ...     tcakit.TCA(1, n_jobs=1, max_memory=2e9).adapt(Xs, Xt)
+    Traceback (most recent call last):
+    tcakit.LongFitWarning: ...n_landmarks...
+    """
 
     __module__ = "tcakit"
 

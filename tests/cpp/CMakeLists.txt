@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 function(tcakit_add_test name)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE tcakit::tcakit Threads::Threads ${ARGN})
-  target_compile_options(${name} PRIVATE -Wall -Wextra)
+  target_compile_options(${name} PRIVATE -Wall -Wextra ${TCAKIT_UNALIGNED_MOVES})
   add_test(NAME ${name} COMMAND ${name} "${PROJECT_SOURCE_DIR}/tests/models")
 endfunction()
 
@@ -20,11 +20,14 @@ if(TCAKIT_TESTS)
   set(TCAKIT_HOST_FLAGS "" CACHE STRING "Compiler flags of the test that stands for a host")
   target_compile_options(test_formulas PRIVATE ${TCAKIT_HOST_FLAGS})
 
-  # A shared library hides what this one calls.
+  # A shared library hides what these call.
   if(NOT BUILD_SHARED_LIBS)
     tcakit_add_test(test_internals tcakit_internal)
     tcakit_add_test(test_solver tcakit_internal)
     tcakit_add_test(test_neighbors tcakit_internal)
+  endif()
+  if(NOT BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    tcakit_add_test(test_containers tcakit_internal)
     # The linker sends the library's allocations to the test.
     tcakit_add_test(test_allocation)
     target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=calloc)

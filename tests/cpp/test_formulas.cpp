@@ -76,7 +76,7 @@ void check_fit(Index rows, KernelType type, Method method) {
   const Eigen::GeneralizedSelfAdjointEigenSolver<Dense> solver(B, A);
 
   for (const std::string& isa : config().isas) {
-    setenv("TCAKIT_ISA", isa.c_str(), 1);
+    set_variable("TCAKIT_ISA", isa);
     const Embedded fitted = fit_transform(problem.dataset(), options);
     EXPECT(fitted.model.report().isa == isa);
     for (Index j = 0; j < 3; ++j) {

@@ -53,7 +53,7 @@ void released_files_open() {
   for (const fs::directory_entry& entry : fs::directory_iterator(released_models)) {
     const fs::path& file = entry.path();
     if (file.extension() != ".tcakit" || file.stem().string().rfind("v2-predict", 0) == 0) continue;
-    const Model model = Model::load(file);
+    const Model model = Model::load(file.u8string());
     EXPECT(model.transform(Problem(5, model.n_features()).X).cols == 2);
     ++opened;
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <exception>
 #include <initializer_list>
 #include <iostream>
@@ -45,6 +46,14 @@ inline int run(std::initializer_list<std::pair<const char*, void (*)()>> tests) 
     }
   }
   return failures;
+}
+
+inline void set_variable(const char* name, const std::string& value) {
+#ifdef _WIN32
+  _putenv_s(name, value.c_str());
+#else
+  setenv(name, value.c_str(), 1);
+#endif
 }
 
 // Three classes in two interleaved domains, of which the second is shifted.

@@ -1,8 +1,8 @@
 #include "base/buffer.h"
 
-#include <sys/mman.h>
-
 #include <new>
+
+#include "base/system.h"
 
 namespace tcakit {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 void Release::operator()(void* memory) const {
   if (mapped_bytes > 0) {
-    munmap(mapping, mapped_bytes);
+    unmap_pages(mapping, mapped_bytes);
   } else {
     ::operator delete(memory, cache_line);
   }
@@ -25,12 +25,7 @@ std::unique_ptr<void, Release> allocate(std::size_t bytes) {
   if (bytes < 12 * huge_page) return {::operator new(bytes, cache_line), Release{}};
 
   const std::size_t mapped = bytes + 2 * huge_page;
-  void* const mapping =
-      mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  madvise(mapping, mapped, MADV_HUGEPAGE);
-#endif
+  void* const mapping = map_pages(mapped);
   void* start = mapping;
   std::size_t room = mapped;
   return {std::align(huge_page, bytes, start, room), Release{mapped, mapping}};
