@@ -102,6 +102,53 @@ void every_phase_can_be_cancelled() {
   }
 }
 
+void a_fit_without_a_target_warns() {
+  Problem problem(60, 3);
+  const auto warns = [&] {
+    const std::vector<Warning> warnings = fit_classifier(problem.dataset()).report().warnings;
+    return warnings.size() == 1 &&
+           warnings[0].message.find("nothing is adapted") != std::string::npos;
+  };
+  EXPECT(!warns());
+  for (std::int32_t& domain : problem.domains) domain += 2;
+  EXPECT(warns());
+  problem.domains.assign(60, 4);
+  EXPECT(warns());
+}
+
+void chunks_give_the_model_of_one_process() {
+  const Problem problem(300, 9);
+  std::vector<std::int32_t> domains;
+  std::vector<std::int32_t> classes;
+  for (Index i = 0; i < problem.X.rows; ++i) {
+    domains.push_back(problem.domains[i] < 0 ? 0 : 1);
+    classes.push_back(problem.domains[i] < 0 ? -1 : problem.classes[i]);
+  }
+  const auto answer_of = [&](const Question& question, Index first, Index rows) {
+    const MatrixView X(&problem.X.values[9 * first], rows, 9);
+    const Chunk chunk{
+        question.reads_X ? X : MatrixView(), {&domains[first], rows}, {&classes[first], rows}, {}};
+    return answer(question, chunk, first);
+  };
+  ChunkedDataset data;
+  data.n_features = 9;
+  data.domains = {-1, 1};
+  data.class_names.names = {"a", "b", "c"};
+  data.ask = [&](const Question& question) {
+    return join_answers(question, {answer_of(question, 0, 1), answer_of(question, 1, 199),
+                                   answer_of(question, 200, 100)});
+  };
+  PredictorOptions options;
+  options.n_landmarks = 20;
+  EXPECT(testing::distance(fit_chunked_classifier(data, options).predict(problem.X).values,
+                           fit_classifier(problem.dataset(), options).predict(problem.X).values) <
+         1e-9);
+
+  data.ask = [&](const Question& question) { return answer_of(question, 0, 300).substr(0, 20); };
+  EXPECT(throws<InvalidArgument>("cut short", [&] { fit_chunked_classifier(data, options); }));
+  EXPECT(throws<InvalidArgument>("means and deviations", [&] { fit_chunked_regressor(data); }));
+}
+
 }  // namespace
 
 int main() {
@@ -111,5 +158,7 @@ int main() {
       {"bytes give the same answers", bytes_give_the_same_answers},
       {"misuse names its cause", misuse_names_its_cause},
       {"every phase can be cancelled", every_phase_can_be_cancelled},
+      {"a fit without a target warns", a_fit_without_a_target_warns},
+      {"chunks give the model of one process", chunks_give_the_model_of_one_process},
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tcakit/chunked.h"
+#include "tcakit/chunked_predictor.h"
 #include "tcakit/errors.h"
 #include "tcakit/fit.h"
 #include "tcakit/model.h"

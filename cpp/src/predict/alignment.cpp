@@ -20,64 +20,75 @@ struct Moments {
 
 }  // namespace
 
-Alignment::Sums::Sums(Index sets, Index cols)
+SetSums::SetSums(Index sets, Index cols)
     : counts(Vec::Zero(sets)),
       weights(Vec::Zero(sets)),
       values(Mat::Zero(sets, cols)),
       squares(Mat::Zero(sets, cols)) {}
 
-void Alignment::Sums::add(Index set, double weight, const Eigen::Ref<const RowVec>& row) {
+void SetSums::add(Index set, double weight, const Eigen::Ref<const RowVec>& row) {
   counts(set) += 1;
   weights(set) += weight;
   values.row(set) += weight * row;
   squares.row(set) += weight * row.cwiseAbs2();
 }
 
-Alignment::Alignment(const Context& context, const Examples& examples, const Columns& columns,
-                     Rescaling common)
-    : common_(std::move(common)),
-      n_targets_(examples.n_targets),
-      groups_(examples.group_shares.size(), columns.count()),
-      domains_(examples.n_domains + 1, columns.count()),
-      shares_(Mat::Zero(examples.n_domains + 1, examples.group_shares.size())) {
-  for (Index i = 0; i < examples.count(); ++i) {
-    if (examples.groups[i] >= 0)
-      shares_(examples.domains[i], examples.groups[i]) += examples.weights(i);
-  }
-  const Vec known = shares_.rowwise().sum();
-  for (Index d = 0; d < examples.n_domains; ++d) {
-    shares_.row(d) = known(d) > 0 ? RowVec(shares_.row(d) / known(d))
-                                  : RowVec(examples.group_shares.transpose());
-  }
+void SetSums::add(const SetSums& other) {
+  counts += other.counts;
+  weights += other.weights;
+  values += other.values;
+  squares += other.squares;
+}
 
-  for_each_block(context, 0, examples.count(), columns.block_rows(), [&](Index first, Index size) {
-    const Block block(context, columns, examples.rows.slice(first, size), common_,
-                      &examples.domains[first]);
+DomainSums SumDomains::answer(const Context& context, const Portion& portion) const {
+  DomainSums sums{{grouping.count, columns.count()}, {portion.n_domains + 1, columns.count()}};
+  for_each_block(context, 0, portion.count(), columns.block_rows(), [&](Index first, Index size) {
+    const Block block(context, columns, portion.rows.slice(first, size), rescaling,
+                      &portion.domains[first]);
     for (Index i = first; i < first + size; ++i) {
       const auto row = as_eigen(block.dense()).row(i - first);
-      const Index domain = examples.domains[i];
-      const double weight = examples.weights(i);
-      const bool grouped = examples.groups[i] >= 0;
-      if (grouped) groups_.add(examples.groups[i], weight, row);
+      const Index domain = portion.domains[i];
+      const double weight = portion.weights(i);
+      const Index group = grouping.group_of(portion, i);
+      if (group >= 0) sums.groups.add(group, weight, row);
       // A source's shares are those of its labelled rows, so its moments must be theirs too.
-      if (grouped || examples.is_target(i) || known(domain) == 0) domains_.add(domain, weight, row);
-      if (examples.is_target(i)) domains_.add(examples.n_domains, weight, row);
+      if (group >= 0 || portion.is_target(i) || reference_weights(domain) == 0) {
+        sums.domains.add(domain, weight, row);
+      }
+      if (portion.is_target(i)) sums.domains.add(portion.n_domains, weight, row);
     }
   });
+  return sums;
+}
+
+void SumDomains::join(DomainSums& total, const DomainSums& later) {
+  total.groups.add(later.groups);
+  total.domains.add(later.domains);
+}
+
+Alignment::Alignment(const Examples& examples, const Columns& columns, Rescaling common)
+    : common_(std::move(common)),
+      n_targets_(examples.n_targets),
+      shares_(examples.group_shares.transpose().replicate(examples.n_domains + 1, 1)) {
+  const Vec known = examples.group_weights.rowwise().sum();
+  for (Index d = 0; d < examples.n_domains; ++d) {
+    if (known(d) > 0) shares_.row(d) = examples.group_weights.row(d) / known(d);
+  }
+  sums_ = examples.population.ask(SumDomains{{}, columns, common_, examples.grouping, known});
 }
 
 Rescaling Alignment::rescaling(const Mat& target_shares, Match match) const {
   const Index pooled = shares_.rows() - 1;
   Mat shares = shares_;
   shares.topRows(n_targets_) = target_shares;
-  shares.row(pooled) =
-      domains_.weights.head(n_targets_).transpose() * target_shares / domains_.weights(pooled);
+  shares.row(pooled) = sums_.domains.weights.head(n_targets_).transpose() * target_shares /
+                       sums_.domains.weights(pooled);
   const auto wanted_for = [&](Index domain) {
-    const RowVec mix = shares.row(domain).cwiseQuotient(groups_.weights.transpose());
-    return Moments(mix * groups_.values, mix * groups_.squares);
+    const RowVec mix = shares.row(domain).cwiseQuotient(sums_.groups.weights.transpose());
+    return Moments(mix * sums_.groups.values, mix * sums_.groups.squares);
   };
   const auto found_in = [&](Index domain) {
-    return Moments(domains_.mean(domain), domains_.mean_square(domain));
+    return Moments(sums_.domains.mean(domain), sums_.domains.mean_square(domain));
   };
 
   // The domains meet between the source's spread and the target's, so that a column which varies in
@@ -97,7 +108,7 @@ Rescaling Alignment::rescaling(const Mat& target_shares, Match match) const {
   for (Index d = 0; d <= pooled; ++d) {
     const Moments wanted = wanted_for(d);
     const Moments found = found_in(d);
-    const double trust = 1 / (1 + std::pow(half_trusted_rows / domains_.counts(d), 2));
+    const double trust = 1 / (1 + std::pow(half_trusted_rows / sums_.domains.counts(d), 2));
     const RowVec mean = wanted.mean + trust * (found.mean - wanted.mean);
     const RowVec stretch =
         ratio(wanted.spread, wanted.spread + trust * (found.spread - wanted.spread));

@@ -109,12 +109,14 @@ Model finish_vote(Problem& problem, const std::vector<Voter>& voters, const Vote
                         shares);
 }
 
+}  // namespace
+
 Model classify(Problem& problem) {
   const Context& context = problem.context();
   const Examples& examples = problem.examples();
   std::optional<Ridge> first = problem.first_fit(class_kernel, without_graph);
   const LossWeights weights(examples, problem.target_boost(*first));
-  const Ridge as_given(context, first->shared_view(), weights, with_graph);
+  const Ridge as_given(context, *first, weights, with_graph);
   const FirstLook look = first_look(context, *first);
   first.reset();
   std::vector<Voter> voters{{&as_given, 1}};
@@ -126,7 +128,7 @@ Model classify(Problem& problem) {
   if (problem.columns().mostly_zero) return finish_vote(problem, voters, alone, look);
 
   // Standardising each domain needs its shares. Two more views try the source's and those found.
-  const Alignment alignment(context, examples, problem.columns(), as_given.view().rescaling());
+  const Alignment alignment(examples, problem.columns(), as_given.view().rescaling());
   const auto aligned_for = [&](const Mat& supposed) {
     return problem.fit(alignment.rescaling(supposed, Alignment::Match::means_and_spreads),
                        class_kernel, weights, with_graph);
@@ -139,15 +141,4 @@ Model classify(Problem& problem) {
   return finish_vote(problem, voters, adapted_vote(context, voters, weights, look.shares), look);
 }
 
-}  // namespace
 }  // namespace tcakit::prediction
-
-namespace tcakit {
-
-Model fit_classifier(const Dataset& data, const PredictorOptions& options, const Runtime& runtime) {
-  const Context context(runtime);
-  prediction::Problem problem(context, data, options, true);
-  return prediction::classify(problem);
-}
-
-}  // namespace tcakit

@@ -35,18 +35,28 @@ bool same_entry(const Entry& a, const Entry& b) {
 
 }  // namespace
 
-DistinctRows distinct_rows(const Context& context, TrainingSet& set) {
+std::vector<std::uint64_t> row_hashes(const Context& context, TrainingSet& set) {
   const Labels& labels = set.labels();
   const Index count = set.rows().count();
-  std::vector<std::pair<std::uint64_t, Index>> hashes(count);
+  std::vector<std::uint64_t> hashes(count);
   const Index block = rows_per_task(set.rows().stored_values() / count);
   parallel_blocks(context, count, block, [&](Index first, Index size, int) {
     std::vector<Entry> identity;
     for (Index i = first; i < first + size; ++i) {
       read_identity(set, labels, i, identity);
-      hashes[i] = {hash_of(identity), i};
+      hashes[i] = hash_of(identity);
     }
   });
+  return hashes;
+}
+
+DistinctRows distinct_rows(const Context& context, TrainingSet& set) {
+  const Labels& labels = set.labels();
+  const Index count = set.rows().count();
+  std::vector<std::pair<std::uint64_t, Index>> hashes;
+  hashes.reserve(count);
+  for (const std::uint64_t hash : row_hashes(context, set))
+    hashes.emplace_back(hash, length(hashes));
   std::sort(hashes.begin(), hashes.end());
 
   std::vector<double> totals(count);

@@ -12,8 +12,7 @@ double reading_bytes(TrainingSet& set);
 // For the whole fit, whatever the survey may find.
 double fit_bytes(const Context& context, TrainingSet& set, Index n_landmarks);
 
-// For the whole fit, which is then known to take no more than the bound above.
-double fit_bytes(const Context& context, TrainingSet& set, const Examples& examples,
-                 const Survey& survey);
+// For the steps after the survey. With reading_bytes, that is no more than the bound above.
+double solving_bytes(const Context& context, const Examples& examples, const Survey& survey);
 
 }  // namespace tcakit::prediction

@@ -63,8 +63,8 @@ Correction correction_for(const Problem& problem, const Rescaling& common) {
   const Mat shares =
       believed_shares(estimate, examples, belief_in(estimate, examples, means.unexplained()));
   if (foreign.sum() == 0 || problem.columns().mostly_zero) return {common, foreign, shares};
-  Rescaling centred = Alignment(context, examples, problem.columns(), common)
-                          .rescaling(shares, Alignment::Match::means);
+  Rescaling centred =
+      Alignment(examples, problem.columns(), common).rescaling(shares, Alignment::Match::means);
   for (Index t = 0; t < foreign.size(); ++t) {
     if (foreign(t) == 0) as_eigen(centred.centres).row(t) = as_eigen(common.centres);
   }
@@ -77,6 +77,8 @@ Candidate corrected(const Context& context, const Ridge& ridge, const Correction
   return {context, ridge, std::sqrt(shift_weight) * correction.foreign.asDiagonal() * shifts};
 }
 
+}  // namespace
+
 Model regress(Problem& problem) {
   const Context& context = problem.context();
   const Examples& examples = problem.examples();
@@ -87,7 +89,7 @@ Model regress(Problem& problem) {
   const std::shared_ptr<const View> as_given = ridge->shared_view();
   if (is_moved) ridge = problem.fit(correction.rescaling, smooth, source_only, best_ridge);
   const LossWeights weights(examples, problem.target_boost(*ridge));
-  const bool has_target_labels = weights.each != source_only.each;
+  const bool has_target_labels = weights.factors != source_only.factors;
 
   // Target labels may correct only the level of the source's function, or its shape too. They may
   // even show that the shift, far from being a fault, marks rows that follow another function.
@@ -108,23 +110,12 @@ Model regress(Problem& problem) {
   }
 
   Blend blend = best_blend(context, std::move(candidates), weights.sampled);
-  const Labels& labels = problem.labels();
+  const Description& given = problem.description();
   for (Scorer& scorer : blend.scorers) {
-    scale_columns(as_eigen(scorer.mapping.weights), labels.deviations);
+    scale_columns(as_eigen(scorer.mapping.weights), given.deviations);
   }
-  scale_columns(blend.intercepts, labels.deviations);
-  return problem.finish(std::move(blend.scorers), blend.intercepts.rowwise() + labels.means, {});
+  scale_columns(blend.intercepts, given.deviations);
+  return problem.finish(std::move(blend.scorers), blend.intercepts.rowwise() + given.means, {});
 }
 
-}  // namespace
 }  // namespace tcakit::prediction
-
-namespace tcakit {
-
-Model fit_regressor(const Dataset& data, const PredictorOptions& options, const Runtime& runtime) {
-  const Context context(runtime);
-  prediction::Problem problem(context, data, options, false);
-  return prediction::regress(problem);
-}
-
-}  // namespace tcakit

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/rows.h"
+#include "predict/message.h"
 
 namespace tcakit::prediction {
 
@@ -17,6 +18,7 @@ struct Columns {
   // that a sparse matrix and its dense copy give the same model.
   bool mostly_zero = false;
 
+  void fields(Message& message) { message(used, mostly_zero); }
   Index count() const { return length(used); }
   // How many rows to rescale at a time.
   Index block_rows() const;
@@ -27,21 +29,25 @@ struct Columns {
 // a last one for target rows of no named domain. Mostly zero columns have no centres.
 struct Rescaling {
   Matrix centres, factors;
+
+  void fields(Message& message) { message(centres, factors); }
 };
 
 // A copy of some rows' used columns.
 class Block {
  public:
+  Block() = default;
   Block(const Context& context, const Columns& columns, const Rows& rows);
   // `domains` has an entry for each row.
   Block(const Context& context, const Columns& columns, const Rows& rows,
         const Rescaling& rescaling, const std::int32_t* domains);
 
+  void fields(Message& message) { message(is_sparse_, dense_, sparse_); }
   Rows rows() const { return Rows(is_sparse_ ? MatrixView(sparse_) : MatrixView(dense_)); }
   const Matrix& dense() const { return dense_; }
 
  private:
-  bool is_sparse_;
+  bool is_sparse_ = false;
   Matrix dense_;
   SparseMatrix sparse_;
 };

@@ -11,9 +11,6 @@
 namespace tcakit::prediction {
 namespace {
 
-// The copies of a row are left out together, or they would predict each other. But in data with few
-// distinct rows that would leave out the whole problem, so no more than this share of it goes.
-constexpr double most_left_out = 0.05;
 // The ridges run down from the features' whole variance in this many steps to a factor of ten.
 constexpr double steps_per_decade = 2;
 // Errors within this ratio count as equal, or rounding would choose among ridges that interpolate.
@@ -21,79 +18,37 @@ constexpr double equal_errors = 1.001;
 // A leverage of 1 would divide a residual of 0 by 0.
 constexpr double most_leverage = 1 - 1e-8;
 
-// Weighted sums over the labelled examples: Σw·f, Σw·y, Σw·ffᵀ and Σw·fyᵀ.
-struct LabelledSums {
-  RowVec features, responses;
-  Mat scatter, moment;
-};
-
-LabelledSums labelled_sums(const Context& context, const View& view, const Vec& weights) {
-  const Examples& examples = view.examples();
-  const Index width = view.sample().cols();
-  LabelledSums sums{RowVec::Zero(width), RowVec::Zero(examples.width), Mat::Zero(width, width),
-                    Mat::Zero(width, examples.width)};
-  const auto add = [&](const ConstMatRef& features, Index first) {
-    const auto part = weights.segment(first, features.rows());
-    const Mat weighted = part.asDiagonal() * features;
-    const Mat responses = examples.responses(first, features.rows());
-    sums.features += part.transpose() * features;
-    sums.responses += part.transpose() * responses;
-    add_symmetric_product(context, weighted.transpose(), features, sums.scatter);
-    add_product(context, weighted.transpose(), responses, sums.moment);
-  };
-  context.enter("sums");
-  add(view.sample().topRows(examples.sampled_labelled), 0);
-  for_each_block(context, examples.sampled, examples.other_labelled, view.block_rows(),
-                 [&](Index first, Index size) {
-                   const double done = real(first - examples.sampled);
-                   const double total = real(examples.other_labelled);
-                   context.cover(done / total, (done + real(size)) / total);
-                   add(view.features(context, first, size), first);
-                 });
-  mirror(sums.scatter);
-  return sums;
-}
-
 }  // namespace
 
-LossWeights::LossWeights(const Examples& examples, double boost) : each(examples.weights) {
-  Vec totals = Vec::Zero(examples.width);
-  for (Index i = 0; i < examples.count(); ++i) {
-    const bool is_reference = examples.groups[i] >= 0;
-    if (!is_reference) each(i) *= examples.labels[i] < 0 ? 0 : boost;
-    if (examples.labels[i] >= 0) totals(examples.labels[i]) += each(i);
-  }
-  for (Index i = 0; i < examples.count(); ++i) {
-    if (examples.labels[i] >= 0) each(i) /= totals(examples.labels[i]);
-  }
-  each /= each.sum();
+Ridge::Ridge(const Context& context, const std::shared_ptr<const View>& view,
+             const LossWeights& weights, const RidgeSettings& settings)
+    : Ridge(context, view, labelled_sums(context, *view, weights), weights, settings) {}
 
-  const Index count = examples.sampled_labelled;
-  const auto own = examples.weights.head(count).array();
-  sampled = each.head(count).array() * (examples.stands_for.head(count).array() / own);
-  // If every row has several copies, the fewest count as one, so a common factor changes nothing.
-  const Vec one_copy = each.head(count).array() / (own / std::max(own.minCoeff(), 1.0)).max(1.0);
-  left_out = each.head(count).cwiseMin(one_copy.cwiseMax(most_left_out));
-}
-
-Ridge::Ridge(const Context& context, std::shared_ptr<const View> view, const LossWeights& weights,
+Ridge::Ridge(const Context& context, const Ridge& earlier, const LossWeights& weights,
              const RidgeSettings& settings)
-    : view_(std::move(view)) {
-  LabelledSums sums = labelled_sums(context, *view_, weights.each);
-  centre_ = sums.features;
-  mean_response_ = sums.responses;
-  sums.scatter.noalias() -= centre_.transpose() * centre_;
-  sums.moment.noalias() -= centre_.transpose() * mean_response_;
-  if (settings.graph_weight > 0) sums.scatter += settings.graph_weight * view_->roughness(context);
+    : Ridge(context, earlier.view_,
+            weights.factors == earlier.loss_factors_
+                ? earlier.sums_
+                : labelled_sums(context, *earlier.view_, weights),
+            weights, settings) {}
+
+Ridge::Ridge(const Context& context, std::shared_ptr<const View> view, LabelledSums sums,
+             const LossWeights& weights, const RidgeSettings& settings)
+    : view_(std::move(view)), loss_factors_(weights.factors), sums_(std::move(sums)) {
+  const RowVec& centre = sums_.features;
+  Mat scatter = sums_.scatter;
+  scatter.noalias() -= centre.transpose() * centre;
+  if (settings.graph_weight > 0) scatter += settings.graph_weight * view_->roughness(context);
 
   context.enter("solve");
-  EigenPairs pairs = largest_eigenpairs(context, sums.scatter, sums.scatter.rows());
+  EigenPairs pairs = largest_eigenpairs(context, scatter, scatter.rows());
   variances_ = pairs.values.cwiseMax(0);
   rotation_ = std::move(pairs.vectors);
   sample_ = product(context, view_->sample(), rotation_);
-  sample_.rowwise() -= (centre_ * rotation_).eval();
-  moment_ = product(context, rotation_.transpose(), sums.moment);
-  responses_ = view_->examples().responses(0, weights.sampled.size()).rowwise() - mean_response_;
+  sample_.rowwise() -= (centre * rotation_).eval();
+  moment_ = product(context, rotation_.transpose(),
+                    Mat(sums_.moment - centre.transpose() * mean_response()));
+  responses_ = sample_responses(view_->examples()).rowwise() - mean_response();
   choose_ridge(context, weights, settings);
 }
 
@@ -152,7 +107,7 @@ Mat Ridge::held_out_residuals(const Mat& scores) const {
 
 Scorer Ridge::scorer(const Context& context, const Mat& weights, RowVec& intercept) const {
   const Mat on_features = product(context, rotation_, weights);
-  intercept -= centre_ * on_features;
+  intercept -= sums_.features * on_features;
   return view_->scorer(context, on_features, intercept);
 }
 

@@ -2,20 +2,9 @@
 
 #include <memory>
 
-#include "predict/view.h"
+#include "predict/loss.h"
 
 namespace tcakit::prediction {
-
-// How much each example counts in the squared error.
-struct LossWeights {
-  // Labelled target examples count `boost` times; with 0, only the reference examples count.
-  // Classes then get equal totals.
-  LossWeights(const Examples& examples, double boost);
-
-  Vec each;      // for every example; they sum to 1
-  Vec sampled;   // for the sample's labelled examples, with those that they stand for
-  Vec left_out;  // what a held-out score of each of those leaves out
-};
 
 struct RidgeSettings {
   double graph_weight;
@@ -30,7 +19,10 @@ struct RidgeSettings {
 // three terms are diagonal, so that a new E costs little.
 class Ridge {
  public:
-  Ridge(const Context& context, std::shared_ptr<const View> view, const LossWeights& weights,
+  Ridge(const Context& context, const std::shared_ptr<const View>& view, const LossWeights& weights,
+        const RidgeSettings& settings);
+  // On the same view as an earlier ridge. If the weights are the same too, no row is read again.
+  Ridge(const Context& context, const Ridge& earlier, const LossWeights& weights,
         const RidgeSettings& settings);
 
   const View& view() const { return *view_; }
@@ -52,15 +44,18 @@ class Ridge {
   // The same scores as a function of a new row.
   Scorer scorer(const Context& context, const Mat& weights, RowVec& intercept) const;
 
-  const RowVec& mean_response() const { return mean_response_; }
+  const RowVec& mean_response() const { return sums_.responses; }
   const Mat& centred_responses() const { return responses_; }
 
  private:
+  Ridge(const Context& context, std::shared_ptr<const View> view, LabelledSums sums,
+        const LossWeights& weights, const RidgeSettings& settings);
   void choose_ridge(const Context& context, const LossWeights& weights,
                     const RidgeSettings& settings);
 
   std::shared_ptr<const View> view_;
-  RowVec centre_, mean_response_;
+  Mat loss_factors_;
+  LabelledSums sums_;
   Mat rotation_, sample_, responses_, moment_;
   Vec variances_, leverages_;
   double ridge_ = 0, error_ = 0;

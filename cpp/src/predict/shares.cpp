@@ -26,14 +26,11 @@ GroupMeans::GroupMeans(const Context& context, const Ridge& ridge) {
     sums.row(set) += examples.stands_for(i) * ridge.sample().row(i);
     totals(set) += examples.stands_for(i);
   };
-  for (Index i = 0; i < examples.sampled; ++i) {
+  for (Index i = 0; i < examples.count(); ++i) {
     if (examples.groups[i] >= 0) add(examples.groups[i], i);
     if (examples.is_target(i)) add(count + examples.domains[i], i);
   }
-  // A tiny cluster of real targets may have missed the sample. It then sits at the centre.
-  for (Index set = 0; set < sums.rows(); ++set) {
-    if (totals(set) > 0) sums.row(set) /= totals(set);
-  }
+  sums.array().colwise() /= totals.array();
   groups_ = sums.topRows(count);
   targets_ = sums.bottomRows(examples.n_targets);
   nearest_.resize(examples.n_targets, count);

@@ -1,6 +1,7 @@
 #include "predict/survey.h"
 
-#include <cmath>
+#include <algorithm>
+#include <iterator>
 
 #include "base/check.h"
 #include "base/columns.h"
@@ -29,82 +30,115 @@ std::vector<Index> non_zero_columns(const Context& context, const Rows& rows) {
   return columns;
 }
 
-struct Tally {
-  Index count = 0;
-  double weight = 0, mean = 0, lowest = HUGE_VAL, highest = -HUGE_VAL, absolute = 0, squared = 0;
-
-  void add_deviation(double value, double share) {
-    absolute += share * std::abs(value - mean);
-    squared += share * (value - mean) * (value - mean);
-  }
-};
-
-// Calls visit(tally, value, share of the weight) for each non-zero value.
+// Calls visit(place among the tallies, value, share of the weight) for each non-zero value. Gives
+// the most such values in a row.
 template <class Visit>
-void sweep(const Context& context, const Examples& examples, const std::vector<Index>& columns,
-           std::vector<Tally>& tallies, const Visit& visit) {
-  const double total = examples.weights.sum();
+Index sweep(const Context& context, const Portion& portion, double population_weight,
+            const std::vector<Tally>& tallies, const Visit& visit) {
+  const auto is_before = [](const Tally& tally, Index column) { return tally.column < column; };
+  Index widest = 0;
   std::vector<Entry> entries;
-  for (Index i = 0; i < examples.count(); ++i) {
+  for (Index i = 0; i < portion.count(); ++i) {
     context.poll();
-    examples.rows.read(i, entries);
-    auto place = columns.begin();
+    portion.rows.read(i, entries);
+    widest = std::max(widest, length(entries));
+    const double share = portion.weights(i) / population_weight;
+    auto place = tallies.begin();
     for (const Entry& entry : entries) {
-      if (*place != entry.column) place = std::lower_bound(place, columns.end(), entry.column);
-      visit(tallies[place++ - columns.begin()], entry.value, examples.weights(i) / total);
+      if (place == tallies.end() || place->column != entry.column) {
+        place = std::lower_bound(place, tallies.end(), entry.column, is_before);
+        if (place == tallies.end()) break;
+      }
+      visit(place++ - tallies.begin(), entry.value, share);
     }
   }
+  return widest;
+}
+
+// Absolute and squared.
+Eigen::RowVector2d deviations(double value, double mean) {
+  return {std::abs(value - mean), (value - mean) * (value - mean)};
 }
 
 }  // namespace
 
-Survey::Survey(const Context& context, const Examples& examples) {
-  const std::vector<Index> candidates = non_zero_columns(context, examples.rows);
-  std::vector<Tally> tallies(candidates.size());
-  sweep(context, examples, candidates, tallies, [](Tally& tally, double value, double share) {
-    ++tally.count;
-    tally.weight += share;
-    tally.mean += share * value;
-    tally.lowest = std::min(tally.lowest, value);
-    tally.highest = std::max(tally.highest, value);
-  });
-  sweep(context, examples, candidates, tallies,
-        [](Tally& tally, double value, double share) { tally.add_deviation(value, share); });
+void Tally::add(const Tally& other) {
+  count += other.count;
+  weight += other.weight;
+  mean += other.mean;
+  lowest = std::min(lowest, other.lowest);
+  highest = std::max(highest, other.highest);
+}
 
-  means.resize(length(tallies));
-  units.resize(length(tallies));
+Tallies TallyColumns::answer(const Context& context, const Portion& portion) const {
+  const std::vector<Index> used = non_zero_columns(context, portion.rows);
+  Tallies found;
+  found.columns.reserve(used.size());
+  for (const Index column : used) found.columns.push_back({column});
+  found.widest_row = sweep(context, portion, population_weight, found.columns,
+                           [&](Index j, double value, double share) {
+                             found.columns[j].add({used[j], 1, share, share * value, value, value});
+                           });
+  return found;
+}
+
+void TallyColumns::join(Tallies& total, const Tallies& later) {
+  std::vector<Tally> both;
+  std::merge(total.columns.begin(), total.columns.end(), later.columns.begin(), later.columns.end(),
+             std::back_inserter(both),
+             [](const Tally& a, const Tally& b) { return a.column < b.column; });
+  total.columns.clear();
+  for (const Tally& tally : both) {
+    if (total.columns.empty() || total.columns.back().column != tally.column) {
+      total.columns.push_back({tally.column});
+    }
+    total.columns.back().add(tally);
+  }
+  total.widest_row = std::max(total.widest_row, later.widest_row);
+}
+
+Mat SumDeviations::answer(const Context& context, const Portion& portion) const {
+  Mat sums = Mat::Zero(length(columns), 2);
+  sweep(context, portion, population_weight, columns, [&](Index j, double value, double share) {
+    sums.block<1, 2>(j, 0) += share * deviations(value, columns[j].mean);
+  });
+  return sums;
+}
+
+Survey::Survey(const Examples& examples) {
+  const double total = examples.population_weight;
+  const Tallies tallies = examples.population.ask(TallyColumns{{}, total});
+  const Mat sums = examples.population.ask(SumDeviations{{}, total, tallies.columns});
+
+  means.resize(sums.rows());
+  units.resize(sums.rows());
   double non_zero = 0;
-  for (Index j = 0; j < length(tallies); ++j) {
-    Tally& tally = tallies[j];
-    const bool has_zeros = tally.count < examples.count();
+  for (Index j = 0; j < sums.rows(); ++j) {
+    const Tally& tally = tallies.columns[j];
+    const bool has_zeros = tally.count < examples.population_size;
     if (!has_zeros && tally.lowest == tally.highest) continue;
-    if (has_zeros) tally.add_deviation(0, std::max(1 - tally.weight, 0.0));
-    require(std::max(tally.highest, -tally.lowest) < largest_value, "column ", candidates[j],
+    require(std::max(tally.highest, -tally.lowest) < largest_value, "column ", tally.column,
             " of X has values beyond ", largest_value, "; scale X down");
-    if (!(tally.squared / tally.absolute > smallest_unit)) continue;
+    const double zeros = has_zeros ? std::max(1 - tally.weight, 0.0) : 0;
+    const Eigen::RowVector2d spread = sums.row(j) + zeros * deviations(0, tally.mean);
+    const double unit = spread(1) / spread(0);
+    if (!(unit > smallest_unit)) continue;
     means(columns.count()) = tally.mean;
-    units(columns.count()) = tally.squared / tally.absolute;
-    columns.used.push_back(candidates[j]);
+    units(columns.count()) = unit;
+    columns.used.push_back(tally.column);
     non_zero += real(tally.count);
   }
   require(columns.count() > 0, "all rows of X are equal, or differ by less than ", smallest_unit,
           ", so nothing can be predicted from them");
   means.conservativeResize(columns.count());
   units.conservativeResize(columns.count());
-  columns.mostly_zero = most_dense_ratio * non_zero < real(examples.count() * columns.count());
-
-  std::vector<Entry> entries;
-  for (Index i = 0; columns.mostly_zero && i < examples.count(); ++i) {
-    context.poll();
-    examples.rows.read(i, entries);
-    widest_row = std::max(widest_row, length(entries));
-  }
+  columns.mostly_zero =
+      most_dense_ratio * non_zero < real(examples.population_size) * real(columns.count());
+  widest_row = tallies.widest_row;
 }
 
-// Each column has a tally, and a place in a few lists.
-double Survey::bytes(const Rows& rows) {
-  return (sizeof(Tally) + 96) * real(std::min(rows.cols(), rows.stored_values()));
-}
+// Each column has a tally, a copy of that in a question, and a place in a few lists.
+double Survey::bytes(Index used_columns) { return (2 * sizeof(Tally) + 56) * real(used_columns); }
 
 bool Survey::units_differ() const { return units.maxCoeff() > like_units * units.minCoeff(); }
 

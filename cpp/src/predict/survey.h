@@ -1,14 +1,49 @@
 #pragma once
 
+#include <cmath>
+#include <vector>
+
 #include "predict/examples.h"
 #include "predict/rescaling.h"
 
 namespace tcakit::prediction {
 
+// A column's non-zero values. Weights are shares of the whole population's.
+struct Tally {
+  Index column;
+  Index count = 0;
+  double weight = 0, mean = 0, lowest = HUGE_VAL, highest = -HUGE_VAL;
+
+  void add(const Tally& other);
+};
+
+struct Tallies {
+  std::vector<Tally> columns;  // in order, of those that hold a value
+  Index widest_row = 0;
+
+  void fields(Message& message) { message(columns, widest_row); }
+};
+
+struct TallyColumns : Asking<Topic::tallies, Tallies> {
+  double population_weight;
+
+  Answer answer(const Context& context, const Portion& portion) const;
+  static void join(Answer& total, const Answer& later);
+};
+
+// For each column, the weighted absolute and squared deviations of its non-zero values.
+struct SumDeviations : Asking<Topic::deviations, Mat> {
+  double population_weight;
+  std::vector<Tally> columns;
+
+  void fields(Message& message) { message(population_weight, columns); }
+  Answer answer(const Context& context, const Portion& portion) const;
+};
+
 // What the columns of all examples together are like.
 struct Survey {
-  Survey(const Context& context, const Examples& examples);
-  static double bytes(const Rows& rows);
+  explicit Survey(const Examples& examples);
+  static double bytes(Index used_columns);
   // Columns are mostly zero if centring would multiply their non-zero values by more than this.
   static constexpr Index most_dense_ratio = 10;
 

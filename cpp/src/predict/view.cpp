@@ -51,9 +51,10 @@ View::View(const Context& context, const Examples& examples, const Columns& colu
       rescaling_(std::move(rescaling)),
       map_(map_on_landmarks(context, kernel)),
       axes_(principal_axes(context, kernel.all_components)),
-      sample_(examples.sampled, axes_.cols()) {
-  for_each_block(context, 0, examples.sampled, block_rows(), [&](Index first, Index size) {
-    sample_.middleRows(first, size) = features(context, first, size);
+      sample_(examples.count(), axes_.cols()) {
+  for_each_block(context, 0, examples.count(), block_rows(), [&](Index first, Index size) {
+    sample_.middleRows(first, size) =
+        features_of(context, map_, axes_, block(context, first, size));
   });
 }
 
@@ -68,34 +69,37 @@ Block View::block(const Context& context, Index first, Index size) const {
           &examples_->domains[first]};
 }
 
-FeatureMap View::map_on_landmarks(const Context& context, const ViewKernel& kernel) const {
-  context.enter("features");
+Block View::landmarks(const Context& context) const {
   std::vector<std::int32_t> domains;
   domains.reserve(examples_->landmarks.size());
   for (const Index i : examples_->landmarks) domains.push_back(examples_->domains[i]);
-  const Rows sampled = examples_->rows.slice(0, examples_->sampled);
-  const Block landmarks(context, *columns_, sampled.select(examples_->landmarks), rescaling_,
-                        domains.data());
-  require(first_distinct_row(context, landmarks.rows()).has_value(), "all ", domains.size(),
+  return {context, *columns_, examples_->rows.select(examples_->landmarks), rescaling_,
+          domains.data()};
+}
+
+FeatureMap View::map_on_landmarks(const Context& context, const ViewKernel& kernel) const {
+  context.enter("features");
+  const Block held = landmarks(context);
+  require(first_distinct_row(context, held.rows()).has_value(), "all ", held.rows().count(),
           " landmarks are equal rows; raise n_landmarks");
   Kernel resolved;
   resolved.type = kernel.type;
-  resolved = with_gamma(context, landmarks.rows(), resolved);
+  resolved = with_gamma(context, held.rows(), resolved);
   if (resolved.gamma) *resolved.gamma *= kernel.sharpness;
-  return FeatureMap::on_landmarks(context, landmarks.rows(), resolved);
+  return FeatureMap::on_landmarks(context, held.rows(), resolved);
 }
 
 Mat View::principal_axes(const Context& context, bool all_components) const {
   if (!map_.has_landmarks()) {
     // A linear kernel on few columns: they are the features.
     double squares = 0;
-    for_each_block(context, 0, examples_->sampled, block_rows(), [&](Index first, Index size) {
+    for_each_block(context, 0, examples_->count(), block_rows(), [&](Index first, Index size) {
       Mat centred(size, map_.width());
       map_.fill(context, block(context, first, size).rows(), centred);
       squares += centred.squaredNorm();
     });
     return Mat::Identity(map_.width(), map_.width()) *
-           std::sqrt(real(examples_->sampled) / squares);
+           std::sqrt(real(examples_->count()) / squares);
   }
   Mat centred = map_.landmark_kernel().rowwise() - map_.shift();
   centred.colwise() -= centred.rowwise().mean().eval();
@@ -110,16 +114,30 @@ Mat View::principal_axes(const Context& context, bool all_components) const {
   return axes;
 }
 
-Mat View::features(const Context& context, Index first, Index size) const {
-  Mat kernel(size, map_.width());
-  map_.fill(context, block(context, first, size).rows(), kernel);
-  return product(context, kernel, axes_);
+Mat features_of(const Context& context, const FeatureMap& map, const Mat& axes,
+                const Block& block) {
+  Mat kernel(block.rows().count(), map.width());
+  map.fill(context, block.rows(), kernel);
+  return product(context, kernel, axes);
+}
+
+ViewRecipe View::recipe(const Context& context) const {
+  return {*columns_,
+          rescaling_,
+          landmarks(context),
+          map_.kernel().type,
+          map_.kernel().gamma.value_or(1),
+          axes_};
+}
+
+FeatureMap ViewRecipe::map(const Context& context) const {
+  return FeatureMap::on_landmarks(context, landmarks.rows(), {type, gamma});
 }
 
 Mat View::roughness(const Context& context) const {
   context.enter("graph");
   const SparseMatrix laplacian =
-      normalised_laplacian(context, block(context, 0, examples_->sampled).rows());
+      normalised_laplacian(context, block(context, 0, examples_->count()).rows());
   Mat differences(sample_.rows(), sample_.cols());
   multiply(context, laplacian, sample_, differences);
   return symmetric_product(context, sample_.transpose(), differences) / real(sample_.rows());

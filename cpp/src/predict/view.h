@@ -12,6 +12,21 @@ struct ViewKernel {
   bool all_components;
 };
 
+// All that is needed to give a view's features to any rows, in a form that can travel.
+struct ViewRecipe {
+  Columns columns;
+  Rescaling rescaling;
+  Block landmarks;
+  KernelType type;
+  double gamma;
+  Mat axes;
+
+  void fields(Message& message) { message(columns, rescaling, landmarks, type, gamma, axes); }
+  FeatureMap map(const Context& context) const;
+};
+
+Mat features_of(const Context& context, const FeatureMap& map, const Mat& axes, const Block& block);
+
 // One way to see the examples: a rescaling, and then the leading principal components of a kernel
 // on the landmarks. The kernel is scaled to variance 1, so penalties mean the same in every view.
 class View {
@@ -25,10 +40,9 @@ class View {
 
   const Examples& examples() const { return *examples_; }
   const Rescaling& rescaling() const { return rescaling_; }
-  Index block_rows() const { return columns_->block_rows(); }
-  // The features of the sample, and of any examples.
+  // The features of the sample.
   const Mat& sample() const { return sample_; }
-  Mat features(const Context& context, Index first, Index size) const;
+  ViewRecipe recipe(const Context& context) const;
 
   // Fᵀ𝓛F / n over the sample, for the normalised Laplacian 𝓛 of its nearest-neighbour graph.
   Mat roughness(const Context& context) const;
@@ -38,6 +52,8 @@ class View {
 
  private:
   Block block(const Context& context, Index first, Index size) const;
+  Index block_rows() const { return columns_->block_rows(); }
+  Block landmarks(const Context& context) const;
   FeatureMap map_on_landmarks(const Context& context, const ViewKernel& kernel) const;
   Mat principal_axes(const Context& context, bool all_components) const;
 

@@ -1,0 +1,64 @@
+#pragma once
+
+// Drawing the sample from counts alone, so that it is the same however the examples are cut up.
+
+#include <vector>
+
+#include "base/random.h"
+#include "predict/population.h"
+
+namespace tcakit::prediction {
+
+// A portion's examples of one domain that have one label, or that have none.
+struct Stratum {
+  Index portion;  // its first number
+  std::int32_t domain, label;
+  Index count;
+  double weight;
+};
+
+struct CountStrata : Asking<Topic::strata, std::vector<Stratum>, false> {
+  static Answer answer(const Context& context, const Portion& portion);
+  static void join(Answer& total, const Answer& later);
+};
+
+// An example, by its position in a stratum.
+struct Pick {
+  Index portion;
+  std::int32_t domain, label;
+  Index position;
+};
+
+// Examples in the order of their numbers.
+struct Picked {
+  struct Example {
+    Index number;
+    std::int32_t domain, label;
+    double weight;
+  };
+  std::vector<Example> examples;
+  std::vector<double> values;  // a row of real targets for each
+
+  void fields(Message& message) { message(examples, values); }
+};
+
+struct FindPicks : Asking<Topic::picks, Picked, false> {
+  std::vector<Pick> picks;  // each stratum's in increasing order
+
+  void fields(Message& message) { message(picks); }
+  Answer answer(const Context& context, const Portion& portion) const;
+  static void join(Answer& total, const Answer& later);
+};
+
+// So many positions below `size` in increasing order, or all of them.
+std::vector<Index> random_positions(Index size, Index count, Random& random);
+
+// Up to `places` labelled examples and as many unlabelled ones. The strata share the places
+// equally, and one that needs fewer passes the rest on. So a rare class or a small domain is kept
+// whole.
+std::vector<Pick> draw_sample(const std::vector<Stratum>& strata, Index places, Random& random);
+
+// The weight that each picked example stands for, so that each stratum keeps its own.
+std::vector<double> represented_weights(const std::vector<Stratum>& strata, const Picked& picked);
+
+}  // namespace tcakit::prediction
