@@ -1,15 +1,17 @@
 """Fits on a real cluster of worker processes on this machine."""
 
 import os
-import signal
 
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster
+from parquet_table import FEATURES, arguments, make_table, write_and_open
 from reference import shifted_clusters, signed_error, subspace_match
+from sklearn.base import clone
 
-from tcakit import JDA, MIDA, SSTCA, TCA
+from tcakit import JDA, MIDA, SSTCA, TCA, DomainScaler, TransferClassifier, TransferRegressor
 
 X, Y, DOMAINS = shifted_clusters([1700, 1280, 20])
 ORDER = np.random.default_rng(0).permutation(3000)
@@ -89,24 +91,53 @@ def test_the_subspace_is_near_the_exact_one():
     assert subspace_match(Z.compute(), TCA().fit_transform(data, sample_domain=domains)) > 0.99
 
 
-def test_a_killed_worker_changes_nothing(client, tmp_path):
+def answers(model, X):
+    methods = ("predict_proba", "predict", "transform")
+    return next(getattr(model, name) for name in methods if hasattr(model, name))(X)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (TransferClassifier(n_landmarks=40), "label"),
+        (TransferRegressor(n_landmarks=40), "measured"),
+        (JDA(3, n_landmarks=40, max_iter=3), "label"),
+        (DomainScaler(), "label"),
+    ],
+)
+def test_parquet_files_give_the_model_of_one_process(model, y, tmp_path):
+    table = make_table()
+    frame = write_and_open(table, tmp_path)
+    found, expected = (
+        clone(model).fit(**arguments(rows, y, sample_domain="site", sample_weight="weight"))
+        for rows in (frame, table)
+    )
+    lazy = answers(found, frame[FEATURES])
+    np.testing.assert_allclose(lazy.compute(), answers(expected, table[FEATURES]), 0, 1e-6)
+
+
+# Each of these readings of a chunk comes after its coded labels have been left on the workers. For
+# the classifier it is a sweep of sums, and for JDA a round of pseudo-labels.
+@pytest.mark.parametrize(
+    ("model", "fatal_reading"),
+    [(TransferClassifier(n_landmarks=40), 5), (JDA(3, n_landmarks=40, max_iter=3), 3)],
+)
+def test_a_killed_worker_changes_nothing(client, tmp_path, model, fatal_reading):
     def dies_once(block, block_id=None):
-        """Kills its worker on the second reading of chunk 3, which is the sweep of sums."""
-        if block_id[0] == 3:
-            with (tmp_path / "readings").open("a") as log:
-                log.write("x")
-            if (tmp_path / "readings").read_text() == "xx":
-                os.kill(os.getpid(), signal.SIGKILL)
+        if block_id[0] == 2:
+            with (tmp_path / "readings").open("ab") as log:
+                log.write(b"x")
+            if (tmp_path / "readings").stat().st_size == fatal_reading:
+                psutil.Process().kill()
         return block
 
-    lazy = da.from_array(X, (500, 8))
-    calm = TCA(5, n_landmarks=100).fit(lazy, sample_domain=DOMAINS)
+    lazy = da.from_array(X, (750, 8))
+    calm = clone(model).fit(lazy, Y, DOMAINS)
     before = set(client.run(os.getpid).values())
-    disturbed = TCA(5, n_landmarks=100)
-    disturbed.fit(lazy.map_blocks(dies_once, meta=X[:0]), sample_domain=DOMAINS)
+    disturbed = clone(model).fit(lazy.map_blocks(dies_once, meta=X[:0]), Y, DOMAINS)
     client.wait_for_workers(2)
     assert set(client.run(os.getpid).values()) != before
-    np.testing.assert_array_equal(disturbed.transform(X), calm.transform(X))
+    np.testing.assert_array_equal(answers(disturbed, X), answers(calm, X))
 
 
 def test_a_nan_in_a_late_chunk_leaves_no_model():
@@ -124,9 +155,7 @@ def test_a_nan_in_a_late_chunk_leaves_no_model():
     [
         (TCA(), DOMAINS, "set n_landmarks"),
         (SSTCA(n_landmarks=50), DOMAINS, "graph_weight=0"),
-        (JDA(n_landmarks=50), DOMAINS, "use TCA or SSTCA"),
         (TCA(n_landmarks=50), da.from_array(DOMAINS[1:]), r"sample_domain has shape \(2999,\)"),
-        (TCA(n_landmarks=50, class_shares="estimate"), DOMAINS, "leave it unset"),
         (SSTCA_NO_GRAPH, DOMAINS + 5, "negative integer"),
     ],
 )

@@ -160,6 +160,13 @@ def test_with_no_target_every_domain_is_predicted_alike():
     np.testing.assert_allclose(model.class_shares_, np.bincount(Y) / len(Y))
 
 
+@each_predictor
+def test_a_sample_domain_with_one_value_warns_once(kind):
+    with pytest.warns(UserWarning, match="nothing is adapted") as caught:
+        kind().fit(X, Y, np.full(len(Y), "lab"))
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def with_value(values, value):
     changed = np.array(values, float)
     changed[np.flatnonzero(SOURCE)[0]] = value

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "arrays.h"
+#include "chunked.h"
 #include "dataset.h"
 #include "gil.h"
 #include "predictor.h"
@@ -79,30 +80,6 @@ void bind_fits(py::module_& m) {
           const Dataset data = dataset_of(inputs);
           return released([&] { return fit_path(data, settings, runtime); });
         });
-  m.def("choose_landmarks", [](const std::vector<Index>& sizes, Index count, std::uint64_t seed) {
-    py::list chosen;
-    for (const DomainRow& row : choose_landmarks(sizes, count, seed)) {
-      chosen.append(py::make_tuple(row.domain, row.position));
-    }
-    return chosen;
-  });
-  py::class_<ChunkedFit>(m, "ChunkedFit")
-      .def(py::init([](const MatrixView& landmarks, Index domains, Index labels, Index covariates,
-                       const Options& options, const Runtime& runtime) {
-        return released(
-            [&] { return ChunkedFit(landmarks, domains, labels, options, runtime, covariates); });
-      }))
-      .def("sums",
-           [](const ChunkedFit& self, const MatrixView& X, Codes domains, Codes classes,
-              const MatrixView& targets, Span<double> weights, const MatrixView& covariates,
-              const Runtime& runtime) {
-             return to_array(released([&] {
-               return self.sums({X, domains, classes, targets, weights, covariates}, runtime);
-             }));
-           })
-      .def("solve", &ChunkedFit::solve, Released())
-      .def("skew", &ChunkedFit::skew, Released())
-      .def("orient", &ChunkedFit::orient, Released());
 }
 
 void bind_functions(py::module_& m) {
@@ -161,5 +138,7 @@ PYBIND11_MODULE(_core, m) {
   bind_model(m);
   bind_fits(m);
   bind_predictors(m);
+  bind_chunked_fit(m);
+  bind_chunked_predictors(m);
   bind_functions(m);
 }

@@ -12,18 +12,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tcakit import _core
 from tcakit._dataset import Dataset, as_covariates, as_graph, classes_of, names_of, read_rows
-from tcakit._frames import as_frame, check_same_columns
-from tcakit._input import as_matrix, is_dask, result_dtype
+from tcakit._docs import shared_docs
+from tcakit._frames import check_same_columns, gives_frames
+from tcakit._input import any_dask, as_matrix, is_dask, result_dtype
 from tcakit._kernels import wrap_function
 from tcakit._labels import read_labels
 from tcakit._names import check_features, check_input_features, record_features, unnamed_columns
 from tcakit._pairs import stack
 from tcakit._path import configured, groups_of
 from tcakit._report import Report
-from tcakit._runtime import import_extra, shown_runtime
+from tcakit._runtime import shown_runtime
 from tcakit._settings import make_options, ordered_shares
 
 AdapterType = TypeVar("AdapterType", bound="Adapter")
+
+# Fewer rows are done before a progress bar could be read.
+ROWS_WORTH_A_BAR = 10_000
 
 
 class Adapter(TransformerMixin, BaseEstimator):
@@ -70,6 +74,7 @@ class Adapter(TransformerMixin, BaseEstimator):
         self.verbose = verbose
         self.landmarks = landmarks
 
+    @shared_docs
     def fit(
         self: AdapterType,
         X: Any,
@@ -80,19 +85,47 @@ class Adapter(TransformerMixin, BaseEstimator):
     ) -> AdapterType:
         """Learn the components from the rows of all domains.
 
-        ``X`` is an array, a data frame, a SciPy sparse matrix or, with ``n_landmarks``, a Dask
-        array. ``sample_domain`` names each row's domain. A whole number in ``sample_weight`` counts
-        as that many copies of the row. ``y`` and the mask ``labeled`` serve ``class_shares`` alone.
+        Parameters
+        ----------
+        $X
+            With ``n_landmarks`` it may be a Dask array or data frame, as may the other arguments.
+        y : array of shape (n_rows,), optional
+            Each row's class or value. It is read only if ``class_shares`` is set.
+        $sample_domain
+        $sample_weight
+        $labeled
+
+        Returns
+        -------
+        self
         """
         self._fit(X, y, sample_domain, embed=False, sample_weight=sample_weight, labeled=labeled)
         return self
 
+    @shared_docs
     def fit_transform(
         self, X: Any, y: Any = None, sample_domain: Any = None, *args: Any, **fit_params: Any
     ) -> Any:
-        """Fit, and give the embedding of ``X``'s rows in order. It takes ``fit``'s arguments."""
+        """Fit, and give the embedding of ``X``'s rows in order.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_domain
+        *args : tuple
+            The further arguments of :meth:`fit`, in its order.
+        **fit_params : dict
+            The further arguments of :meth:`fit`, by name.
+
+        Returns
+        -------
+        array of shape (n_rows, n_components_)
+            The same as ``transform(X)``, at less cost.
+        """
         return self._fit(**self._arguments(X, y, sample_domain, *args, **fit_params), embed=True)
 
+    @shared_docs
     def fit_path(
         self: AdapterType,
         settings: Iterable[Mapping[str, Any]],
@@ -100,10 +133,24 @@ class Adapter(TransformerMixin, BaseEstimator):
         *args: Any,
         **fit_params: Any,
     ) -> list[AdapterType]:
-        """Give a fitted clone for each dict of parameters in ``settings``, or a ParameterGrid.
+        """Give a fitted clone for each of several settings. This estimator is not changed.
 
-        The other arguments are ``fit``'s. Settings with the same kernel share most of the work.
-        This estimator is not changed.
+        In memory, settings with the same kernel share most of the work.
+
+        Parameters
+        ----------
+        settings : list of dicts, or ParameterGrid
+            Each dict holds the parameters in which one clone differs from this estimator.
+        $X
+        *args : tuple
+            The further arguments of :meth:`fit`, in its order.
+        **fit_params : dict
+            The further arguments of :meth:`fit`, by name.
+
+        Returns
+        -------
+        list of estimators
+            One for each setting, in their order.
         """
         given = self._arguments(X, *args, **fit_params)
         models = configured(self, settings)
@@ -121,40 +168,77 @@ class Adapter(TransformerMixin, BaseEstimator):
                 model._adopt(result, X)
         return models
 
+    @shared_docs
     def adapt(
         self, Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, sample_weight: Any = None
     ) -> tuple[Any, Any]:
         """Fit on a source and a target, and give the embedding of each.
 
-        ``Xs`` and ``ys`` may be lists, with an entry for each source. ``yt`` holds any known labels
-        of the target, and NaN or None elsewhere. ``sample_weight`` covers the sources' rows and
-        then the target's.
+        Parameters
+        ----------
+        $Xs_Xt
+        $ys
+            It may be left out if the method reads no labels.
+        $yt
+        $stacked_weight
+
+        Returns
+        -------
+        $Zs_Zt
         """
         return self._adapt(Xs, Xt, ys, yt, sample_weight=sample_weight)
 
     def transform(self, X: Any) -> Any:
-        """Embed any rows. For a precomputed kernel, ``X`` is their kernel with the fitted rows."""
+        """Embed any rows.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            The rows, with the fit's columns. For a precomputed kernel, it is their kernel with the
+            fitted rows. It may be a Dask array or data frame.
+
+        Returns
+        -------
+        array of shape (n_rows, n_components_)
+            It is float32 if ``X`` is. For Dask input it is a lazy Dask array, unless ``set_output``
+            asks for a pandas or polars frame, which is computed at once.
+        """
         model = self._fitted_model()
         if is_dask(X):
-            import_extra("dask.array", "dask")
-            from tcakit._dask import transform_lazily
+            from tcakit import _dask
 
-            return transform_lazily(model, self._function, X, self.n_jobs)
+            empty = np.empty((0, model.n_components), _dask.float_dtype(X))
+            embedding = _dask.map_rows(_embed_block, self, X, None, empty)
+            return embedding.compute() if gives_frames(self) else embedding
         check_features(self, X)
         X = as_matrix(X)
         if X.shape[1] != model.n_features:
             validate_data(self, X, reset=False, skip_check_array=True)
-        embedding = np.empty((X.shape[0], model.n_components), result_dtype(X))
-        with shown_runtime(self.n_jobs, self.verbose and X.shape[0] > 10_000) as runtime:
-            model.transform(X, embedding, runtime)
-        return embedding
+        return self._embed(X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model for ``tcakit.load`` or C++. A failed save leaves an older file whole."""
+        """Write the model for ``tcakit.load`` or C++.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. A failed save leaves an older file there whole.
+        """
         self._fitted_model().save(path_bytes(path))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The components' names, such as tca0 and tca1."""
+        """Name the components.
+
+        Parameters
+        ----------
+        input_features : array of str, optional
+            The names of the fit's columns. They are only checked.
+
+        Returns
+        -------
+        array of shape (n_components_,)
+            The method's name and a number, such as tca0 and tca1.
+        """
         check_input_features(self, input_features)
         return np.array([f"{self._method}{i}" for i in range(self.n_components_)], dtype=object)
 
@@ -170,6 +254,7 @@ class Adapter(TransformerMixin, BaseEstimator):
 
     @property
     def n_components_(self) -> int:
+        """The number of components found."""
         return self._fitted_model().n_components
 
     @property
@@ -179,6 +264,7 @@ class Adapter(TransformerMixin, BaseEstimator):
 
     @property
     def report_(self) -> Report:
+        """How the fit was computed, whether it converged, and its time by phase."""
         return Report(**self._fitted_model().report)
 
     @property
@@ -247,18 +333,21 @@ class Adapter(TransformerMixin, BaseEstimator):
     def _options(
         self, data: Dataset, function: _core.KernelFunction | None = None
     ) -> _core.Options:
-        options = make_options(self._method, self.get_params(deep=False), function)
-        shares = getattr(self, "class_shares", None)
-        if shares is not None and not options.estimate_shares:
-            options.class_shares = ordered_shares(shares, data.classes)
-        return options
+        return fit_options(self._method, self.get_params(deep=False), data.classes, function)
+
+    def _embed(self, X: Any) -> NDArray[Any]:
+        embedding = np.empty((X.shape[0], self._model.n_components), result_dtype(X))
+        with shown_runtime(self.n_jobs, self.verbose and X.shape[0] > ROWS_WORTH_A_BAR) as runtime:
+            self._model.transform(X, embedding, runtime)
+        return embedding
 
     def _fit(self, X: Any, y: Any, sample_domain: Any, *, embed: bool, **given: Any) -> Any:
         if is_dask(X):
-            import_extra("dask.array", "dask")
-            from tcakit._dask import fit_in_chunks
+            from tcakit import _dask
 
-            self._adopt(fit_in_chunks(self, X, y, sample_domain, **given))
+            graph = given.pop("graph", None)
+            source = _dask.Source.of_fit(X, y=y, sample_domain=sample_domain, **given)
+            self._adopt(_dask.fit_embedding(self, source, graph), source.header)
             return self.transform(X) if embed else None
 
         data = self._dataset(X, y, sample_domain, **given)
@@ -274,15 +363,19 @@ class Adapter(TransformerMixin, BaseEstimator):
     def _adapt(self, Xs: Any, Xt: Any, ys: Any, yt: Any, **given: Any) -> tuple[Any, Any]:
         if self.kernel == "precomputed":
             raise ValueError("adapt takes rows; for kernel='precomputed', call fit_transform")
+        if any_dask(Xs, Xt):
+            from tcakit import _dask
+
+            graph = given.pop("graph", None)
+            source = _dask.Source.of_adapt(Xs, Xt, ys, yt, **given)
+            self._adopt(_dask.fit_embedding(self, source, graph), source.header)
+            return source.paired(lambda X, _: self.transform(X))
         rows = stack(Xs, Xt, ys, yt)
         first = rows.parts[0]
         embedding = self._fit(
             rows.X, rows.y, rows.domains, embed=True, labeled=rows.labeled, header=first, **given
         )
-        # set_output acts on transform alone, and shows only in what that returns.
-        frame = as_frame(first)
-        first_row = rows.X[:1] if frame is None else frame.head(1).to_native()
-        if as_frame(self.transform(first_row)) is not None:
+        if gives_frames(self):  # set_output acts on transform alone.
             return rows.paired([self.transform(part) for part in rows.parts])
         return rows.split(embedding)
 
@@ -321,6 +414,23 @@ class Adapter(TransformerMixin, BaseEstimator):
         if "_model" in state:
             self._function = state.get("_function")
             self._model = _core.Model.from_bytes(state["_model"], wrap_function(self._function))
+
+
+def _embed_block(model: Adapter, X: Any, _domains: None) -> NDArray[Any]:
+    return model._embed(X)
+
+
+def fit_options(
+    method: str,
+    params: dict[str, Any],
+    classes: NDArray[Any] | None,
+    function: _core.KernelFunction | None = None,
+) -> _core.Options:
+    """All the options of a fit whose labels have these classes."""
+    options = make_options(method, params, function)
+    if params.get("class_shares") is not None and not options.estimate_shares:
+        options.class_shares = ordered_shares(params["class_shares"], classes)
+    return options
 
 
 def path_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -8,16 +8,17 @@ from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from tcakit import _core
-from tcakit._columns import Floats, labels_per_row
+from tcakit._columns import Floats, labels_of_estimator
 from tcakit._dataset import Dataset, classes_of, names_of
+from tcakit._docs import shared_docs
 from tcakit._labels import read_labels
 from tcakit._options import real
 from tcakit._predictor import Answers, Predictor
 
 
+@shared_docs
 class TransferClassifier(ClassifierMixin, Predictor):
     """A classifier that learns from labelled sources and predicts a shifted target.
 
@@ -32,35 +33,20 @@ class TransferClassifier(ClassifierMixin, Predictor):
         of its share of the labelled rows, so a rare class is not ignored; if the target's classes
         are more even, their shares are used. None gives the target's own probabilities and the
         best plain accuracy. A class that a mapping omits has weight 1.
-    scale_columns : "auto" or bool, default="auto"
-        Whether to bring the columns to one scale first. "auto" does so if their units differ and
-        held-out source labels are then predicted clearly better.
-    n_landmarks : int, default=1000
-        The rows on which the kernel is taken. Time and memory grow with its square.
-    max_memory : float, optional
-        Bytes of working memory; by default half of what is free. A fit that needs more raises
-        MemoryLimitError before its heavy work.
-    n_jobs : int, optional
-        Threads. By default OpenMP's limit; -1 is every processor.
-    random_state : int or generator, optional
-        Picks the landmarks and the sample of rows. None is the same as 0.
-    verbose : bool, default=False
-        Whether to show a progress bar.
+    $predictor_parameters
+    $max_memory
+    $n_jobs
+    $predictor_seed
+    $verbose
 
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
+        The classes of the labelled rows, sorted.
     class_shares_ : array of shape (n_classes,) or (n_targets, n_classes)
         How common each class is estimated to be in the target.
-    domains_ : array
-        The fit's domains, with the targets first.
-    scaled_columns_ : bool
-        Whether the columns were brought to one scale.
-    report_ : Report
-        What the fit used, and its time by phase.
-    n_features_in_ : int
-    feature_names_in_ : array of str
-        Set if the columns had names.
+    $predictor_attributes
+    $feature_attributes
 
     Examples
     --------
@@ -76,6 +62,7 @@ class TransferClassifier(ClassifierMixin, Predictor):
     __metadata_request__predict_proba: ClassVar = {"sample_domain": True}
     __metadata_request__predict_log_proba: ClassVar = {"sample_domain": True}
     __metadata_request__decision_function: ClassVar = {"sample_domain": True}
+    _label_kernel = "delta"
 
     def __init__(
         self,
@@ -98,19 +85,52 @@ class TransferClassifier(ClassifierMixin, Predictor):
         )
         self.class_weight = class_weight
 
-    def predict_proba(self, X: Any, sample_domain: Any = None) -> Floats:
-        """The probability of each of ``classes_``. The arguments are those of :meth:`predict`."""
-        return self._answers(X, sample_domain).probabilities
+    @shared_docs
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give each class's probability, which carries its weight in ``class_weight``.
 
-    def predict_log_proba(self, X: Any, sample_domain: Any = None) -> Floats:
-        """The logarithm of :meth:`predict_proba`, finite even where that rounds to 0."""
-        return log_softmax(self._answers(X, sample_domain).values, axis=1)
+        Parameters
+        ----------
+        $new_rows
 
-    def decision_function(self, X: Any, sample_domain: Any = None) -> Floats:
-        """A logit for each class or, for two classes, the log-odds of the second."""
-        logits = self._answers(X, sample_domain).values
-        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            A column for each of ``classes_``. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_probabilities, X, sample_domain)
 
+    @shared_docs
+    def predict_log_proba(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give the logarithm of :meth:`predict_proba`, which is finite even where that is 0.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            A column for each of ``classes_``. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_log_probabilities, X, sample_domain)
+
+    @shared_docs
+    def decision_function(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give a logit for each class or, for two classes, the log-odds of the second.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes), or (n_rows,) for two classes
+            Larger is likelier. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_logits, X, sample_domain)
+
+    @shared_docs
     def score(
         self,
         X: Any,
@@ -119,9 +139,16 @@ class TransferClassifier(ClassifierMixin, Predictor):
         sample_domain: Any = None,
         allow_source: bool = True,
     ) -> float:
-        """The accuracy of ``predict(X, sample_domain)``, on the rows whose ``y`` is not masked.
+        """The accuracy of ``predict(X, sample_domain)``.
 
-        skada's scorers pass ``allow_source``. It changes nothing: source rows are always allowed.
+        Parameters
+        ----------
+        $score_parameters
+
+        Returns
+        -------
+        float
+            The weighted share of rows whose class is right.
         """
         return float(accuracy_score(**self._scored(X, y, sample_weight, sample_domain)))
 
@@ -132,39 +159,49 @@ class TransferClassifier(ClassifierMixin, Predictor):
         return shares[0] if len(shares) == 1 else shares
 
     def _read_labels(self, data: Dataset, y: Any, labeled: Any) -> None:
-        labels = labels_per_row(y, len(data.domains))
-        if labels.ndim == 1 and np.asarray(y).ndim == 2:
-            column_or_1d(labels[:, None], warn=True)  # as scikit-learn's own classifiers warn
-        read_labels(data, labels, labeled, "delta", signed=True)
+        labels = labels_of_estimator(self, y, len(data.domains))
+        read_labels(data, labels, labeled, self._label_kernel, signed=True)
         classes, codes = np.asarray(data.classes), np.asarray(data.class_codes)
         if len(classes):
             check_classification_targets(classes[codes[np.asarray(data.labeled, bool)]])
         data.class_names = names_of(classes)
 
-    def _solve(
-        self, data: Dataset, options: _core.PredictorOptions, runtime: _core.Runtime
-    ) -> _core.Model:
+    def _weigh_classes(self, options: _core.PredictorOptions, classes: NDArray[Any] | None) -> None:
         weights = self.class_weight
         options.balanced = isinstance(weights, str) and weights == "balanced"
         if hasattr(weights, "items"):
-            options.class_weights = _in_order(dict(weights.items()), np.asarray(data.classes))
+            options.class_weights = _in_order(dict(weights.items()), np.asarray(classes))
         elif weights is not None and not options.balanced:
             raise ValueError(
                 f"class_weight={weights!r} must be 'balanced', None, or a mapping of classes"
             )
-        return _core.fit_classifier(data, options, runtime)
 
     def _present(self, answers: Answers) -> NDArray[Any]:
         return self.classes_[answers.classes]
 
-    def _adopt(self, model: _core.Model, data: Dataset | None = None, header: Any = None) -> None:
-        super()._adopt(model, data, header)
-        self.classes_ = classes_of(model.class_names) if data is None else np.asarray(data.classes)
+    def _adopt(
+        self, model: _core.Model, classes: NDArray[Any] | None = None, header: Any = None
+    ) -> None:
+        super()._adopt(model, classes, header)
+        self.classes_ = classes_of(model.class_names) if classes is None else classes
 
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         super()._restore(model, options)
         given = dict(zip(self.classes_.tolist(), options.class_weights, strict=False))
         self.class_weight = given or ("balanced" if options.balanced else None)
+
+
+def _probabilities(_model: Predictor, answers: Answers) -> Floats:
+    return answers.probabilities
+
+
+def _log_probabilities(_model: Predictor, answers: Answers) -> Floats:
+    return log_softmax(answers.values, axis=1)
+
+
+def _logits(_model: Predictor, answers: Answers) -> Floats:
+    logits = answers.values
+    return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
 
 def _in_order(weights: dict[Any, Any], classes: NDArray[Any]) -> list[float]:

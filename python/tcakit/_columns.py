@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import get_tags
+from sklearn.utils.validation import column_or_1d
 
 from tcakit._frames import as_frame
 
@@ -41,6 +43,15 @@ def labels_per_row(y: Any, rows: int, name: str = "y") -> NDArray[Any]:
     return _column(y, rows, name, wide=True)
 
 
+def labels_of_estimator(estimator: Any, y: Any, rows: int, name: str = "y") -> NDArray[Any]:
+    """As labels_per_row, with scikit-learn's warning for a column where a vector is expected."""
+    labels = labels_per_row(y, rows, name)
+    is_column = labels.ndim == 1 and np.asarray(y).ndim == 2
+    if is_column and not get_tags(estimator).target_tags.multi_output:
+        column_or_1d(labels[:, None], warn=True)
+    return labels
+
+
 def is_masked(y: NDArray[Any]) -> Mask:
     """For each row, whether a mask hides any of its values."""
     hidden = np.ma.getmaskarray(y)
@@ -51,7 +62,7 @@ def is_missing(values: NDArray[Any]) -> Mask:
     """For each row, whether it holds NaN, None or pandas' NA."""
     if values.dtype == object:
         # NA compares to NA, which has no truth value.
-        flat = [v is None or str(v == v) != "True" for v in values.flat]
+        flat = [type(v) is not str and (v is None or str(v == v) != "True") for v in values.flat]
         missing = np.array(flat, bool).reshape(values.shape)
     else:
         missing = values != values
@@ -66,8 +77,15 @@ def narrowed(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def factorize(values: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted distinct values, and each value's place among them."""
+    values = narrowed(values)
     try:
-        return np.unique(narrowed(values), return_inverse=True)
+        if values.dtype != object:
+            return np.unique(values, return_inverse=True)
+        # Objects are slow to compare, so only the distinct ones are sorted.
+        distinct = np.sort(np.fromiter(dict.fromkeys(values), object))
+        places = {value: place for place, value in enumerate(distinct)}
+        return distinct, np.fromiter(map(places.__getitem__, values), np.intp, len(values))
     except TypeError as error:
         raise ValueError(f"{name} mixes types that cannot be compared: {error}") from error
 
@@ -80,6 +98,14 @@ def factorize_domains(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.in
     if (missing := is_missing(values)).any():
         raise ValueError(f"sample_domain is missing (NaN or None) on row {missing.argmax()}")
     return factorize(values, "sample_domain")
+
+
+def domains_of(sample_domain: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted domains, and each row's place. One name stands for all rows, and None for 0."""
+    if sample_domain is None or np.isscalar(sample_domain):
+        name = np.array([0 if sample_domain is None else sample_domain])
+        return factorize_domains(name)[0], np.zeros(rows, np.intp)
+    return factorize_domains(per_row(sample_domain, rows, "sample_domain"))
 
 
 def domain_codes(sample_domain: Any, rows: int) -> Codes:

@@ -143,6 +143,62 @@ Zs : array of shape (n_source_rows, n_components_), or list of arrays
 Zt : array of shape (n_target_rows, n_components_)
     The target's embedding.
 """,
+    "predictor_parameters": """
+scale_columns : "auto" or bool, default="auto"
+    Whether to bring the columns to one scale first. "auto" does so if their units differ and
+    held-out source labels are then predicted clearly better.
+n_landmarks : int, default=1000
+    The number of rows against which the kernel is taken. Time and memory grow with its square.
+""",
+    "predictor_seed": """
+random_state : int or NumPy generator, optional
+    The seed of the landmarks and of the sample of rows. None is a fixed seed, so fits repeat.
+""",
+    "predictor_attributes": """
+domains_ : array of shape (n_domains,)
+    The fit's domains, with the targets first.
+scaled_columns_ : bool
+    Whether the columns were brought to one scale.
+report_ : Report
+    What the fit used, and its time by phase.
+""",
+    "new_rows": """
+X : matrix of shape (n_rows, n_features)
+    Rows with the fit's columns. They may be a Dask array or data frame.
+sample_domain : array of shape (n_rows,), optional
+    Each row's domain, as the fit named it. By default the rows are the target's.
+""",
+    "score_parameters": """
+X : matrix of shape (n_rows, n_features)
+    Rows with the fit's columns. Of a Dask collection, only the predictions are gathered.
+y : array with an entry for each row
+    The true labels. A row whose label is masked does not count.
+sample_weight : array of shape (n_rows,), optional
+    How much each row counts.
+sample_domain : array of shape (n_rows,), optional
+    Each row's domain, as the fit named it. By default the rows are the target's.
+allow_source : bool, default=True
+    skada's scorers pass this. It changes nothing, as source rows are always allowed.
+""",
+    "scaler_arguments": """
+X : matrix of shape (n_rows, n_features)
+    The rows of all domains. It may be a Dask array or data frame, as may the other arguments.
+y : array of shape (n_rows,), optional
+    Among named domains, the target is the one whose labels are missing. No label's value is used.
+sample_domain : array of shape (n_rows,), optional
+    Each row's domain. A negative number marks a target. A domain needs two rows or more.
+sample_weight : array of shape (n_rows,), optional
+    A weight for each row. A whole number counts as that many copies, and 0 leaves the row out.
+labeled : boolean array of shape (n_rows,), optional
+    Among named domains, this tells the target in place of ``y``.
+""",
+    "scaled_rows": """
+X : matrix of shape (n_rows, n_features)
+    Rows with the fit's columns. They may be a Dask array or data frame.
+sample_domain : one domain, or an array of shape (n_rows,), optional
+    The rows' domains, which the fit must have seen. By default the rows are the target's; that is
+    refused unless the fit had just one target, or just one domain.
+""",
     "stacked_weight": """
 sample_weight : array, optional
     A weight for each row of the sources, and then for each row of the target.

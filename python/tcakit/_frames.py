@@ -5,12 +5,29 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from sklearn import get_config
+
+
+def is_dask(X: Any) -> bool:
+    """Dask's own test. An xarray object has the method even when its values are in memory."""
+    return hasattr(X, "__dask_graph__") and X.__dask_graph__() is not None
+
+
+def refuse_dask(X: Any, name: str) -> None:
+    if is_dask(X):
+        raise ValueError(
+            f"{name} is a Dask collection, which only TCA, SSTCA, JDA, MIDA, DomainScaler, "
+            "TransferClassifier and TransferRegressor take as their rows; give a sample that fits "
+            "in memory, such as frame.sample(frac=0.01).compute() or array[::100].compute()"
+        )
 
 
 def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
     """X as a narwhals frame, or None if it is no frame."""
     if isinstance(X, np.ndarray):
         return None
+    if hasattr(X, "to_dask_array"):
+        refuse_dask(X, name)
     pyarrow = nw.dependencies.get_pyarrow()
     if pyarrow is not None and isinstance(X, pyarrow.RecordBatch):
         X = pyarrow.table(X)  # narwhals reads only whole tables.
@@ -18,6 +35,12 @@ def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
     if isinstance(frame, nw.LazyFrame):
         raise ValueError(f"{name} is a lazy frame ({type(X).__name__}); collect its rows first")
     return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def gives_frames(transformer: Any) -> bool:
+    """Whether set_output, or scikit-learn's configuration, has it return data frames."""
+    own = getattr(transformer, "_sklearn_output_config", {})
+    return own.get("transform", get_config()["transform_output"]) != "default"
 
 
 def numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
@@ -31,7 +54,7 @@ def numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
             if value is not None and not is_number:
                 raise ValueError(
                     f"{name}'s column {column!r} holds {value!r} ({dtype}), which is not a "
-                    "number; encode the column or drop it"
+                    "number; encode the column, as with a ColumnTransformer, or drop it"
                 )
     # scikit-learn keeps pandas' sparse columns sparse, but would widen other frames' float32.
     return frame.to_native() if frame.implementation.is_pandas() else frame.to_numpy()

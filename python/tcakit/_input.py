@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array
 
-from tcakit._frames import as_frame, check_same_columns, numbers_of
+from tcakit._frames import as_frame, check_same_columns, is_dask, numbers_of, refuse_dask
 
 CORE_DTYPES = tuple(map(np.dtype, ["float64", "float32", "uint8", "int16", "int32", "int64"]))
 INDEX_DTYPES = tuple(map(np.dtype, ["int32", "int64"]))
@@ -17,9 +17,13 @@ class NotNumbersError(ValueError, TypeError):
     """Bad input is a ValueError here, but scikit-learn expects a TypeError for stray objects."""
 
 
-def is_dask(X: Any) -> bool:
-    """Dask's own test. An xarray object has the method even when its values are in memory."""
-    return hasattr(X, "__dask_graph__") and X.__dask_graph__() is not None
+def any_dask(Xs: Any, Xt: Any) -> bool:
+    """Whether the target of ``adapt``, or any of its sources, is a Dask collection."""
+    return any(map(is_dask, [*Xs, Xt] if isinstance(Xs, list | tuple) else [Xs, Xt]))
+
+
+def computed(values: Any) -> Any:
+    return values.compute() if is_dask(values) else values
 
 
 def _as_csr(X: Any) -> Any:
@@ -54,8 +58,7 @@ def _as_numbers(X: Any, name: str) -> NDArray[Any]:
 
 def as_matrix(X: Any, name: str = "X") -> Any:
     """A 2-D array or a CSR matrix: X itself if it is well formed. The core checks the values."""
-    if is_dask(X):
-        raise ValueError(f"{name} is a Dask collection; only fit and transform take Dask arrays")
+    refuse_dask(X, name)
     if sparse.issparse(X):
         if X.ndim != 2:
             raise ValueError(f"{name} is a {X.ndim}-D sparse array; reshape it to a 2D one")
@@ -77,6 +80,7 @@ def as_matrix(X: Any, name: str = "X") -> Any:
 
 def row_count(X: Any, name: str = "X") -> int:
     """The rows of a matrix, or of a table or column of text that a pipeline has yet to encode."""
+    refuse_dask(X, name)
     has_rows = len(getattr(X, "shape", ())) > 0 and not sparse.issparse(X)
     return (X if has_rows else as_matrix(X, name)).shape[0]
 
@@ -105,9 +109,24 @@ def as_pair(first: Any, second: Any, names: tuple[str, str]) -> tuple[Any, Any]:
 
 def as_columns(values: Any, name: str) -> Any:
     """A vector is one feature."""
+    refuse_dask(values, name)
     if sparse.issparse(values) or as_frame(values, name) is not None or np.ndim(values) != 1:
         return values
     return np.asanyarray(values)[:, None]
+
+
+def _refuse_gaps(X: Any, given: Any, name: str) -> None:
+    """``given`` is X as the user holds it, perhaps with names for the columns."""
+    places = (
+        X.indices[np.isnan(X.data)] if sparse.issparse(X) else np.isnan(X).any(axis=0).nonzero()
+    )
+    if gaps := np.unique(places).tolist():
+        frame = as_frame(given, name)
+        columns = gaps if frame is None else [frame.columns[j] for j in gaps]
+        raise ValueError(
+            f"Input {name} contains NaN, in the columns {columns[:10]}; fill the gaps first, as "
+            "with scikit-learn's SimpleImputer"
+        )
 
 
 def stack_matrices(parts: list[Any], names: list[str]) -> Any:
@@ -116,8 +135,9 @@ def stack_matrices(parts: list[Any], names: list[str]) -> Any:
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_same_columns(parts[0], part, (names[0], name))
         matrices.append(as_pair(matrices[0], part, (names[0], name))[1])
-    for name, X in zip(names, matrices, strict=True):
+    for name, given, X in zip(names, parts, matrices, strict=True):
         if not np.isfinite(X.sum(dtype=np.float64)):
+            _refuse_gaps(X, given, name)
             check_array(X, accept_sparse=True, input_name=name)
     if any(map(sparse.issparse, matrices)):
         return sparse.vstack(list(map(sparse.csr_array, matrices)), format="csr")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcakit._columns import Codes, Mask, is_masked, is_missing, labels_per_row, narrowed
-from tcakit._frames import stack_frames
+from tcakit._frames import refuse_dask, stack_frames
 from tcakit._input import row_count, stack_matrices
 
 
@@ -99,6 +99,8 @@ def _refuse_common_mistakes(Xs: Any, Xt: Any, ys: Any, yt: Any) -> None:
 
 def stack(Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, *, as_frames: bool = False) -> Stacked:
     """With ``as_frames``, frames stay frames, for pipeline steps that use their names."""
+    refuse_dask(Xs, "Xs")
+    refuse_dask(Xt, "Xt")
     _refuse_common_mistakes(Xs, Xt, ys, yt)
     is_list = _holds_matrices(Xs)
     parts = [*Xs, Xt] if is_list else [Xs, Xt]

@@ -1,6 +1,8 @@
 """What TransferClassifier and TransferRegressor share."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tcakit import _core
-from tcakit._adapter import path_bytes
+from tcakit._adapter import ROWS_WORTH_A_BAR, path_bytes
 from tcakit._columns import (
     Codes,
     Floats,
@@ -21,24 +23,26 @@ from tcakit._columns import (
     require_some_weight,
 )
 from tcakit._dataset import Dataset, classes_of, names_of, read_rows
-from tcakit._input import as_matrix
+from tcakit._docs import shared_docs
+from tcakit._input import any_dask, as_matrix, computed, is_dask
 from tcakit._labels import require_y
 from tcakit._names import check_features, record_features, unnamed_columns
 from tcakit._options import byte_count, integer, seed_of
 from tcakit._pairs import stack, with_placeholders
 from tcakit._report import Report
-from tcakit._runtime import shown_runtime, warn
+from tcakit._runtime import shown_runtime
 
 PredictorType = TypeVar("PredictorType", bound="Predictor")
-
-# Fewer rows are predicted before a progress bar could be read.
-ROWS_WORTH_A_BAR = 10_000
 
 
 class Answers(NamedTuple):
     values: Floats
     probabilities: Floats
     classes: Codes
+
+
+# What a public method makes of the core's answers.
+Presenter = Callable[[Any, Answers], NDArray[Any]]
 
 
 class Predictor(BaseEstimator):
@@ -49,6 +53,7 @@ class Predictor(BaseEstimator):
         "sample_weight": True,
         "allow_source": True,
     }
+    _label_kernel: ClassVar[str]
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class Predictor(BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @shared_docs
     def fit(
         self: PredictorType,
         X: Any,
@@ -79,70 +85,81 @@ class Predictor(BaseEstimator):
 
         Parameters
         ----------
-        X : array, data frame or sparse matrix of shape (n_rows, n_features)
+        $X
+            It may be a Dask array or data frame, as may the other arguments.
         y : array of shape (n_rows,), or (n_rows, n_outputs) for a regressor
-            Only the labelled rows' entries are read.
-        sample_domain : array of shape (n_rows,), optional
-            Each row's domain. A negative integer marks a target. Among named domains, a target is
-            one without labels. With no target, the fit adapts to nothing.
-        labeled : boolean array of shape (n_rows,), optional
-            The rows whose label may be read. By default they are the sources' rows.
-        sample_weight : array of shape (n_rows,), optional
-            A whole number counts as that many copies of the row, and 0 leaves it out.
+            Each row's class or values. Only the labelled rows' entries are read.
+        $sample_domain
+            With no target, the fit warns that nothing is adapted.
+        $labeled
+        $sample_weight
 
         Returns
         -------
         self
         """
-        self._fit(X, y, sample_domain, labeled, sample_weight, header=X)
-        if sample_domain is None:
-            warn("all rows are in one domain, so nothing is adapted: give sample_domain")
+        if is_dask(X):
+            from tcakit import _dask
+
+            given = {"sample_domain": sample_domain, "labeled": labeled}
+            source = _dask.Source.of_fit(X, y=y, sample_weight=sample_weight, **given)
+            self._adopt(*_dask.fit_predictor(self, source), source.header)
+        else:
+            self._fit(X, y, sample_domain, labeled, sample_weight, header=X)
         return self
 
-    def adapt(
-        self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None
-    ) -> NDArray[Any]:
+    @shared_docs
+    def adapt(self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None) -> Any:
         """Fit on labelled sources and a target, and predict the target's rows.
+
+        The sources become the domains 1, 2 and so on, and the target becomes the domain -1. Any
+        argument may be a Dask collection.
 
         Parameters
         ----------
-        Xs : matrix, or list of matrices
-            The sources, which become the domains 1, 2 and so on.
-        Xt : matrix
-            The target, which becomes the domain -1.
-        ys : array, or list of arrays
-            The sources' labels.
-        yt : array, optional
-            A few of the target's labels, with NaN or None on its other rows.
-        sample_weight : array, optional
-            A weight for each row of the sources, and then of the target.
+        $Xs_Xt
+        $ys
+        $yt
+        $stacked_weight
 
         Returns
         -------
-        array
+        array of shape (n_target_rows,), or (n_target_rows, n_outputs)
             The same as ``predict(Xt)``.
         """
-        rows = stack(Xs, Xt, ys, yt)
-        self._fit(rows.X, rows.y, rows.domains, rows.labeled, sample_weight, header=rows.parts[0])
-        return self._present(self._ask(as_matrix(Xt), None))
+        if any_dask(Xs, Xt):
+            from tcakit import _dask
 
-    def predict(self, X: Any, sample_domain: Any = None) -> NDArray[Any]:
+            source = _dask.Source.of_adapt(Xs, Xt, ys, yt, sample_weight=sample_weight)
+            self._adopt(*_dask.fit_predictor(self, source), source.header)
+        else:
+            rows = stack(Xs, Xt, ys, yt)
+            self._fit(rows.X, rows.y, rows.domains, rows.labeled, sample_weight, rows.parts[0])
+        return self._respond(type(self)._present, Xt, None, check_names=False)
+
+    @shared_docs
+    def predict(self, X: Any, sample_domain: Any = None) -> Any:
         """Predict any rows.
 
         Parameters
         ----------
-        X : array, data frame or sparse matrix of shape (n_rows, n_features)
-        sample_domain : array of shape (n_rows,), optional
-            Each row's domain, as the fit named it. By default the rows are the target's.
+        $new_rows
 
         Returns
         -------
         array of shape (n_rows,), or (n_rows, n_outputs)
+            Each row's class or values. For Dask input it is a lazy Dask array.
         """
-        return self._present(self._answers(X, sample_domain))
+        return self._respond(type(self)._present, X, sample_domain)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model for ``tcakit.load`` or C++. A failed save leaves an older file whole."""
+        """Write the whole predictor, with its scaling and its names, for ``tcakit.load`` or C++.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. A failed save leaves an older file there whole.
+        """
         self._fitted_model().save(path_bytes(path))
 
     @property
@@ -164,10 +181,8 @@ class Predictor(BaseEstimator):
     def _read_labels(self, data: Dataset, y: Any, labeled: Any) -> None:
         raise NotImplementedError
 
-    def _solve(
-        self, data: Dataset, options: _core.PredictorOptions, runtime: _core.Runtime
-    ) -> _core.Model:
-        raise NotImplementedError
+    def _weigh_classes(self, options: _core.PredictorOptions, classes: NDArray[Any] | None) -> None:
+        """Add the options that depend on the labels."""
 
     def _present(self, answers: Answers) -> NDArray[Any]:
         raise NotImplementedError
@@ -197,11 +212,15 @@ class Predictor(BaseEstimator):
             )
             first_rows = np.unique(data.domains, return_index=True)[1]
             data.domain_names = names_of(names[places[first_rows]])
+        self._weigh_classes(options, data.classes)
+        solve = _core.fit_regressor if data.classes is None else _core.fit_classifier
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
-            model = self._solve(data, options, runtime)
-        self._adopt(model, data, header)
+            model = solve(data, options, runtime)
+        self._adopt(model, data.classes, header)
 
-    def _adopt(self, model: _core.Model, data: Dataset | None = None, header: Any = None) -> None:
+    def _adopt(
+        self, model: _core.Model, classes: NDArray[Any] | None = None, header: Any = None
+    ) -> None:
         """The one step that changes the estimator, so a failed fit leaves it as it was."""
         self._model = model
         self._unnamed_columns = unnamed_columns(header)
@@ -215,17 +234,23 @@ class Predictor(BaseEstimator):
         self.random_state = options.seed or None
         self._adopt(model)
 
-    def _answers(self, X: Any, sample_domain: Any) -> Answers:
+    def _respond(
+        self, present: Presenter, X: Any, sample_domain: Any, *, check_names: bool = True
+    ) -> Any:
         model = self._fitted_model()
-        check_features(self, X)
+        if is_dask(X):
+            from tcakit import _dask
+
+            # One row shows the answers' type and width.
+            empty = _ask(present, self, np.zeros((1, model.n_features)), None)[:0]
+            ask = partial(_ask, present)
+            return _dask.map_rows(ask, self, X, sample_domain, empty, check_names=check_names)
+        if check_names:
+            check_features(self, X)
         X = as_matrix(X)
         if X.shape[1] != model.n_features:
             validate_data(self, X, reset=False, skip_check_array=True)
-        return self._ask(X, self._domain_numbers(sample_domain, X.shape[0]))
-
-    def _ask(self, X: Any, domains: Codes | None) -> Answers:
-        with shown_runtime(self.n_jobs, self.verbose and X.shape[0] > ROWS_WORTH_A_BAR) as runtime:
-            return Answers(*_core.predict(self._model, X, domains, runtime))
+        return _ask(present, self, X, sample_domain)
 
     def _domain_numbers(self, sample_domain: Any, rows: int) -> Codes | None:
         """The core's number for each row's domain."""
@@ -250,7 +275,8 @@ class Predictor(BaseEstimator):
 
     def _scored(self, X: Any, y: Any, sample_weight: Any, sample_domain: Any) -> dict[str, Any]:
         """The arguments of a metric, under which a row whose label is masked does not count."""
-        predicted = self.predict(X, sample_domain)
+        predicted = computed(self.predict(X, sample_domain))
+        y, sample_weight = computed(y), computed(sample_weight)
         if np.ma.is_masked(y):
             y = labels_per_row(y, len(predicted))
             shown = ~is_masked(y)
@@ -285,3 +311,11 @@ class Predictor(BaseEstimator):
         super().__setstate__(state)
         if "_model" in state:
             self._model = _core.Model.from_bytes(state["_model"], _core.KernelFunction())
+
+
+def _ask(present: Presenter, model: Predictor, X: Any, sample_domain: Any) -> NDArray[Any]:
+    """For a checked matrix in memory."""
+    domains = model._domain_numbers(sample_domain, X.shape[0])
+    with shown_runtime(model.n_jobs, model.verbose and X.shape[0] > ROWS_WORTH_A_BAR) as runtime:
+        answers = Answers(*_core.predict(model._model, X, domains, runtime))
+    return present(model, answers)

@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from tcakit import _core
 from tcakit._dataset import Dataset
+from tcakit._docs import shared_docs
 from tcakit._labels import read_labels
 from tcakit._predictor import Answers, Predictor
 
 
+@shared_docs
 class TransferRegressor(RegressorMixin, Predictor):
     """A regressor that learns from labelled sources and predicts a shifted target.
 
@@ -22,32 +23,16 @@ class TransferRegressor(RegressorMixin, Predictor):
 
     Parameters
     ----------
-    scale_columns : "auto" or bool, default="auto"
-        Whether to bring the columns to one scale first. "auto" does so if their units differ and
-        held-out source labels are then predicted clearly better.
-    n_landmarks : int, default=1000
-        The rows on which the kernel is taken. Time and memory grow with its square.
-    max_memory : float, optional
-        Bytes of working memory; by default half of what is free. A fit that needs more raises
-        MemoryLimitError before its heavy work.
-    n_jobs : int, optional
-        Threads. By default OpenMP's limit; -1 is every processor.
-    random_state : int or generator, optional
-        Picks the landmarks and the sample of rows. None is the same as 0.
-    verbose : bool, default=False
-        Whether to show a progress bar.
+    $predictor_parameters
+    $max_memory
+    $n_jobs
+    $predictor_seed
+    $verbose
 
     Attributes
     ----------
-    domains_ : array
-        The fit's domains, with the targets first.
-    scaled_columns_ : bool
-        Whether the columns were brought to one scale.
-    report_ : Report
-        What the fit used, and its time by phase.
-    n_features_in_ : int
-    feature_names_in_ : array of str
-        Set if the columns had names.
+    $predictor_attributes
+    $feature_attributes
 
     Examples
     --------
@@ -63,6 +48,9 @@ class TransferRegressor(RegressorMixin, Predictor):
     True
     """
 
+    _label_kernel = "linear"
+
+    @shared_docs
     def score(
         self,
         X: Any,
@@ -71,19 +59,21 @@ class TransferRegressor(RegressorMixin, Predictor):
         sample_domain: Any = None,
         allow_source: bool = True,
     ) -> float:
-        """The R² of ``predict(X, sample_domain)``, on the rows whose ``y`` is not masked.
+        """The R² of ``predict(X, sample_domain)``.
 
-        skada's scorers pass ``allow_source``. It changes nothing: source rows are always allowed.
+        Parameters
+        ----------
+        $score_parameters
+
+        Returns
+        -------
+        float
+            It is 1 for perfect predictions, and 0 for the mean of ``y``.
         """
         return float(r2_score(**self._scored(X, y, sample_weight, sample_domain)))
 
     def _read_labels(self, data: Dataset, y: Any, labeled: Any) -> None:
-        read_labels(data, y, labeled, "linear", signed=True)
-
-    def _solve(
-        self, data: Dataset, options: _core.PredictorOptions, runtime: _core.Runtime
-    ) -> _core.Model:
-        return _core.fit_regressor(data, options, runtime)
+        read_labels(data, y, labeled, self._label_kernel, signed=True)
 
     def _present(self, answers: Answers) -> NDArray[Any]:
         return answers.values[:, 0] if answers.values.shape[1] == 1 else answers.values

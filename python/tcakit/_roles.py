@@ -61,11 +61,17 @@ def decide_roles(domains: NDArray[Any], counts: NDArray[np.float64], has_labeled
     return Roles((share == share.min()) | mostly_unlabelled, is_read)
 
 
+def signed_numbers(numbers: Codes, roles: Roles) -> Codes:
+    """For the sorted domains' numbers, ones that are negative for just the targets."""
+    if numbers[0] < 0:
+        return numbers
+    places = np.arange(len(numbers), dtype=np.int32)
+    return np.where(roles.is_target, -1 - places, places)
+
+
 def assign_roles(codes: Codes, y: NDArray[Any], labeled: Any) -> tuple[Codes, Mask]:
     """For rows in memory: domain codes that are negative for targets, and the labelled rows."""
     domains, places = np.unique(codes, return_inverse=True)
     offered = offered_rows(y, labeled)
     roles = decide_roles(domains, count_rows(places, y, offered), labeled is not None)
-    if domains[0] >= 0:
-        codes = np.where(roles.is_target[places], -1 - places, places).astype(np.int32)
-    return codes, roles.labelled(places, offered)
+    return signed_numbers(domains, roles)[places], roles.labelled(places, offered)

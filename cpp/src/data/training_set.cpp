@@ -64,9 +64,11 @@ TrainingSet::TrainingSet(const Context& context, const Chunk& chunk, const Chunk
   const Index rows = chunk.X.rows;
   data_.X = chunk.X;
   data_.covariates = chunk.covariates;
+  data_.class_names = shape.roles.class_names;
   check_domain_count(shape.domains);
   check_weights(weights_, rows);
-  domains_ = {shape.domains, 0, checked_codes(chunk.domains, rows, 0, shape.domains, "domains")};
+  domains_ = {shape.domains, shape.roles.n_targets,
+              checked_codes(chunk.domains, rows, 0, shape.domains, "domains")};
   read_covariates(shape.covariates);
   Labels& labels = labels_.emplace();
   labels.width = shape.labels;
@@ -77,6 +79,7 @@ TrainingSet::TrainingSet(const Context& context, const Chunk& chunk, const Chunk
     check_matrix(context, chunk.targets, "targets");
     labels.values = Rows(chunk.targets).to_dense(context);
     labels.codes.resize(rows);
+    if (!chunk.classes.empty()) labels.codes = checked_codes(chunk.classes, rows, -1, 1, "classes");
   } else if (shape.labels > 0) {
     labels.codes = checked_codes(chunk.classes, rows, -1, shape.labels, "classes");
   }

@@ -35,6 +35,7 @@ struct Labels {
 // The sizes on which all chunks of a fit agree.
 struct ChunkShape {
   Index domains, labels, covariates;
+  ChunkRoles roles{};
 };
 
 class TrainingSet {

@@ -3,16 +3,21 @@
 // A method says which terms make A and B. It knows nothing of routes, and of memory only what its
 // terms tell it. docs/architecture.md shows how to add one.
 
+#include <functional>
+
 #include "data/training_set.h"
 #include "space/space.h"
 
 namespace tcakit {
 
-// What a method is built from. All three must outlive it.
+// What a method is built from. What it refers to must outlive the method.
 struct Setting {
   const Context& context;
   TrainingSet& set;
   const Options& options;
+  // For a set that stands for rows elsewhere, in place of JDA's own pseudo-labels: gives each row's
+  // class after a solve, or nothing if none has changed.
+  std::function<std::optional<std::vector<std::int32_t>>(const Fitted&)> relabel{};
 };
 
 // Its constructor checks the data and the options, and does no heavy work.

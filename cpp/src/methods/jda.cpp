@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/check.h"
-#include "graph/neighbor_index.h"
+#include "methods/nearest_class.h"
 #include "methods/shift.h"
 
 namespace tcakit {
@@ -42,18 +42,16 @@ class Jda : public ShiftFormulation {
   std::optional<Objective> renew(const Fitted& fitted) override {
     if (fitted.report.solves == setting_.options.max_iter || !adapts()) return std::nullopt;
     setting_.context.enter("pseudo-labels");
-    Classes classes = pseudo_labels(fitted);
-    if (classes_ && classes == *classes_) return std::nullopt;
-    classes_ = std::make_shared<const Classes>(std::move(classes));
+    std::optional<Classes> classes = setting_.relabel ? setting_.relabel(fitted) : relabel(fitted);
+    if (!classes) return std::nullopt;
+    classes_ = std::make_shared<const Classes>(std::move(*classes));
     return with_classes_aligned();
   }
 
-  std::optional<double> neighbor_recall() const override { return recall_; }
+  std::optional<double> neighbor_recall() const override { return searches_.recall; }
 
  private:
   static const Labels& checked_labels(TrainingSet& set) {
-    require(set.whole(),
-            "JDA's pseudo-labels need all rows in one place; use TCA or SSTCA, or fit in memory");
     require(set.data().targets.rows == 0, "JDA needs classes, not real targets");
     const Domains& domains = set.domains();
     require(domains.count == 1 || (domains.targets > 0 && domains.targets < domains.count),
@@ -68,30 +66,24 @@ class Jda : public ShiftFormulation {
         .minimise(setting_.options.mu.value_or(0.1), ridge_term());
   }
 
-  // Each unlabelled row takes the class of the labelled row that is nearest in direction.
-  Classes nearest_labels(Mat embedding) {
+  std::optional<Classes> relabel(const Fitted& fitted) {
+    Classes classes = pseudo_labels(fitted);
+    if (classes_ && classes == *classes_) return std::nullopt;
+    return classes;
+  }
+
+  Classes nearest_labels(const Mat& embedding) {
     const Context& context = setting_.context;
+    const LabelledRows rows(known_.codes);
     Classes classes = known_.codes;
-    Classes known_classes;
-    std::vector<Index> labelled;
-    std::vector<Index> unlabelled;
-    for (Index i = 0; i < embedding.rows(); ++i) {
-      embedding.row(i).stableNormalize();
-      (classes[i] >= 0 ? labelled : unlabelled).push_back(i);
-      if (classes[i] >= 0) known_classes.push_back(classes[i]);
-    }
-    if (unlabelled.empty()) return classes;
-    const Rows rows(view_of(embedding));
-    const Rows queries = rows.select(unlabelled);
-    const Search search = search_for(setting_.options);
-    const NeighborIndex index(context, rows.select(labelled),
-                              queries.select_owned(trial_rows(queries.count(), 1, search.seed)), 1,
-                              search, known_classes);
-    recall_ = index.recall();
-    warned_ = warned_ || index.warn_if_poor(context);
-    const std::vector<Index> nearest = index.search(context, queries).indices;
-    for (Index u = 0; u < length(unlabelled); ++u)
-      classes[unlabelled[u]] = known_classes[nearest[u]];
+    if (rows.unlabelled.empty()) return classes;
+    Mat queries = embedding(rows.unlabelled, all);
+    const NearestClass nearest(context, embedding(rows.labelled, all), rows.classes,
+                               queries(trial_rows(queries.rows(), 1, setting_.options.seed), all),
+                               setting_.options);
+    searches_.note(context, nearest.index());
+    const Classes found = nearest.classes_of(context, std::move(queries));
+    for (Index u = 0; u < length(found); ++u) classes[rows.unlabelled[u]] = found[u];
     return classes;
   }
 
@@ -105,7 +97,7 @@ class Jda : public ShiftFormulation {
       scale_columns(embedding, solution.energies.cwiseSqrt().cwiseInverse());
     }
     const PseudoLabeler& labeler = setting_.set.data().pseudo_labeler;
-    if (!labeler) return nearest_labels(std::move(embedding));
+    if (!labeler) return nearest_labels(embedding);
 
     Classes classes = labeler(view_of(embedding), known_.codes);
     require(classes.size() == known_.codes.size(), "the pseudo-labeler gave ", classes.size(),
@@ -153,8 +145,7 @@ class Jda : public ShiftFormulation {
   std::shared_ptr<const ThinFactor> marginal_;
   double marginal_norm_ = 0;  // ‖L‖
   std::shared_ptr<const Classes> classes_;
-  std::optional<double> recall_;
-  bool warned_ = false;  // of a poor search
+  SearchRecord searches_;
 };
 
 }  // namespace

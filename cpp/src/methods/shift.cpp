@@ -165,8 +165,6 @@ class UnexplainedShift {
 DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
   if (!uses_shares()) return;
   TrainingSet& set = setting.set;
-  require(set.whole(),
-          "class_shares needs all rows in one place; leave it unset, or fit in memory");
   const Domains& domains = set.domains();
   require(domains.targets > 0 && domains.targets < domains.count,
           "class_shares needs a source and a target: in sample_domain, make the target's number "
@@ -175,7 +173,8 @@ DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
   groups_ = labels.real() ? most_clusters : labels.width;
   std::vector<bool> in_source(labels.width);
   for (Index i = 0; i < set.rows().count(); ++i) {
-    if (labels.codes[i] >= 0 && !domains.is_target(i)) in_source[labels.codes[i]] = true;
+    if (labels.codes[i] < 0 || domains.is_target(i) || weight_at(set.weights(), i) == 0) continue;
+    in_source[labels.codes[i]] = true;
   }
   require(std::count(in_source.begin(), in_source.end(), true) > 0,
           "class_shares needs labelled rows in a source, but only targets have any");
