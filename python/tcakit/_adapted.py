@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from tcakit._columns import (
     Floats,
@@ -19,7 +19,7 @@ from tcakit._columns import (
     as_weights,
     domain_codes,
     is_masked,
-    labels_per_row,
+    labels_of_estimator,
     require_some_weight,
 )
 from tcakit._docs import shared_docs
@@ -88,7 +88,7 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         self
         """
         rows = row_count(X)
-        y = self._per_row(require_y(y), rows, "y")
+        y = labels_of_estimator(self, require_y(y), rows)
         labelled = assign_roles(domain_codes(sample_domain, rows), y, labeled)[1]
         self._fit(X, y, sample_domain, labelled, as_weights(sample_weight, rows), covariates)
         return self
@@ -184,13 +184,6 @@ class _Adapted(MetaEstimatorMixin, BaseEstimator):
         labelled = ~is_masked(y)
         weights = labelled * np.asarray(1.0 if sample_weight is None else sample_weight)
         return with_placeholders(self._checked_labels(y, labelled), labelled), weights
-
-    def _per_row(self, y: Any, rows: int, name: str) -> NDArray[Any]:
-        labels = labels_per_row(y, rows, name)
-        is_column = labels.ndim == 1 and np.asarray(y).ndim == 2
-        if is_column and not get_tags(self).target_tags.multi_output:
-            column_or_1d(labels[:, None], warn=True)  # as scikit-learn's own predictors warn
-        return labels
 
     def _checked_labels(self, y: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         known = known_labels(y, mask)
