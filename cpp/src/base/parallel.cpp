@@ -2,11 +2,58 @@
 
 #include <atomic>
 #include <exception>
+#include <utility>
 #include <vector>
 
+#include "base/crew.h"
 #include "base/team.h"
 
 namespace tcakit {
+namespace {
+
+// The crew that stands ready for this thread's next loop, and the call that it belongs to.
+struct Ready {
+  const Context* context = nullptr;
+  Crew* crew = nullptr;
+};
+thread_local Ready ready;
+
+void share(const Context& context, const std::function<void(int)>& work) {
+  if (ready.context != &context) {
+    // Always the whole team: libgomp ends and restarts threads whenever the size changes.
+    run_team(context.team(), work);
+    return;
+  }
+  const Ready taken = std::exchange(ready, {});
+  taken.crew->share(work);
+  ready = taken;
+}
+
+}  // namespace
+
+void with_crew(const Context& context, const std::function<void()>& body) {
+  if (context.threads() == 1 || ready.context == &context) {
+    body();
+    return;
+  }
+  Crew crew;
+  std::exception_ptr failure;
+  run_team(context.team(), [&](int worker) {
+    if (worker > 0) {
+      crew.serve(worker);
+      return;
+    }
+    const Ready outer = std::exchange(ready, {&context, &crew});
+    try {
+      body();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    ready = outer;
+    crew.dismiss();
+  });
+  if (failure) std::rethrow_exception(failure);
+}
 
 void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body,
                   Order order) {
@@ -24,8 +71,7 @@ void parallel_for(const Context& context, Index count, const std::function<void(
   std::vector<Stretch> stretches(parts);
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
-  // Always the whole team: libgomp ends and restarts threads whenever the size changes.
-  run_team(context.team(), [&](int worker) {
+  share(context, [&](int worker) {
     // A thread's first use of exceptions allocates, and glibc aborts if that fails. So it is made
     // now, and not by the throw of a std::bad_alloc.
     static_cast<void>(std::current_exception());

@@ -21,6 +21,11 @@ enum class Order : std::uint8_t {
 void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body,
                   Order order = Order::by_thread);
 
+// Runs body() on this thread, while the others stand ready for its loops: see crew.h. It pays for a
+// call that has many short loops. The body is inside an OpenMP region, where other libraries' loops
+// get one thread, so it should not call the user's own numerical code.
+void with_crew(const Context& context, const std::function<void()>& body);
+
 // Runs body(first, size, worker) over `count` items in blocks of `block`.
 template <class Body>
 void parallel_blocks(const Context& context, Index count, Index block, const Body& body) {

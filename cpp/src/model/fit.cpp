@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "base/forecast.h"
 #include "base/input.h"
+#include "base/parallel.h"
 #include "kernel/gamma.h"
 #include "model/driver.h"
 #include "model/embedding.h"
@@ -107,9 +108,8 @@ std::unique_ptr<Space> build_space(const Context& context, const TrainingSet& se
   return space;
 }
 
-std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& settings,
-                              const Runtime& runtime, bool keep_embedding) {
-  const Context context(runtime);
+std::vector<Embedded> fit_each(const Context& context, const Dataset& data,
+                               const std::vector<Options>& settings, bool keep_embedding) {
   context.enter("check");
   require(!settings.empty(), "the path is empty: give at least one setting");
   TrainingSet set(context, data);
@@ -141,6 +141,18 @@ std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& s
   std::vector<Embedded> results;
   results.reserve(jobs.size());
   for (Job& job : jobs) results.push_back(std::move(*job.result));
+  return results;
+}
+
+std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& settings,
+                              const Runtime& runtime, bool keep_embedding) {
+  const Context context(runtime);
+  const auto has_function = [](const Options& options) { return bool(options.kernel.function); };
+  if (data.pseudo_labeler || std::any_of(settings.begin(), settings.end(), has_function)) {
+    return fit_each(context, data, settings, keep_embedding);
+  }
+  std::vector<Embedded> results;
+  with_crew(context, [&] { results = fit_each(context, data, settings, keep_embedding); });
   return results;
 }
 
