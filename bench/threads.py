@@ -17,7 +17,6 @@ import tcakit
 from bench.datasets import clusters
 from bench.solvers import COMPONENTS
 
-
 # For other processes to import their modules and get to work.
 STARTING_SECONDS = 2
 

@@ -10,6 +10,12 @@ namespace {
 // shorter than this, and waking a thread takes a tenth of it.
 constexpr std::chrono::microseconds stay_awake{500};
 
+// A thread that yields and is not back after this long shares its core with other work.
+constexpr std::chrono::microseconds crowded_delay{1000};
+// It then stays away for this long. The system can spread the threads that do have work, and the
+// caller is not left waiting for a task that was cut off halfway.
+constexpr std::chrono::milliseconds stay_away{30};
+
 // Calls pause() until done(), or until it is time to sleep. Returns whether it is done.
 template <class Done, class Pause>
 bool wait_awake(const Done& done, const Pause& pause) {
@@ -46,14 +52,22 @@ void Crew::share(const std::function<void(int)>& work) {
 void Crew::dismiss() {
   dismissed_ = true;
   announce(offered_);
+  announce(ended_);
 }
 
 void Crew::serve(int worker) {
   std::uint64_t seen = 0;
   const auto has_news = [&] { return offers_ != seen || dismissed_; };
+  // By yielding, a thread that shares its core gives it up between loops and not within a task.
+  const auto give_way = [this] {
+    const auto start = std::chrono::steady_clock::now();
+    std::this_thread::yield();
+    if (std::chrono::steady_clock::now() - start < crowded_delay) return;
+    std::unique_lock lock(mutex_);
+    ended_.wait_for(lock, stay_away, [this] { return dismissed_.load(); });
+  };
   for (;;) {
-    // By yielding, a thread that shares its core gives it up between loops and not within a task.
-    if (!wait_awake(has_news, std::this_thread::yield)) {
+    if (!wait_awake(has_news, give_way)) {
       std::unique_lock lock(mutex_);
       offered_.wait(lock, has_news);
     }

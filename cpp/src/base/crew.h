@@ -33,7 +33,7 @@ class Crew {
   std::atomic<int> at_work_{0};
   std::atomic<bool> dismissed_{false};
   std::mutex mutex_;
-  std::condition_variable offered_, finished_;
+  std::condition_variable offered_, finished_, ended_;
 };
 
 }  // namespace tcakit
