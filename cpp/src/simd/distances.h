@@ -6,10 +6,13 @@
 
 namespace tcakit::simd {
 
-// eˣ for x ≤ 0, as 2ᵏ·eʳ with |r| ≤ ½ ln 2. The Taylor series stops where its next term is
+// Vectors whose exponentials are taken side by side, so that no step waits for the one before.
+constexpr int side_by_side = 4;
+
+// x ← eˣ for x ≤ 0, as 2ᵏ·eʳ with |r| ≤ ½ ln 2. The Taylor series stops where its next term is
 // below one unit in the last place. Results that would be subnormal are 0.
 template <class T>
-static Vector<T> exp_negative(Vector<T> x) {
+[[gnu::always_inline]] inline static void exp_negative(Vector<T> (&x)[side_by_side]) {
   constexpr bool wide = sizeof(T) == 8;
   constexpr unsigned mantissa_bits = wide ? 52 : 23;
   constexpr int degree = wide ? 12 : 6;
@@ -20,21 +23,31 @@ static Vector<T> exp_negative(Vector<T> x) {
   constexpr T ln2_high = wide ? 0x1.62e42feep-1 : 0x1.63p-1;
   constexpr T ln2_low = wide ? 0x1.a39ef35793c76p-33 : -0x1.bd0106p-13;
 
-  const Vector<T> shifted = x * static_cast<T>(1.4426950408889634) + rounder;
-  const Vector<T> k = shifted - rounder;
-  const Vector<T> r = x - k * ln2_high - k * ln2_low;
   double factorial = 1;
 #pragma GCC unroll 12
   for (int i = 2; i <= degree; ++i) factorial *= i;
-  Vector<T> series = broadcast(static_cast<T>(1 / factorial));
+  Vector<T> shifted[side_by_side], r[side_by_side], series[side_by_side];
+#pragma GCC unroll 4
+  for (int v = 0; v < side_by_side; ++v) {
+    shifted[v] = x[v] * static_cast<T>(1.4426950408889634) + rounder;
+    const Vector<T> k = shifted[v] - rounder;
+    r[v] = x[v] - k * ln2_high - k * ln2_low;
+    series[v] = broadcast(static_cast<T>(1 / factorial));
+  }
 #pragma GCC unroll 12
   for (int i = degree; i > 0; --i) {
     factorial /= i;
-    series = series * r + static_cast<T>(1 / factorial);
+#pragma GCC unroll 4
+    for (int v = 0; v < side_by_side; ++v) {
+      series[v] = series[v] * r[v] + static_cast<T>(1 / factorial);
+    }
   }
-  const Bits<T> scaled =
-      reinterpret_cast<Bits<T>>(series) + (reinterpret_cast<Bits<T>>(shifted) << mantissa_bits);
-  return x < lowest ? Vector<T>{} : reinterpret_cast<Vector<T>>(scaled);
+#pragma GCC unroll 4
+  for (int v = 0; v < side_by_side; ++v) {
+    const Bits<T> scaled = reinterpret_cast<Bits<T>>(series[v]) +
+                           (reinterpret_cast<Bits<T>>(shifted[v]) << mantissa_bits);
+    x[v] = x[v] < lowest ? Vector<T>{} : reinterpret_cast<Vector<T>>(scaled);
+  }
 }
 
 template <class T>
@@ -49,9 +62,13 @@ static void decay(const DistanceTile<T>& tile, T gamma, bool root) {
     if (root) {
       for (Index j = 0; j < tile_size; ++j) row[j] = static_cast<T>(__builtin_sqrt(row[j]));
     }
+    for (Index j = 0; j < tile_size; j += side_by_side * lanes<T>) {
+      Vector<T> x[side_by_side];
 #pragma GCC unroll 4
-    for (Index j = 0; j < tile_size; j += lanes<T>) {
-      store(row + j, exp_negative<T>(load(row + j) * -gamma));
+      for (int v = 0; v < side_by_side; ++v) x[v] = load(row + j + v * lanes<T>) * -gamma;
+      exp_negative<T>(x);
+#pragma GCC unroll 4
+      for (int v = 0; v < side_by_side; ++v) store(row + j + v * lanes<T>, x[v]);
     }
   }
 }

@@ -83,11 +83,18 @@ template <Pairing pairing, bool transposed, int height, int vectors, class T>
 static void multiply_block(Panel<T>& shared) {
   Fetch fetch = next_fetch<transposed, height, vectors>(shared);
   const Panel<T> panel = shared;  // a copy that stores to c cannot alias
+  // A transposed a is read down its columns, which the hardware does not foresee. It is fetched
+  // into the first-level cache some rows ahead, unless its rows share so few sets that this would
+  // evict.
+  const Index row_bytes = panel.a_stride * sizeof(T);
+  const Index soon_step = row_bytes % 512 == 0 ? 0 : row_bytes;
+  const auto soon = reinterpret_cast<std::uintptr_t>(panel.a + height - 1) + 8 * soon_step;
   Vector<T> sums[height][vectors] = {};
   for (Index k = 0; k < panel.depth; fetch.from += fetch.jump) {
     const Index end = smaller(k + fetch_run, panel.depth);
     for (std::uintptr_t line = fetch.from; k < end; ++k, line += fetch.step) {
       __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+      if (transposed) __builtin_prefetch(reinterpret_cast<const void*>(soon + k * soon_step));
 #pragma GCC unroll 8
       for (int i = 0; i < height; ++i) {
         const Vector<T> a =
@@ -113,8 +120,10 @@ static void multiply_block(Panel<T>& shared) {
 
 template <Pairing pairing, bool transposed, int height, int vectors, class T>
 static void multiply_rows(Panel<T>& panel, Index rows) {
-  for (; rows >= height; rows -= height)
+  // Eight rows go as four and four: the sums of two rows would wait for each other.
+  for (; rows >= height && (height != 6 || rows != 8); rows -= height) {
     multiply_block<pairing, transposed, height, vectors>(panel);
+  }
   if constexpr (height > 1) {
     multiply_rows<pairing, transposed, (height > 4 ? 4 : height / 2), vectors>(panel, rows);
   }
