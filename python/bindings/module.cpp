@@ -110,13 +110,16 @@ void bind_functions(py::module_& m) {
   m.def(
       "mmd",
       [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel, bool unbiased,
-         const Runtime& runtime) {
-        return mmd(X, Y, kernel, unbiased ? Estimate::unbiased : Estimate::biased, runtime);
+         const Runtime& runtime, std::optional<Index> landmarks, std::uint64_t seed) {
+        return mmd(X, Y, kernel, unbiased ? Estimate::unbiased : Estimate::biased, runtime,
+                   landmarks, seed);
       },
       Released());
   m.def("mmd_test", [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
-                       Index permutations, std::uint64_t seed, const Runtime& runtime) {
-    MmdTest test = released([&] { return mmd_test(X, Y, kernel, permutations, seed, runtime); });
+                       Index permutations, std::uint64_t seed, const Runtime& runtime,
+                       std::optional<Index> landmarks) {
+    MmdTest test =
+        released([&] { return mmd_test(X, Y, kernel, permutations, seed, runtime, landmarks); });
     return py::make_tuple(test.statistic, test.p_value,
                           to_array(std::move(test.null_distribution)));
   });

@@ -138,9 +138,25 @@ def nearest_neighbors(
 def knn_laplacian(
     X: _Matrix, k: int, sigma: float | None, runtime: Runtime, search: NeighborSearch, seed: int, /
 ) -> tuple[_Floats, NDArray[np.int64], NDArray[np.int64]]: ...
-def mmd(X: _Matrix, Y: _Matrix, kernel: Kernel, unbiased: bool, runtime: Runtime, /) -> float: ...
+def mmd(
+    X: _Matrix,
+    Y: _Matrix,
+    kernel: Kernel,
+    unbiased: bool,
+    runtime: Runtime,
+    landmarks: int | None,
+    seed: int,
+    /,
+) -> float: ...
 def mmd_test(
-    X: _Matrix, Y: _Matrix, kernel: Kernel, permutations: int, seed: int, runtime: Runtime, /
+    X: _Matrix,
+    Y: _Matrix,
+    kernel: Kernel,
+    permutations: int,
+    seed: int,
+    runtime: Runtime,
+    landmarks: int | None,
+    /,
 ) -> tuple[float, float, _Floats]: ...
 def hsic(
     X: _Matrix, Y: _Matrix, kernel: Kernel, kernel_y: Kernel, runtime: Runtime, /

@@ -57,6 +57,27 @@ n_jobs : int, optional
 random_state : int or NumPy generator, optional
     The seed of the landmarks and of the solver's start. None is a fixed seed, so fits repeat.
 """,
+    "two_samples": """
+X, Y : matrix or vector
+    The two samples, with the same columns. With ``kernel="precomputed"``, they are each sample's
+    rows of the kernel matrix of both.
+""",
+    "statistic_kernel": """
+kernel : str, default="rbf"
+    "linear", "rbf", "laplacian", "exponential", "poly", "cosine" or "precomputed", as for
+    :class:`TCA`.
+gamma : float, optional
+    The kernel's γ. None chooses it as a fit on the rows of both samples would.
+degree : float, default=3
+    The power of the "poly" kernel.
+coef0 : float, default=1
+    The constant of the "poly" kernel.
+""",
+    "statistic_landmarks": """
+n_landmarks : int, optional
+    Approximates the kernel through so many random rows, in time that is linear in the rows. The
+    statistic can only come out smaller. None is exact, in quadratic time.
+""",
     "verbose": """
 verbose : bool, default=False
     Whether to show a progress bar.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "tcakit/options.h"
@@ -12,8 +13,11 @@ enum class Estimate : std::uint8_t { biased, unbiased };
 
 // The squared maximum mean discrepancy. An unset gamma is chosen from the rows of both samples.
 // For a precomputed kernel, X and Y hold each sample's rows of the kernel matrix of both.
+// With n_landmarks, the kernel is its Nyström approximation on so many rows, which the seed picks.
+// The time is then linear in the rows.
 TCAKIT_API double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
-                      Estimate estimate = Estimate::biased, const Runtime& runtime = {});
+                      Estimate estimate = Estimate::biased, const Runtime& runtime = {},
+                      std::optional<Index> n_landmarks = {}, std::uint64_t seed = 0);
 
 struct MmdTest {
   double statistic;  // the biased squared MMD
@@ -23,7 +27,7 @@ struct MmdTest {
 
 TCAKIT_API MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
                             Index n_permutations = 999, std::uint64_t seed = 0,
-                            const Runtime& runtime = {});
+                            const Runtime& runtime = {}, std::optional<Index> n_landmarks = {});
 
 // tr(H K H K_y) / (n − 1)², for paired rows. Where a kernel is precomputed, its matrix is given.
 TCAKIT_API double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <vector>
 
 #include "tcakit/views.h"
 
@@ -19,6 +21,15 @@ class Random {
   }
 
   Index below(Index bound) { return static_cast<Index>(next() % bound); }
+
+  // `count` different numbers below `bound`, in increasing order. Floyd's way needs no list of all.
+  std::vector<Index> subset(Index bound, Index count) {
+    std::set<Index> chosen;
+    for (Index last = bound - count; last < bound; ++last) {
+      if (!chosen.insert(below(last + 1)).second) chosen.insert(last);
+    }
+    return {chosen.begin(), chosen.end()};
+  }
 
   // Uniform on [−1, 1).
   double symmetric() {

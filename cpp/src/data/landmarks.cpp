@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "base/check.h"
 #include "base/random.h"
@@ -36,12 +35,9 @@ std::vector<DomainRow> choose_landmarks(Span<Index> domain_sizes, Index n_landma
     const Index extra = spare > 0 ? spare_landmarks * spare / spare_rows : 0;
     spare_rows -= spare;
     spare_landmarks -= extra;
-    // Floyd's sampling, which needs no list of the rows.
-    std::set<Index> positions;
-    for (Index last = spare - extra; last < size; ++last) {
-      if (!positions.insert(random.below(last + 1)).second) positions.insert(last);
+    for (const Index position : random.subset(size, size - spare + extra)) {
+      chosen.push_back({domain, position});
     }
-    for (const Index position : positions) chosen.push_back({domain, position});
   }
   return chosen;
 }

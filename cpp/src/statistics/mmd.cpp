@@ -8,6 +8,7 @@
 #include "base/machine.h"
 #include "base/random.h"
 #include "kernel/tile_operator.h"
+#include "statistics/landmark_mmd.h"
 #include "statistics/sample.h"
 #include "tcakit/statistics.h"
 
@@ -92,35 +93,20 @@ double unbiased_mmd(Pooled& pooled, Index first, Index second) {
          2 * sums.col(1).head(first).sum() / (n * m);
 }
 
-}  // namespace
-
-double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estimate estimate,
-           const Runtime& runtime) {
-  const Context context(runtime);
-  context.enter("mmd");
-  check_samples(context, X, Y);
-  require(estimate == Estimate::biased || std::min(X.rows, Y.rows) > 1,
-          "the unbiased MMD needs 2 rows or more in both X and Y");
-  Pooled pooled(context, X, Y, kernel);
-  if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
-  const Vec e = mean_difference(X.rows, Y.rows);
-  if (kernel.type == KernelType::linear && !kernel.function)
-    return linear_mmd(context, Rows(X, Y), e);
-  const double biased = e.dot(pooled.apply(e).col(0));
-  return biased < 0 ? pooled.floored(biased, pooled.rounding()) : biased;
+// The statistics are the observed one, then those of the permutations. A split that equals the
+// observed one but for `rounding` counts as reaching it.
+MmdTest test_from(std::vector<double> statistics, double rounding) {
+  const double observed = statistics[0];
+  const auto reaches = [&](double statistic) { return statistic >= observed - rounding; };
+  const double p_value =
+      real(std::count_if(statistics.begin(), statistics.end(), reaches)) / real(length(statistics));
+  statistics.erase(statistics.begin());
+  return {observed, p_value, std::move(statistics)};
 }
 
-MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
-                 Index n_permutations, std::uint64_t seed, const Runtime& runtime) {
-  const Context context(runtime);
-  context.enter("mmd");
-  require(n_permutations >= 1, "n_permutations=", n_permutations, " must be at least 1");
-  const Index room = free_memory() / static_cast<Index>(sizeof(double));
-  require(n_permutations < room, "n_permutations=", n_permutations,
-          " is too many: the free memory holds a null distribution of ", room, " values");
-  check_samples(context, X, Y);
+MmdTest exact_test(const Context& context, const MatrixView& X, const MatrixView& Y,
+                   const Kernel& kernel, Index n_permutations, std::uint64_t seed) {
   Pooled pooled(context, X, Y, kernel);
-
   // Column 0 of the first block is the observed split; each later column is a shuffle of it.
   Vec e = mean_difference(X.rows, Y.rows);
   const Index total = n_permutations + 1;
@@ -142,16 +128,61 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
 
   const double rounding = pooled.rounding();
   for (double& statistic : statistics) statistic = pooled.floored(statistic, rounding);
-  // A split that equals the observed one but for rounding must count as reaching it.
-  const double bar = statistics[0] - rounding;
-  const auto reached =
-      std::count_if(statistics.begin(), statistics.end(), [bar](double s) { return s >= bar; });
-  const double observed = kernel.type == KernelType::linear && !kernel.function
-                              ? linear_mmd(context, Rows(X, Y), mean_difference(X.rows, Y.rows))
-                              : statistics[0];
-  statistics.erase(statistics.begin());
-  return {observed, static_cast<double>(reached) / static_cast<double>(total),
-          std::move(statistics)};
+  MmdTest test = test_from(std::move(statistics), rounding);
+  if (kernel.type == KernelType::linear && !kernel.function) {
+    test.statistic = linear_mmd(context, Rows(X, Y), mean_difference(X.rows, Y.rows));
+  }
+  return test;
+}
+
+LandmarkMmd on_landmarks(const Context& context, const MatrixView& X, const MatrixView& Y,
+                         const Kernel& kernel, Index n_landmarks, std::uint64_t seed) {
+  require(kernel.type != KernelType::precomputed,
+          "n_landmarks needs the rows themselves, not kernel='precomputed'");
+  const Rows rows(X, Y);
+  return {context, rows, X.rows, kernel_for_statistic(context, rows, kernel), n_landmarks, seed};
+}
+
+}  // namespace
+
+double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estimate estimate,
+           const Runtime& runtime, std::optional<Index> n_landmarks, std::uint64_t seed) {
+  const Context context(runtime);
+  context.enter("mmd");
+  check_samples(context, X, Y);
+  require(estimate == Estimate::biased || std::min(X.rows, Y.rows) > 1,
+          "the unbiased MMD needs 2 rows or more in both X and Y");
+  if (n_landmarks) {
+    LandmarkMmd approximate = on_landmarks(context, X, Y, kernel, *n_landmarks, seed);
+    const double biased = approximate.statistics(0)[0];
+    return finite(estimate == Estimate::biased ? biased : biased - approximate.bias());
+  }
+  Pooled pooled(context, X, Y, kernel);
+  if (estimate == Estimate::unbiased) return unbiased_mmd(pooled, X.rows, Y.rows);
+  const Vec e = mean_difference(X.rows, Y.rows);
+  if (kernel.type == KernelType::linear && !kernel.function)
+    return linear_mmd(context, Rows(X, Y), e);
+  const double biased = e.dot(pooled.apply(e).col(0));
+  return biased < 0 ? pooled.floored(biased, pooled.rounding()) : biased;
+}
+
+MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
+                 Index n_permutations, std::uint64_t seed, const Runtime& runtime,
+                 std::optional<Index> n_landmarks) {
+  const Context context(runtime);
+  context.enter("mmd");
+  require(n_permutations >= 1, "n_permutations=", n_permutations, " must be at least 1");
+  const Index room = free_memory() / static_cast<Index>(sizeof(double));
+  require(n_permutations < room, "n_permutations=", n_permutations,
+          " is too many: the free memory holds a null distribution of ", room, " values");
+  check_samples(context, X, Y);
+  if (!n_landmarks) return exact_test(context, X, Y, kernel, n_permutations, seed);
+  std::vector<double> statistics =
+      on_landmarks(context, X, Y, kernel, *n_landmarks, seed).statistics(n_permutations);
+  // Whitening magnifies the rounding of the sums, to about this share of a statistic.
+  constexpr double rounding_share = 1e-9;
+  const double rounding = rounding_share * finite(statistics[0]);
+  return test_from(std::move(statistics), rounding);
 }
 
 }  // namespace tcakit

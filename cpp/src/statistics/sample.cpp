@@ -18,15 +18,19 @@ Sample::Sample(const Context& context, const Rows& rows, const Kernel& given, co
     tiles_ = precomputed_tiles<double>(rows);
     return;
   }
-  check_pairwise_kernel(kernel_);
-  // Equal rows have no distance to choose gamma from, and every gamma gives them the same kernel.
-  if (constant_ && is_distance_kernel(kernel_.type)) kernel_.gamma = 1;
-  kernel_ = with_gamma(context, rows, kernel_);
+  kernel_ = kernel_for_statistic(context, rows, kernel_);
   // Linear MMD and HSIC ignore a common shift, and would lose digits to a large one.
   packed_.emplace(
       context, kernel_rows(rows, kernel_),
       kernel_.type == KernelType::linear ? median_packing(rows) : packing_for(rows, kernel_.type));
   tiles_ = kernel_tiles(context, kernel_, *packed_);
+}
+
+Kernel kernel_for_statistic(const Context& context, const Rows& rows, Kernel kernel) {
+  check_pairwise_kernel(kernel);
+  // Equal rows have no distance to choose gamma from, and every gamma gives them the same kernel.
+  if (is_distance_kernel(kernel.type) && !first_distinct_row(context, rows)) kernel.gamma = 1;
+  return with_gamma(context, rows, kernel);
 }
 
 double finite(double statistic) {

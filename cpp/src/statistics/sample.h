@@ -34,6 +34,9 @@ class Sample {
   TileOperator<double>::Fill tiles_;
 };
 
+// Checks a kernel that is not precomputed, and gives it its gamma.
+Kernel kernel_for_statistic(const Context& context, const Rows& rows, Kernel kernel);
+
 // Refuses a statistic that has overflowed.
 double finite(double statistic);
 
