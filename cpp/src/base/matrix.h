@@ -35,6 +35,7 @@ using ConstMatRef = Eigen::Ref<const Mat>;
 using MatMap = Eigen::Map<Mat, Eigen::Unaligned, Eigen::OuterStride<>>;
 
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
+constexpr double single_epsilon = std::numeric_limits<float>::epsilon();
 
 constexpr Index ceil_div(Index count, Index step) { return (count + step - 1) / step; }
 constexpr Index round_up(Index count, Index step) { return ceil_div(count, step) * step; }

@@ -9,6 +9,10 @@ namespace {
 
 // The error of a sum of products, as a share of the sum of their squares.
 constexpr double sum_rounding = 16 * epsilon;
+// The same in single precision. Each block of rows has its own error, and these average out.
+constexpr double rounded_sum_rounding = single_epsilon / 4;
+// Rounding a landmark puts an error in its kernel with every row, which does not average out.
+constexpr double rounded_landmark_error = single_epsilon / 8;
 
 }  // namespace
 
@@ -31,7 +35,10 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, cons
 }
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums)
-    : context_(context), map_(map), whitens_(!map.recombined()) {
+    : context_(context),
+      map_(map),
+      whitens_(!map.recombined()),
+      sum_rounding_(map.rounded_landmarks() ? rounded_sum_rounding : sum_rounding) {
   landmark_squares_ = sums.scatter.diagonal() + sums.count * sums.mean.cwiseAbs2().transpose();
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
   const RowVec mean = whitens_ ? whitened(sums.mean + map.shift())
@@ -43,7 +50,7 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Mome
   // diagonal.
   Vec floors =
       sums.count * (sum_rounding * map.landmark_kernel().diagonal()(map.pivots())).cwiseAbs2();
-  if (whitens_) floors += sum_rounding * landmark_squares_(map.pivots());
+  if (whitens_) floors += sum_rounding_ * landmark_squares_(map.pivots());
   floors =
       floors.cwiseQuotient(map.lower().diagonal().cwiseAbs2()) + lost_share * scatter.diagonal();
   const PivotedCholesky spread = pivoted_cholesky(context, std::move(scatter), floors);
@@ -79,7 +86,7 @@ Mat FeatureSolver::whitened_square(const Mat& square) const {
 }
 
 Mat FeatureSolver::on_basis(const Mat& sums) const {
-  return basis_.size() == 0 ? sums : product(context_, sums, Mat(basis_.transpose()));
+  return basis_.size() == 0 ? sums : product(context_, sums, basis_.transpose());
 }
 
 FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objective,
@@ -134,7 +141,7 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   // The error that the sums put in ‖Hz‖². A square term magnifies it by about its diagonal.
   const Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
   // Where that error has swamped whole directions, it was measured to be up to 64 times as large.
-  const double share = sum_rounding * (whitens_ && rank_ < length(map_.pivots()) ? 64 : 1);
+  const double share = sum_rounding_ * (whitens_ && !resolves_all() ? 64 : 1);
   const Eigen::ArrayXd errors =
       share * Vec(summed.cwiseAbs2().transpose() * landmark_squares_).array();
   // Each of the kernel's values is rounded too, by a share of its mean diagonal.
@@ -142,6 +149,7 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   const Eigen::ArrayXd spreads = column_norms(weights).transpose() / std::sqrt(moments_.count);
   const Eigen::ArrayXd faintness = errors / sizes.square() + noise * (1 + spreads) / sizes;
   Eigen::ArrayXd total = ritz.rounding.array() + faintness + noise * ritz.thin_sensitivity;
+  if (map_.rounded_landmarks()) total += rounded_landmark_error * moments_.count * spreads / sizes;
   if (const WeightedTerm* rough = objective.roughness()) {
     total += rough->in_a * rough->term->diagonal().mean() * errors / a_size;
   }

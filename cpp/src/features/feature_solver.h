@@ -19,6 +19,9 @@ class FeatureSolver {
   // The sums must have a moment for each of the objective's terms.
   FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);
 
+  // For landmarks: whether the sums resolve the direction of every pivot.
+  bool resolves_all() const { return rank_ == length(map_.pivots()); }
+
   // Carries rows of sums from the map's features to Φ.
   Mat whitened(const Mat& sums) const;
   // tr(ΦᵀSΦ) and ‖sᵀΦ‖²
@@ -40,9 +43,10 @@ class FeatureSolver {
 
   const Context& context_;
   const FeatureMap& map_;
-  bool whitens_;          // whether the features are the kernel with the landmarks, and not yet Φ
-  Vec landmark_squares_;  // the diagonal of their sums
-  Mat basis_;             // M; empty for the primal kernel, where P is Φ
+  bool whitens_;  // whether the features are the kernel with the landmarks, and not yet Φ
+  double sum_rounding_ = 0;  // the error of a sum of products, as a share of their squares
+  Vec landmark_squares_;     // the diagonal of their sums
+  Mat basis_;                // M; empty for the primal kernel, where P is Φ
   Index rank_ = 0;
   Moments moments_;  // of P
   Vec noise_;

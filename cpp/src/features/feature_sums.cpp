@@ -28,8 +28,7 @@ void for_each_part(Sums& sums, const Visit& visit) {
 void add_scatter(const Context& context, MatRef features, Span<double> weights, FeatureSums& sums) {
   RowVec shares(features.rows());
   for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(weights, i);
-  sums.count += shares.sum();
-  sums.squared_weights += shares.squaredNorm();
+  sums.count_rows(features.rows(), weights);
   add_product(context, shares, features, sums.totals);
   shares = shares.cwiseSqrt();
   scale_rows(context, features, {shares.data(), weights.size});
@@ -44,6 +43,12 @@ FeatureSums::FeatureSums(Index width, const Sweep& sweep) {
     squares.setZero(width, width);
   }
   for (const TermPtr& term : sweep.terms) moments.push_back(term->zero_moment(width));
+}
+
+void FeatureSums::count_rows(Index rows, Span<double> weights) {
+  const Eigen::Map<const Vec> given(weights.data, weights.size);
+  count += weights.empty() ? real(rows) : given.sum();
+  squared_weights += weights.empty() ? real(rows) : given.squaredNorm();
 }
 
 std::vector<double> FeatureSums::flatten() const {

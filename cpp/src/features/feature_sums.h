@@ -23,6 +23,9 @@ struct FeatureSums {
   Mat squares;                  // Φᵀ S Φ; the lower triangle only
   std::vector<Moment> moments;  // of the sweep's terms, and of Φ rather than H Φ
 
+  // Adds so many rows to the first two sums.
+  void count_rows(Index rows, Span<double> weights);
+
   std::vector<double> flatten() const;
   void assign(Span<double> flat);
 

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "kernel/function.h"
+#include "kernel/rounding.h"
 #include "kernel/tile.h"
 #include "linalg/cholesky.h"
 #include "linalg/multiply.h"
@@ -143,11 +144,42 @@ void FeatureMap::factor_landmarks(const Context& context, const Rows& landmarks,
   const Index rank = length(pivots_);
   const double rest = factor.factor.bottomRows(rank - std::min(count, rank)).squaredNorm();
   const Vec shares = factor.left(pivots_).cwiseQuotient(diagonal(pivots_));
-  if (rest >= faint_share * diagonal.sum() || shares.minCoeff() >= nearly_redundant) return;
+  least_pivot_share_ = shares.minCoeff();
+  if (rest >= faint_share * diagonal.sum() || least_pivot_share_ >= nearly_redundant) return;
   Mat inverse = Mat::Identity(rank, rank);
   solve_lower_transposed(context, lower_, inverse);
   forward_.setZero(shift_.size(), rank);
   forward_(pivots_, all) = inverse;
+}
+
+void FeatureMap::round_landmarks(const Context& context, bool wanted) {
+  rounded_landmarks_ =
+      wanted ? rounded_copy(context, *std::get<Anchors<double>>(landmarks_)) : nullptr;
+  // The shift that is taken off must be the one that is later put back.
+  if (wanted) shift_ = shift_.cast<float>().cast<double>();
+}
+
+void FeatureMap::for_rounded_tiles(
+    const Context& context, const Rows& rows,
+    const std::function<void(Index, Index, const RoundedTile&)>& visit) const {
+  const PackedRows<float>& landmarks = *rounded_landmarks_;
+  const Eigen::RowVectorXf shift = shift_.cast<float>();
+  const TileScratch<float> scratch(context);
+  parallel_blocks(context, rows.count(), tile_size, [&](Index first, Index size, int worker) {
+    const PackedRows<float> panel(context.serial(), rows.slice(first, size), landmarks.packing());
+    for (Index k = 0; k < landmarks.panels(); ++k) {
+      kernel_tile<float>(context, kernel_, {panel, 0, landmarks, k}, scratch[worker]);
+      RoundedTile tile(scratch[worker], size, landmarks.height(k), Eigen::OuterStride<>(tile_size));
+      for (Index i = 0; i < size; ++i) tile.row(i) -= shift.segment(k * tile_size, tile.cols());
+      visit(first, k, tile);
+    }
+  });
+}
+
+void FeatureMap::fill(const Context& context, const Rows& rows, const RoundedBlock& out) const {
+  for_rounded_tiles(context, rows, [&](Index first, Index k, const RoundedTile& tile) {
+    out.band(k).middleRows(first, tile.rows()) = tile;
+  });
 }
 
 void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& inverse) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "kernel/mapping.h"
+#include "linalg/rounded_block.h"
 
 namespace tcakit {
 
@@ -48,6 +51,21 @@ class FeatureMap {
   // feature too small to show in the dot products.
   bool loses_features() const { return loses_features_; }
 
+  // The least share of a pivot's k(x, x) that the earlier pivots leave.
+  double least_pivot_share() const { return least_pivot_share_; }
+
+  // Keeps a copy of the landmarks in single precision, for the two functions below, or drops it.
+  // Only for a distance kernel, on features that are not recombined.
+  void round_landmarks(const Context& context, bool wanted);
+  // Null if there is no such copy.
+  const Anchors<float>& rounded_landmarks() const { return rounded_landmarks_; }
+  // Calls visit(first, k, tile), in parallel over the rows. The tile holds the features from
+  // k · tile_size on, of the rows from `first` on.
+  using RoundedTile = RoundedBlock::Band;
+  void for_rounded_tiles(const Context& context, const Rows& rows,
+                         const std::function<void(Index, Index, const RoundedTile&)>& visit) const;
+  void fill(const Context& context, const Rows& rows, const RoundedBlock& out) const;
+
   // Features may be recombined: they are then (φ − shift) · forward. For a row's own features,
   // x − shift is those times backward.
   bool recombined() const { return forward_.size() > 0; }
@@ -71,8 +89,10 @@ class FeatureMap {
   double precision_;
   RowVec shift_;
   AnyAnchors landmarks_;
+  Anchors<float> rounded_landmarks_;
   Mat landmark_kernel_;
   bool loses_features_ = false;
+  double least_pivot_share_ = 0;
   std::vector<Index> pivots_;
   Mat lower_, forward_, backward_;
 };

@@ -8,12 +8,13 @@ namespace tcakit {
 // K, known only by its products with blocks of vectors. For the primal kernel K is X.
 class Operator {
  public:
-  // Two relative errors in K v, as shares of ‖K‖.
+  // Relative errors in K v, as shares of ‖K‖.
   struct Precision {
     double data;        // from the rounding of the input, below which no component exists
     double arithmetic;  // from the rounding of the products
     // The rank that H K has on generic rows. If it shows less, rounding may have hidden the rest.
     Index rank = 0;
+    double draft = 0;  // from the rounding of a draft; 0 if drafts are ordinary products
   };
 
   Operator(Index rows, Index cols, bool symmetric, Precision precision)
@@ -29,6 +30,10 @@ class Operator {
 
   // out ← K block
   virtual void apply(const Context& context, const ConstMatRef& block, MatRef out) = 0;
+  // The same, where that can be had sooner at the price of more rounding.
+  virtual void apply_draft(const Context& context, const ConstMatRef& block, MatRef out) {
+    apply(context, block, out);
+  }
   // Writes the lower triangle of a symmetric K, and anything above it.
   virtual void write_lower(const Context& context, MatRef out) = 0;
   // Carries a block from K's rows to its columns: Kᵀ block, or for a symmetric K the block itself.

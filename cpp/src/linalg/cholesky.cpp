@@ -81,10 +81,12 @@ PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floor
     // The factor's rows are taken off a in batches, as one product.
     if (rank > 0 && rank % batch == 0) {
       const auto rows = result.factor.middleRows(rank - batch, batch);
-      add_product(context, rows.transpose(), rows, a, -1);
+      add_symmetric_product(context, rows.transpose(), rows, a, -1);
     }
     auto row = result.factor.row(rank);
-    row = a.row(pivot);
+    // Only a's lower triangle is kept up to date.
+    row.head(pivot) = a.row(pivot).head(pivot);
+    row.tail(size - pivot) = a.col(pivot).tail(size - pivot).transpose();
     for (Index k = rank - rank % batch; k < rank; ++k) {
       row -= result.factor(k, pivot) * result.factor.row(k);
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/parallel.h"
+#include "linalg/triangle.h"
 
 namespace tcakit {
 namespace {
@@ -84,29 +85,15 @@ void add_product(const Context& context, const Operand& a, const Operand& b, Mat
 void add_symmetric_product(const Context& context, const Operand& a, const Operand& b, MatRef c,
                            double scale) {
   constexpr Index side = 192;
-  constexpr Index strip = 32;
-  const Index size = c.rows();
-  if (size <= side) {
+  if (c.rows() <= side) {
     add_product(context, a, b, c, scale);
     return;
   }
-  const Index blocks = ceil_div(size, side);
-  const auto add_block = [&](Index top, Index left, Index height, Index width) {
-    multiply_serial(context, a.block(top, 0, height, a.cols), b.block(0, left, b.rows, width),
-                    c.block(top, left, height, width), scale, true);
-  };
-  // The cheaper diagonal blocks come last, to even out the threads.
-  const auto add_task = [&](Index task, int) {
-    const Index top = task / blocks * side;
-    const Index left = task % blocks * side;
-    if (top < size) {
-      if (left < top) add_block(top, left, std::min(side, size - top), side);
-      return;
-    }
-    const Index end = std::min(left + side, size);
-    for (Index j = left; j < end; j += strip) add_block(j, j, end - j, std::min(strip, end - j));
-  };
-  parallel_for(context, blocks * blocks + blocks, add_task, Order::ascending);
+  for_lower_blocks(context, c.rows(), side, [&](const MatrixPart& block, int) {
+    multiply_serial(context, a.block(block.top, 0, block.rows, a.cols),
+                    b.block(0, block.left, b.rows, block.cols),
+                    c.block(block.top, block.left, block.rows, block.cols), scale, true);
+  });
 }
 
 Mat symmetric_product(const Context& context, const Operand& a, const Operand& b) {

@@ -9,8 +9,6 @@ namespace tcakit {
 // Refuses any option that is out of range, whatever the data.
 void check_options(const Options& options);
 
-inline double default_tolerance(bool single_precision) { return single_precision ? 1e-4 : 1e-6; }
-
 inline Request request_of(const Options& options, bool single_precision) {
   return {options.n_components.value_or(30),
           options.tol.value_or(default_tolerance(single_precision)), options.max_passes};

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "linalg/multiply.h"
 #include "linalg/symmetric_eigen.h"
+#include "solver/orthogonal.h"
 
 namespace tcakit {
 namespace {
@@ -81,19 +82,18 @@ void Basis::extend(const Mat& directions) {
   copy_rows(context_, directions, vectors_.middleCols(first, width));
   Mat image(kernel_.rows(), width);
   if (roots_.empty()) {
-    kernel_.apply(context_, directions, image);
+    kernel_.apply_draft(context_, directions, image);
   } else {
     Mat scaled = directions;
     scale_rows(context_, scaled, roots_);
-    kernel_.apply(context_, scaled, image);
+    kernel_.apply_draft(context_, scaled, image);
   }
 
-  // Twice, since a rounding error in the mean would pass for a component.
-  RowVec mean = centre_columns(context_, image, weights_, moments_.count);
-  mean += centre_columns(context_, image, weights_, moments_.count);
+  const RowVec mean = centre(image);
   copy_rows(context_, image, images_.middleCols(first, width));
   size_ += width;
   least_column_ = 0;
+  if (drafted()) unpolished_.conservativeResizeLike(Mat::Identity(size_, size_));
   moments_.mean.conservativeResize(size_);
   moments_.mean.tail(width) = mean;
   if (first == 0) {
@@ -105,7 +105,62 @@ void Basis::extend(const Mat& directions) {
   add_moments(first);
 }
 
+// Twice, since a rounding error in the mean would pass for a component.
+RowVec Basis::centre(Mat& image) const {
+  const RowVec mean = centre_columns(context_, image, weights_, moments_.count);
+  return mean + centre_columns(context_, image, weights_, moments_.count);
+}
+
+double Basis::draft_noise() const {
+  return std::max(kernel_.precision().draft * norm(), measured_draft_noise_);
+}
+
+Mat Basis::unpolished(const Mat& coordinates) const {
+  return product(context_, unpolished_, coordinates);
+}
+
+// With U = √S V Q, the pass gives K U. That is what P Q should be, and as K is symmetric, it also
+// gives what UᵀP should be.
+void Basis::polish(const Mat& coordinates) {
+  const Mat& q = coordinates;
+  Mat u = components(q);
+  Mat image(u.rows(), u.cols());
+  kernel_.apply(context_, u, image);
+  Mat scaled = image;
+  scale_rows(context_, scaled, roots_);
+  Mat defect = product(context_, scaled.transpose(), vectors());
+  scaled = Mat();
+
+  auto centred = images_.leftCols(size_);
+  const RowVec mean_change = centre(image) - product(context_, moments_.mean, q);
+  add_product(context_, centred, q, image, -1);
+  add_product(context_, image, q.transpose(), centred);
+  add_product(context_, mean_change, q.transpose(), moments_.mean);
+  scale_rows(context_, image, roots_);
+  const Mat turned = unpolished(q);
+  const double share = q.cwiseProduct(turned).sum();
+  measured_draft_noise_ = std::max(measured_draft_noise_, image.norm() / std::sqrt(share));
+
+  // P ← P + S⁻¹U D, for the defect D of UᵀP.
+  add_product(context_, u.transpose(), centred, defect, -1);
+  scale_rows(context_, u, inverse_roots_);
+  scale_rows(context_, u, inverse_roots_);
+  const RowVec mean = centre(u);
+  defect.noalias() -= moments_.count * mean.transpose() * moments_.mean;
+  add_product(context_, u, defect, centred);
+  add_product(context_, mean, defect, moments_.mean);
+
+  // G ← (I − Q Qᵀ) G (I − Q Qᵀ)
+  for (int side = 0; side < 2; ++side) {
+    project_out(context_, q, unpolished_);
+    unpolished_.transposeInPlace();
+  }
+  least_column_ = 0;
+  add_moments(0);
+}
+
 void Basis::rotate(const Mat& rotation) {
+  if (drafted()) unpolished_ = product(context_, rotation.transpose(), unpolished(rotation));
   for (MatMap* matrix : {&vectors_, &images_}) {
     parallel_blocks(context_, matrix->rows(), 144, [&](Index first, Index rows, int) {
       const Mat turned = product(context_.serial(), matrix->block(first, 0, rows, size_), rotation);
@@ -137,6 +192,7 @@ void Basis::sharpen() {
 void Basis::clear() {
   size_ = 0;
   rotated_ = false;
+  unpolished_.resize(0, 0);
 }
 
 void Basis::add_moments(Index first) {

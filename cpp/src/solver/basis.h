@@ -31,6 +31,14 @@ class Basis {
   void follow(const Objective& objective);
   // One pass over K. The directions must be orthonormal, and orthogonal to the basis.
   void extend(const Mat& directions);
+  // Whether passes are drafts, and the length of the error that a draft leaves in a column of P.
+  bool drafted() const { return kernel_.precision().draft > 0; }
+  double draft_noise() const;
+  // G c, where the error of P c has the length draft_noise() · √(cᵀ G c). G is I at first.
+  Mat unpolished(const Mat& coordinates) const;
+  // One pass in full precision, which makes P Q exact. Q must have orthonormal columns.
+  void polish(const Mat& coordinates);
+
   // V ← V Q and P ← P Q, for a Q with orthonormal columns.
   void rotate(const Mat& rotation);
   // Rotates to P's principal axes, on which the moments hold small columns as well as large ones.
@@ -50,6 +58,8 @@ class Basis {
   Span<double> roots() const { return roots_; }
 
  private:
+  // Takes off the weighted column means, and gives them.
+  RowVec centre(Mat& image) const;
   // The terms' moments for the columns from `first` on. From 0 on, the scatter too.
   void add_moments(Index first);
 
@@ -64,6 +74,8 @@ class Basis {
   Buffer<double> vector_memory_, image_memory_;
   MatMap vectors_, images_;
   Moments moments_;
+  Mat unpolished_;  // G
+  double measured_draft_noise_ = 0;
 };
 
 }  // namespace tcakit

@@ -55,7 +55,7 @@ Index first_check(const Search& search, Index width) {
 
 // With 1 and the thin factors among the starts, K's Krylov space holds that of the whole problem,
 // which would otherwise need two products a step.
-KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms)
+KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms, const Guess& guess)
     : search_(search), random_(random) {
   Basis& basis = search.basis;
   const Index count = search.request.count;
@@ -63,15 +63,18 @@ KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms)
   for (const WeightedTerm& part : search.objective.terms()) known += part.term->rank();
   const bool few = known + fewest_randoms <= std::max(count, search.settings.width);
   if (!few) known = 1;
+  Mat guessed = guess ? guess(known) : Mat();
   holds_solution_ = few && search.objective.roughness() == nullptr;
   // Even a fit that is allowed few passes must get all its components.
   const Index hurried = ceil_div(count + 2, std::max<Index>(search.request.max_passes - 1, 1));
-  const Index width =
-      std::min(std::max({search.settings.width, round_up(known + randoms, 8), hurried}),
-               search.settings.capacity / 2);
+  const Index width = std::min(std::max({search.settings.width, round_up(known + randoms, 8),
+                                         hurried, known + guessed.cols()}),
+                               search.settings.capacity / 2);
   start_.randoms = width - known;
 
   Mat block = random_block(width);
+  const Index mixed = std::min(guessed.cols(), width - known);
+  if (mixed > 0) mix_in(std::move(guessed), block.middleCols(known, mixed));
   block.col(0) = basis.weighted(Mat::Ones(block.rows(), 1));
   Index column = 1;
   for (const WeightedTerm& part : search.objective.terms()) {
@@ -114,8 +117,8 @@ bool KrylovPhase::can_step() const {
 
 void KrylovPhase::step(Index width) {
   const Basis& basis = search_.basis;
-  const Mat images = basis.lift(basis.weighted(basis.centred_images().rightCols(newest_)));
-  Mat directions = new_directions(search_.context, basis.vectors(), images, width);
+  Mat images = basis.lift(basis.weighted(basis.centred_images().rightCols(newest_)));
+  Mat directions = next_krylov_block(search_.context, basis.vectors(), std::move(images), width);
   if (directions.cols() < width) {
     // Made first, since Eigen asserts if an exception interrupts a comma list.
     const Mat fresh = basis.lift(random_block(width - directions.cols()));
@@ -125,6 +128,16 @@ void KrylovPhase::step(Index width) {
   }
   newest_ = directions.cols();
   search_.extend(directions);
+}
+
+// A sample may miss a small group of rows, and the guess then lacks that group's eigenvector. Some
+// of each random vector is left in, so that no residual gets small until that has been found.
+void KrylovPhase::mix_in(Mat guess, MatRef randoms) const {
+  constexpr double random_share = 0.03;
+  scale_rows(search_.context, guess, search_.basis.roots());
+  auto used = guess.leftCols(randoms.cols());
+  scale_columns(randoms, random_share * column_norms(used).cwiseQuotient(column_norms(randoms)));
+  randoms += used;
 }
 
 Mat KrylovPhase::random_block(Index cols) {

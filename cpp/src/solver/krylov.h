@@ -11,10 +11,11 @@ struct Start {
 };
 
 // The first phase. It builds the basis anew as a block Krylov space of K, from the thin terms'
-// factors and at least `randoms` random vectors, and grows it until the goal is near.
+// factors and at least `randoms` random vectors, and grows it until the goal is near. A
+// `guess` at K's leading eigenvectors takes the place of the random vectors.
 class KrylovPhase {
  public:
-  KrylovPhase(Search& search, Random& random, Index randoms);
+  KrylovPhase(Search& search, Random& random, Index randoms, const Guess& guess);
 
   const Start& start() const { return start_; }
   Trial run();
@@ -24,6 +25,7 @@ class KrylovPhase {
   void step(Index width);
   // Whether such a step can still help, and fits.
   bool can_step() const;
+  void mix_in(Mat guess, MatRef randoms) const;
   Mat random_block(Index cols);
 
   Search& search_;

@@ -32,6 +32,17 @@ Mat reorthogonalised(const Context& context, const ConstMatRef& basis, Mat direc
   return singular_directions(context, directions, gram, 0.1, directions.cols());
 }
 
+// For a block from whose columns parts of the lengths `inside` have been taken out.
+Mat directions_left(const Context& context, const ConstMatRef& basis, Mat& block,
+                    const RowVec& inside, Index most) {
+  const RowVec outside = column_norms(block);
+  // Columns count alike whatever their length, unless only rounding is left of them.
+  const RowVec scales = (outside.array() > 1e-13 * inside.array() && outside.array() > 1e-150)
+                            .select(outside.cwiseInverse(), 0);
+  scale_columns(block, scales);
+  return leading_directions(context, basis, block, 0, most);
+}
+
 }  // namespace
 
 Mat project_out(const Context& context, const ConstMatRef& basis, MatRef block) {
@@ -49,12 +60,14 @@ Mat leading_directions(const Context& context, const ConstMatRef& basis, const M
 
 Mat new_directions(const Context& context, const ConstMatRef& basis, Mat block, Index most) {
   const RowVec inside = column_norms(project_out(context, basis, block));
-  const RowVec outside = column_norms(block);
-  // Columns count alike whatever their length, unless only rounding is left of them.
-  const RowVec scales = (outside.array() > 1e-13 * inside.array() && outside.array() > 1e-150)
-                            .select(outside.cwiseInverse(), 0);
-  scale_columns(block, scales);
-  return leading_directions(context, basis, block, 0, most);
+  return directions_left(context, basis, block, inside, most);
+}
+
+Mat next_krylov_block(const Context& context, const ConstMatRef& basis, Mat images, Index width) {
+  if (basis.cols() <= 4 * width) return new_directions(context, basis, std::move(images), width);
+  Mat inside = project_out(context, basis.leftCols(width), images);
+  append_rows(inside, project_out(context, basis.rightCols(2 * width), images));
+  return directions_left(context, basis, images, column_norms(inside), width);
 }
 
 }  // namespace tcakit

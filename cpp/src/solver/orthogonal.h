@@ -17,4 +17,8 @@ Mat leading_directions(const Context& context, const ConstMatRef& basis, const M
 // that lies in the basis up to rounding adds nothing.
 Mat new_directions(const Context& context, const ConstMatRef& basis, Mat block, Index most);
 
+// The same for K times the basis's last block, where the basis is a Krylov space of blocks of this
+// width. The product then lies in the first block and the last two, but for rounding.
+Mat next_krylov_block(const Context& context, const ConstMatRef& basis, Mat images, Index width);
+
 }  // namespace tcakit

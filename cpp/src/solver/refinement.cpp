@@ -4,6 +4,7 @@
 
 #include "linalg/multiply.h"
 #include "solver/orthogonal.h"
+#include "solver/polish.h"
 #include "solver/restart.h"
 
 namespace tcakit {
@@ -11,12 +12,21 @@ namespace {
 
 // Directions that move a residual by less than this share of the goal are not pursued.
 constexpr double negligible = 0.1;
+// A part of the residual that is under this share of the goal is bounded, not measured by a pass.
+constexpr double boundable = 0.3;
 // Past the tolerance, a step must cut the residual to this share for another to follow, and so many
 // passes must be left.
 constexpr double worthwhile_gain = 0.9;
 constexpr Index passes_per_step = 3;
 // A residual this near the tolerance will get there before a factorisation of K could pay.
 constexpr double nearly_there = 1e4;
+// Under this residual the components move so little that polishing them once will do.
+constexpr double settled_residual = 1e-3;
+// Drafts may leave this share of the tolerance. If they leave more after so many polishes, or if
+// their error is this large to begin with, they cannot resolve the problem.
+constexpr double draft_share = 0.25;
+constexpr int most_polishes = 3;
+constexpr double hopeless_draft_error = 1e-2;
 
 }  // namespace
 
@@ -25,41 +35,71 @@ std::optional<Solution> Refinement::run(Trial trial) {
   const double tol = search_.request.tol;
   Mat previous;  // the last step's components, which a restart keeps
   double previous_residual = HUGE_VAL;
+  if ((draft_errors(search_, trial).array() > hopeless_draft_error).any()) {
+    return solution_of(trial, HUGE_VAL);
+  }
   for (;;) {
-    if (trial.ritz.count() == 0) return search_.solution_of(trial.ritz, 0);
+    if (trial.ritz.count() > 0 && basis.drafted() && polishes_ == 0 &&
+        column_norms(trial.outside).maxCoeff() * tail_ < settled_residual) {
+      polish_if_needed(trial);
+    }
+    if (trial.ritz.count() == 0) return solution_of(trial, 0);
     if (basis.room() < 2 * search_.request.count) trial = restart(search_, trial, previous);
     previous = trial.ritz.coefficients;
-    if (!search_.may_pass(0)) return search_.solution_of(trial.ritz, HUGE_VAL);
+    if (!search_.may_pass(0)) return solution_of(trial, HUGE_VAL);
 
     const Index checked = basis.size();
-    Mat residuals = extend_and_measure(trial);
-    const double residual = column_norms(residuals).maxCoeff();
+    const double outside = column_norms(trial.outside).maxCoeff() * tail_;
+    const bool bounded = search_.kernel.symmetric() && outside <= boundable * trial.goal;
+    Mat residuals = measure(trial, !bounded);
+    const double residual = column_norms(residuals).maxCoeff() + (bounded ? outside : 0);
     const bool gaining =
         residual < worthwhile_gain * previous_residual && search_.may_pass(passes_per_step);
     if (residual <= (gaining ? trial.goal : tol) || !search_.may_pass()) {
-      return search_.solution_of(trial.ritz, residual);
+      if (polish_if_needed(trial)) continue;
+      return solution_of(trial, residual);
     }
     previous_residual = residual;
 
     precondition_if_slow(residual);
     search_.extend(corrections(std::move(residuals), checked, trial.goal));
     search_.log.preconditioned_steps += preconditioner_ ? 1 : 0;
-    if (basis.size() == checked) return search_.solution_of(trial.ritz, residual);
+    if (basis.size() == checked) return solution_of(trial, residual);
     if (should_go_direct()) return std::nullopt;
     trial = search_.trial_of(search_.settle());
   }
 }
 
-Mat Refinement::extend_and_measure(Trial& trial) {
+bool Refinement::polish_if_needed(Trial& trial) {
+  if (polishes_ == most_polishes || !search_.may_pass() ||
+      draft_errors(search_, trial).maxCoeff() <= draft_share * search_.request.tol) {
+    return false;
+  }
+  ++polishes_;
+  trial.outside = Mat();
+  polish(search_, trial);
+  trial = search_.trial_of(search_.settle());
+  return true;
+}
+
+Solution Refinement::solution_of(const Trial& trial, double residual) const {
+  Solution solution = search_.solution_of(trial.ritz, residual);
+  solution.rounding.total += draft_errors(search_, trial);
+  return solution;
+}
+
+Mat Refinement::measure(Trial& trial, bool extend) {
   // For the primal kernel, lifting y has already multiplied it by Kᵀ.
   if (!search_.kernel.symmetric()) return std::move(trial.outside);
   const Context& context = search_.context;
   const Basis& basis = search_.basis;
   const ConstMatRef checked = basis.vectors();
-  const Mat directions = leading_directions(context, checked, trial.outside,
-                                            negligible * trial.goal / tail_, search_.request.count);
-  search_.extend(directions);
-  append_rows(trial.inside, product(context, directions.transpose(), trial.outside));
+  if (extend) {
+    const Mat directions = leading_directions(
+        context, checked, trial.outside, negligible * trial.goal / tail_, search_.request.count);
+    search_.extend(directions);
+    append_rows(trial.inside, product(context, directions.transpose(), trial.outside));
+  }
   trial.outside = Mat();
   Mat residuals = basis.embed(trial.inside);
   scale_rows(context, residuals, basis.roots());

@@ -33,16 +33,25 @@ Search::Search(const Context& context, Operator& kernel, Basis& basis, const Obj
 }
 
 void Search::extend(const Mat& directions) {
-  if (directions.cols() == 0) return;
+  take_pass(directions.cols(), [&] { basis.extend(directions); });
+}
+
+void Search::polish(const Mat& coordinates) {
+  take_pass(coordinates.cols(), [&] { basis.polish(coordinates); });
+  ++log.polishes;
+}
+
+void Search::take_pass(Index width, const std::function<void()>& pass) {
+  if (width == 0) return;
   // Progress nears 1 without reaching it, as the number of passes is not known.
-  const double usual = directions.cols() == kernel.cols() ? 1 : usual_passes(settings);
+  const double usual = width == kernel.cols() ? 1 : usual_passes(settings);
   const auto share = [usual](Index passes) { return std::tanh(1.3 * real(passes) / usual); };
   context.cover(share(passes_), share(passes_ + 1));
-  basis.extend(directions);
+  pass();
   context.advance(1);
   ++passes_;
   ++log.passes;
-  multiplied_ += directions.cols();
+  multiplied_ += width;
 }
 
 RitzPairs Search::settle() {

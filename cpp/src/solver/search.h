@@ -2,6 +2,7 @@
 
 // What the phases of an iterative solve share. docs/solver.md describes the whole.
 
+#include <functional>
 #include <optional>
 
 #include "base/random.h"
@@ -13,6 +14,7 @@ namespace tcakit {
 // What a solver has done so far, over all its solves.
 struct SolverLog {
   Index passes = 0;
+  Index polishes = 0;  // among the passes
   Index restarts = 0;
   Index preconditioned_steps = 0;
 };
@@ -39,6 +41,8 @@ class Search {
 
   // Takes a pass, unless there is no direction.
   void extend(const Mat& directions);
+  // The same for Basis::polish.
+  void polish(const Mat& coordinates);
   // Solves the reduced problem. If rounding spoils that, it sharpens the basis and solves again.
   RitzPairs settle();
   Trial trial_of(RitzPairs ritz) const;
@@ -53,6 +57,9 @@ class Search {
   SolverLog& log;
 
  private:
+  // Runs `pass` on so many vectors, and counts it.
+  void take_pass(Index width, const std::function<void()>& pass);
+
   Index passes_ = 0;
   Index multiplied_ = 0;
 };

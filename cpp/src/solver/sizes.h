@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "terms/demand.h"
 
 namespace tcakit {
+
+using Guess = std::function<Mat(Index known)>;
 
 struct SubspaceSettings {
   Index count;          // the most components that a solve asks for
@@ -13,6 +16,9 @@ struct SubspaceSettings {
   double spare_bytes;   // of the budget, for what may hasten a slow solve
   double direct_bytes;  // what a direct solve would take
   std::uint64_t seed;
+  // Estimates of K's leading eigenvectors, which the first solve starts from, beside so many
+  // known vectors. If it is unset or gives none, the start is random.
+  Guess guess{};
 };
 
 // On fewer rows than this, checking the residuals or restarting costs more than several passes.
@@ -22,6 +28,9 @@ constexpr Index fewest_randoms = 6;
 
 // Spare basis vectors: for any fit, for a graph or repeated solves, and to put off a restart.
 enum class Slack : std::int16_t { usual = 64, roomy = 224, no_restart = 320 };
+
+// The vectors in a pass that polishes so many components. Their y add few directions to them.
+constexpr Index polish_width(Index count) { return round_up(count + 4, 8); }
 
 // About how many passes TCA takes.
 double usual_passes(const SubspaceSettings& settings);

@@ -6,6 +6,8 @@
 
 namespace tcakit {
 
+inline double default_tolerance(bool single_precision) { return single_precision ? 1e-4 : 1e-6; }
+
 // What one solve is asked for.
 struct Request {
   Index count;  // components

@@ -63,7 +63,7 @@ std::optional<Solution> SubspaceSolver::iterate(const Objective& objective,
 }
 
 std::optional<Solution> SubspaceSolver::iterate_afresh(Search& search, Index randoms) {
-  KrylovPhase krylov(search, random_, randoms);
+  KrylovPhase krylov(search, random_, randoms, std::exchange(settings_.guess, {}));
   start_ = krylov.start();
   started_for_ = search.request.count;
   return Refinement(search, start_.tail).run(krylov.run());

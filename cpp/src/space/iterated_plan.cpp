@@ -1,16 +1,23 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/drafting_operator.h"
 #include "kernel/function.h"
 #include "kernel/linear_operator.h"
 #include "kernel/schedule.h"
+#include "kernel/sketch.h"
 #include "space/iterated_space.h"
 
 namespace tcakit {
 namespace {
 
-// On fewer rows than this, the basis costs more than the passes, so blocks are narrower.
-constexpr Index tiny_rows = 1200;
+// On few rows the basis costs more than the passes, so blocks are narrower. In single precision
+// such a block wastes half of each cache line, so there the rows must be fewer still.
+constexpr Index tiny_single_rows = 1200;
+// A start from a sketch has at most so many vectors for each component. Its sample must be under
+// one in so many of the rows, or making it would cost what it saves.
+constexpr Index guesses_per_component = 3;
+constexpr Index sketched_share = 12;
 
 // Narrow blocks need fewer vectors in all, wide ones fewer passes. Making a tile again costs
 // about as much as multiplying it by cols / 2 + 8 vectors.
@@ -30,20 +37,23 @@ Index tiles_of(Index rows, KernelType type) {
 class IteratedPlanner {
  public:
   IteratedPlanner(const Rows& rows, const Options& options, const Demand& demand, Index count,
-                  double budget, bool single_precision)
+                  double budget, Arithmetic arithmetic, Index guesses)
       : rows_(rows),
         options_(options),
         demand_(demand),
         count_(count),
         budget_(budget),
+        arithmetic_(arithmetic),
+        guesses_(guesses),
         size_(options.kernel.type == KernelType::primal ? rows.cols() : rows.count()),
-        element_(single_precision ? 4 : 8),
+        element_(arithmetic == Arithmetic::full ? 8 : 4),
         tiles_(tiles_of(rows.count(), options.kernel.type)) {}
 
   // The first of these that fits: all of K's columns for a small problem, an ample basis with
   // the best block width, or the largest basis that narrow blocks leave room for.
   IteratedPlan plan() const {
-    const bool tiny = !demand_.roomy && tiles_ > 0 && size_ < tiny_rows;
+    const bool tiny =
+        !demand_.roomy && tiles_ > 0 && size_ < (element_ == 8 ? few_rows : tiny_single_rows);
     const Index narrow = tiny ? round_up(ceil_div(count_, 4), 8) : block_width(rows_, count_, 0);
     const Index least = least_capacity(count_, narrow, demand_);
     const bool small = size_ <= ample_capacity(count_, narrow, demand_,
@@ -64,7 +74,9 @@ class IteratedPlanner {
  private:
   // With no tile kept.
   double bytes(Index width, Index capacity) const {
-    return operator_bytes(std::max(width, count_)) + real(tiles_) +
+    // A step has four blocks in hand, and a guess widens them.
+    const double wider_start = 4 * 8 * real(rows_.count() * std::max<Index>(guesses_ - width, 0));
+    return operator_bytes(std::max(width, count_)) + real(tiles_) + wider_start +
            demand_.iterated_bytes(capacity, count_) +
            subspace_bytes(rows_.count(), size_, count_, width, capacity);
   }
@@ -73,6 +85,9 @@ class IteratedPlanner {
     const KernelType type = options_.kernel.type;
     if (is_dot_kernel(type)) return LinearOperator::bytes(rows_, width);
     if (type == KernelType::function) return OwnedRows::bytes(rows_) + function_bytes(rows_);
+    if (arithmetic_ == Arithmetic::drafted) {
+      return packed_bytes(rows_, 8) + DraftingOperator::extra_bytes(rows_, width);
+    }
     return type == KernelType::precomputed ? 0 : packed_bytes(rows_, element_);
   }
 
@@ -88,7 +103,8 @@ class IteratedPlanner {
     const double tile_bytes = real(tile_area * element_);
     const double kept = std::min(real(tiles_), std::floor(spare / tile_bytes));
     return {{count_, width, capacity, spare - kept * tile_bytes, bytes(0, size_), options_.seed},
-            element_ == 4,
+            arithmetic_,
+            guesses_,
             tiles_,
             static_cast<Index>(kept),
             bytes(width, capacity)};
@@ -99,14 +115,24 @@ class IteratedPlanner {
   const Demand& demand_;
   Index count_;
   double budget_;
-  Index size_, element_, tiles_;
+  Arithmetic arithmetic_;
+  Index guesses_, size_, element_, tiles_;
 };
 
 }  // namespace
 
 IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
-                           Index count, double spare, bool single_precision) {
-  return IteratedPlanner(rows, options, demand, count, spare, single_precision).plan();
+                           Index count, double spare, Arithmetic arithmetic) {
+  IteratedPlan plain = IteratedPlanner(rows, options, demand, count, spare, arithmetic, 0).plan();
+  // A start from a sketch saves passes but no vectors, so it pays where most tiles are made again.
+  const Index guesses = round_up(guesses_per_component * count + 2, 16);
+  if (!is_distance_kernel(options.kernel.type) || demand.rough ||
+      2 * plain.kept_tiles > plain.tiles || rows.count() < sketched_share * guess_sample(guesses)) {
+    return plain;
+  }
+  IteratedPlan sketched =
+      IteratedPlanner(rows, options, demand, count, spare, arithmetic, guesses).plan();
+  return sketched.bytes <= spare && sketched.subspace.capacity >= 3 * guesses ? sketched : plain;
 }
 
 }  // namespace tcakit

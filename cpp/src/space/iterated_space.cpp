@@ -1,8 +1,10 @@
 #include "space/iterated_space.h"
 
 #include "base/forecast.h"
+#include "kernel/drafting_operator.h"
 #include "kernel/function.h"
 #include "kernel/linear_operator.h"
+#include "kernel/sketch.h"
 #include "kernel/tile_operator.h"
 #include "linalg/multiply.h"
 #include "solver/subspace.h"
@@ -59,6 +61,29 @@ KernelParts tiled_kernel(const Context& context, const SpaceRows& data, Mapping 
   return {std::move(products), std::move(mapping)};
 }
 
+KernelParts drafting_kernel(const Context& context, const Rows& rows, Mapping mapping, Index kept) {
+  const Kernel& kernel = mapping.kernel;
+  const Anchors<double> packed =
+      std::make_shared<PackedRows<double>>(context, rows, packing_for(rows, kernel.type));
+  mapping.anchors = packed;
+  Operator::Precision precision = tile_precision<double>(rows, kernel);
+  precision.draft = tile_precision<float>(rows, kernel).arithmetic;
+  auto products =
+      std::make_unique<DraftingOperator>(context, rows, *packed, kernel, kept, precision);
+  return {std::move(products), std::move(mapping)};
+}
+
+SubspaceSettings settings_for(const Context& context, const Rows& rows, const Kernel& kernel,
+                              const IteratedPlan& plan) {
+  SubspaceSettings settings = plan.subspace;
+  if (plan.guesses == 0) return settings;
+  settings.guess = [&context, rows, kernel, count = settings.count,
+                    most = plan.guesses](Index known) {
+    return guess_eigenvectors(context, rows, kernel, count, known, most);
+  };
+  return settings;
+}
+
 KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Kernel& kernel,
                          const IteratedPlan& plan) {
   Mapping mapping{kernel, data.rows.cols(), {}, {}};
@@ -75,7 +100,10 @@ KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Ke
     return {std::make_unique<FunctionOperator>(kernel.function, Rows(rows->view()), bytes),
             std::move(mapping)};
   }
-  return plan.single_precision
+  if (plan.arithmetic == Arithmetic::drafted) {
+    return drafting_kernel(context, data.rows, std::move(mapping), plan.kept_tiles);
+  }
+  return plan.arithmetic == Arithmetic::single
              ? tiled_kernel<float>(context, data, std::move(mapping), plan.kept_tiles)
              : tiled_kernel<double>(context, data, std::move(mapping), plan.kept_tiles);
 }
@@ -88,7 +116,8 @@ class IteratedSpace : public Space {
         plan_(plan),
         rows_(data.rows),
         kernel_(kernel_parts(context, data, kernel, plan)),
-        solver_(context, *kernel_.products, data.weights, plan.subspace) {}
+        solver_(context, *kernel_.products, data.weights,
+                settings_for(context, data.rows, kernel, plan)) {}
 
   Fitted solve(const Objective& objective, const Request& request) override {
     Fitted fitted{solver_.solve(objective, request), kernel_.mapping, {}};

@@ -15,10 +15,18 @@ struct SpaceRows {
   Span<Index> columns;
 };
 
+// The precision of the tiles.
+enum class Arithmetic : std::uint8_t {
+  full,
+  single,
+  drafted,  // single in most passes, with a result in full: see solver/polish.h
+};
+
 struct IteratedPlan {
   SubspaceSettings subspace;
-  bool single_precision;
-  Index tiles;  // of K's triangle; 0 for a dot kernel
+  Arithmetic arithmetic;
+  Index guesses;  // the widest first block that a guess may fill; 0 for a random start
+  Index tiles;    // of K's triangle; 0 for a dot kernel
   Index kept_tiles;
   double bytes;  // the least that it can run in
 };
@@ -26,7 +34,7 @@ struct IteratedPlan {
 // The best sizes within the budget, or the smallest there are. `spare` is what is left of the
 // budget once the rows and the terms' fixed parts are counted.
 IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
-                           Index count, double spare, bool single_precision);
+                           Index count, double spare, Arithmetic arithmetic);
 
 std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
                                       const Kernel& kernel, const IteratedPlan& plan);

@@ -7,6 +7,7 @@
 #include "base/columns.h"
 #include "data/landmarks.h"
 #include "kernel/gamma.h"
+#include "kernel/sketch.h"
 #include "space/iterated_space.h"
 #include "space/summed_space.h"
 #include "space/wrappers.h"
@@ -22,6 +23,17 @@ constexpr Index most_features = 1024;
 constexpr Index most_features_with_graph = 4096;
 // The most multiply-adds that factoring the rows may take as a fallback: about a minute's.
 constexpr double most_fallback_work = 2e10;
+// Limits on drafts. A smaller tolerance takes several polishes, fewer passes may leave no room for
+// one, and with more features a tile takes longer to make than drafts save on it.
+constexpr double least_drafted_tolerance = 1e-7;
+constexpr Index least_drafted_passes = 20;
+constexpr Index most_drafted_features = 128;
+// On fewer rows with every tile kept, polishing the basis costs what the drafts save.
+constexpr Index least_stored_drafted_rows = 8000;
+// The tolerances that sums in single precision usually meet. A graph term is small beside the
+// features whose differences it sums, so it magnifies their errors.
+constexpr double least_rounded_tolerance = 1e-6;
+constexpr double least_rounded_graph_tolerance = 1e-4;
 
 // Each thread's tile, and the rows that it has in hand.
 double working_bytes(const Context& context, const Rows& rows) {
@@ -53,15 +65,15 @@ class Planner {
 
     const bool single =
         rows_.single_precision() && !is_dot_kernel(type()) && type() != KernelType::function;
-    const IteratedPlan plan = plan_iterated(rows_, options_, demand_, count_, spare_, single);
+    const IteratedPlan plan = iterated_plan(single ? Arithmetic::single : Arithmetic::full);
     const bool may_approximate = is_semidefinite(options_.kernel) && type() != KernelType::primal;
     check(suits_features() ? std::min(plan.bytes, summed.bytes) : plan.bytes,
           may_approximate ? "set n_landmarks for an approximate fit" : "lower n_components");
     if (single) {
-      const IteratedPlan precise = plan_iterated(rows_, options_, demand_, count_, spare_, false);
+      const IteratedPlan precise = iterated_plan(Arithmetic::full);
       if (precise.bytes <= spare_) return with_fallback(iterated(plan), iterated(precise));
     }
-    if (!is_dot_kernel(type())) return iterated(plan);
+    if (!is_dot_kernel(type())) return !single && drafts_pay(plan) ? drafted(plan) : iterated(plan);
     if (rows_.cols() > rows_.count())
       return with_fallback(iterated(plan), within_span(rows_, false));
     return with_fallback(iterated(plan), summed.may_factor && summed.bytes <= spare_
@@ -78,8 +90,10 @@ class Planner {
         FeatureMap::landmark_bytes(context_, given.rows > 0 ? Rows(given) : rows_, options_.kernel,
                                    landmarks) +
         (needed ? 0 : 8 * real(landmarks * rows_.cols()));
-    const SummedPlan plan = plan_summed(0, rows_.cols(), needed ? landmarks : rows_.cols(), demand_,
-                                        count_, spare_ - map_bytes, !needed);
+    SummedPlan plan = plan_summed(0, rows_.cols(), needed ? landmarks : rows_.cols(), demand_,
+                                  count_, spare_ - map_bytes, !needed);
+    plan.may_round =
+        tolerance() >= (demand_.rough ? least_rounded_graph_tolerance : least_rounded_tolerance);
     check(map_bytes + plan.bytes, given.rows > 0 ? "give fewer landmarks" : "lower n_landmarks");
 
     const Rows chosen =
@@ -94,6 +108,10 @@ class Planner {
  private:
   KernelType type() const { return options_.kernel.type; }
 
+  double tolerance() const {
+    return options_.tol.value_or(default_tolerance(rows_.single_precision()));
+  }
+
   bool suits_features() const {
     const Index dense_limit =
         std::max(demand_.rough ? most_features_with_graph : most_features, 8 * count_);
@@ -105,6 +123,31 @@ class Planner {
   void check(double space_bytes, const char* advice) const {
     const double before = gamma_bytes(rows_, options_.kernel, !set_.weights().empty());
     budget_.check(held_ + std::max(space_bytes, before), advice);
+  }
+
+  IteratedPlan iterated_plan(Arithmetic arithmetic) const {
+    return plan_iterated(rows_, options_, demand_, count_, spare_, arithmetic);
+  }
+
+  // Drafts halve the products, but each solve then makes every tile once more. If all the tiles of
+  // the `full` plan are kept, that pays only for one solve, on many tiles that are quick to make.
+  bool drafts_pay(const IteratedPlan& full) const {
+    if (!is_distance_kernel(type()) || rows_.count() < few_rows ||
+        tolerance() < least_drafted_tolerance || options_.max_passes < least_drafted_passes) {
+      return false;
+    }
+    if (full.kept_tiles < full.tiles) return true;
+    return !demand_.roomy && !rows_.sparse() && rows_.cols() <= most_drafted_features &&
+           rows_.count() >= least_stored_drafted_rows;
+  }
+
+  SpaceMaker drafted(const IteratedPlan& full) const {
+    const IteratedPlan plan = iterated_plan(Arithmetic::drafted);
+    if (plan.bytes > spare_) return iterated(full);
+    return [&context = context_, rows = rows_, count = count_, plain = iterated(full),
+            quick = with_fallback(iterated(plan), iterated(full))](const Kernel& kernel) {
+      return (drafts_resolve(context, rows, kernel, count) ? quick : plain)(kernel);
+    };
   }
 
   SpaceMaker iterated(const IteratedPlan& plan) const {

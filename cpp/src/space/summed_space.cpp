@@ -4,6 +4,7 @@
 
 #include "features/factor_solver.h"
 #include "features/feature_solver.h"
+#include "features/rounded_sums.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
@@ -21,12 +22,22 @@ constexpr int most_separations = 3;
 class SummedSpace : public Space {
  public:
   SummedSpace(const Context& context, FeatureMap map, SumSource source, const SummedPlan& plan)
-      : context_(context), map_(std::move(map)), source_(std::move(source)), plan_(plan) {}
+      : context_(context), map_(std::move(map)), source_(std::move(source)), plan_(plan) {
+    // Without the rows, there could be no second sweep if the first had too much rounding.
+    map_.round_landmarks(
+        context, plan.may_round && source_.rows && pays_to_round(context, map_, *source_.rows));
+  }
 
   Fitted solve(const Objective& objective, const Request& request) override {
     follow(objective);
     FeatureSolution found;
     if (quick_) found = quick_->solve(sums_, objective, request);
+    if (map_.rounded_landmarks() &&
+        !(quick_->resolves_all() && found.solution.within(request.tol))) {
+      map_.round_landmarks(context_, false);
+      sum_again(objective);
+      found = quick_->solve(sums_, objective, request);
+    }
     if (!quick_ || (plan_.may_factor && !trusted(found.solution, request))) {
       separate_features(objective);
       found = solve_by_factors(context_, map_, sums_, *spread_, objective, request.count);
@@ -77,16 +88,27 @@ class SummedSpace : public Space {
   void separate_features(const Objective& objective) {
     for (; source_.rows && separations_ < most_separations && spread_->in_doubt(); ++separations_) {
       spread_->separate(map_);
-      quick_.reset();
-      spread_.reset();
-      sums_ = {};
-      follow(objective);
+      sum_again(objective);
     }
+  }
+
+  void sum_again(const Objective& objective) {
+    quick_.reset();
+    spread_.reset();
+    sums_ = {};
+    follow(objective);
+  }
+
+  // Rows in single precision are embedded in it too, if the sums could be.
+  AnyAnchors anchors() const {
+    const bool single =
+        map_.rounded_landmarks() && source_.rows && source_.rows->single_precision();
+    return single ? map_.rounded_landmarks() : map_.landmarks();
   }
 
   Fitted fitted_from(FeatureSolution found) const {
     Fitted fitted{std::move(found.solution),
-                  {map_.kernel(), map_.cols(), map_.landmarks(), to_matrix(found.weights)},
+                  {map_.kernel(), map_.cols(), anchors(), to_matrix(found.weights)},
                   {}};
     Solution& solution = fitted.solution;
     fitted.report.route = plan_.approximate ? "nystrom" : "features";
@@ -117,7 +139,8 @@ class SummedSpace : public Space {
 
 SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights) {
   const auto sum = [&context, rows, weights](const FeatureMap& map, const Sweep& sweep) {
-    return sum_features(context, map, rows, weights, sweep);
+    return (map.rounded_landmarks() ? sum_rounded_features : sum_features)(context, map, rows,
+                                                                           weights, sweep);
   };
   return {sum, rows, weights};
 }

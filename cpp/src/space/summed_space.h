@@ -26,6 +26,8 @@ struct SummedPlan {
   // rounding.
   bool may_factor = false;
   double bytes = 0;
+  // Whether the tolerance leaves room for sums in single precision: see rounded_sums.h.
+  bool may_round = false;
 };
 
 // For a map of `width` features on rows of `cols`. `rows` is 0 where no W is formed.

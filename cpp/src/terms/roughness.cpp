@@ -104,6 +104,39 @@ void Roughness::add_rows(const Context& context, const FeatureBlock& block, Mome
                                                                     moment.values);
 }
 
+// As add_row_products. Row i of 𝓛Φ is Σ mᵢⱼ (φᵢ − φⱼ), here as a share of the largest degree.
+void Roughness::add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
+                                 Moment& moment) const {
+  const RoundedBlock& own = block.features;
+  const auto* const offsets = &laplacian_.offsets[block.first];
+  const auto values = laplacian_.values.begin();
+  const double degree = *std::max_element(values + offsets[0], values + offsets[own.rows()]);
+  if (degree == 0) return;
+  const RoundedBlock differences(own.rows(), own.cols());
+  parallel_blocks(context, own.rows(), tile_size, [&](Index top, Index rows, int) {
+    std::vector<Index> starts;
+    std::vector<Index> ends;
+    std::vector<float> shares;
+    for (Index row = top; row < top + rows; ++row) {
+      for (Index k = 0; k < own.bands(); ++k) differences.band(k).row(row).setZero();
+      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
+        if (laplacian_.columns[e] == block.first + row) continue;
+        starts.push_back(row);
+        ends.push_back(laplacian_.columns[e]);
+        shares.push_back(static_cast<float>(-values[e] / degree));
+      }
+    }
+    const auto add_edges = [&](Index first, Index k, const FeatureMap::RoundedTile& theirs) {
+      for (Index e = 0; e < theirs.rows(); ++e) {
+        const Index row = starts[first + e];
+        differences.band(k).row(row) += shares[first + e] * (own.band(k).row(row) - theirs.row(e));
+      }
+    };
+    block.map.for_rounded_tiles(context.serial(), block.all_rows.select(ends), add_edges);
+  });
+  own.add_gram(context, differences, degree, moment.values);
+}
+
 void Roughness::add_product(const Context& context, const Components& z, const RowVec& factors,
                             MatRef y) const {
   Mat differences(y.rows(), y.cols());

@@ -20,6 +20,8 @@ class Roughness : public Term {
   void add_columns(const Context& context, const ConstMatRef& centred,
                    Moment& moment) const override;
   void add_rows(const Context& context, const FeatureBlock& block, Moment& moment) const override;
+  void add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
+                        Moment& moment) const override;
   void add_product(const Context& context, const Components& z, const RowVec& factors,
                    MatRef y) const override;
   Vec diagonal() const override;

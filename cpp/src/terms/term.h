@@ -22,12 +22,15 @@ struct Moment {
 constexpr Index rows_per_sum = 1024;
 
 // Some consecutive rows of a summed space, with their features.
-struct FeatureBlock {
+template <class Features>
+struct RowsWith {
   const FeatureMap& map;
   const Rows& all_rows;
   Index first;
-  ConstMatRef features;
+  Features features;
 };
+using FeatureBlock = RowsWith<ConstMatRef>;
+using RoundedFeatureBlock = RowsWith<const RoundedBlock&>;
 
 // Eᵀ P for a thin term T = E Eᵀ, and the length of each column of E.
 struct ThinRows {
@@ -66,6 +69,7 @@ class Term {
   virtual void add_columns(const Context&, const ConstMatRef& /*centred*/, Moment&) const {}
   // Summed spaces: adds these rows' part. A square moment needs only its lower triangle.
   virtual void add_rows(const Context&, const FeatureBlock&, Moment&) const {}
+  virtual void add_rounded_rows(const Context&, const RoundedFeatureBlock&, Moment&) const {}
 
   // y ← y + T z · diag(factors)
   virtual void add_product(const Context&, const Components&, const RowVec& /*factors*/,

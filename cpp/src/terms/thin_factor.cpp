@@ -88,6 +88,19 @@ void ThinFactor::add_rows(const Context& context, const FeatureBlock& block, Mom
   add_sums(context, block.first, block.features, moment.values);
 }
 
+void ThinFactor::add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
+                                  Moment& moment) const {
+  parallel_for(context, block.features.bands(), [&](Index k, int) {
+    const RoundedBlock::Band band = block.features.band(k);
+    for_rows(block.first, band.rows(), [&](Index i, double weight, const std::vector<Entry>& row) {
+      for (const Entry& entry : row) {
+        add_scaled(weight * entry.value, band.row(i - block.first).data(), band.cols(),
+                   &moment.values(entry.column, k * RoundedBlock::band_width));
+      }
+    });
+  });
+}
+
 void ThinFactor::spread(const Context& context, const Mat& coefficients, const RowVec& offset,
                         MatRef out) const {
   parallel_blocks(

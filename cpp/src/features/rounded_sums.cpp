@@ -1,0 +1,68 @@
+#include "features/rounded_sums.h"
+
+#include <cmath>
+
+#include "base/parallel.h"
+#include "kernel/rounding.h"
+
+namespace tcakit {
+namespace {
+
+// Twice the rows of a block in double precision take its memory.
+constexpr Index rounded_rows = 2 * rows_per_sum;
+
+// A smaller sweep is over in a second or so, and has too few blocks for their errors to average
+// out.
+constexpr Index least_rows = 50'000;
+constexpr double least_products = 2e10;
+// Whitening divides the errors of the sums by the pivots. Under this share of k(x, x), they were
+// measured to pass the default tolerance.
+constexpr double least_pivot_share = 2e-3;
+// In widths of the kernel. Rounding moves a row this far out by a few millionths of a width.
+constexpr double farthest_reach = 100;
+
+// Scales the features by the roots of their weights, as shares of the largest.
+void add_rounded_scatter(const Context& context, const RoundedBlock& features, Span<double> weights,
+                         FeatureSums& sums) {
+  const double largest = weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
+  sums.count_rows(features.rows(), weights);
+  parallel_for(context, features.bands(), [&](Index k, int) {
+    RoundedBlock::Band band = features.band(k);
+    for (Index i = 0; i < band.rows(); ++i) {
+      add_scaled(weight_at(weights, i), &band(i, 0), band.cols(),
+                 &sums.totals(k * RoundedBlock::band_width));
+      if (!weights.empty()) band.row(i) *= static_cast<float>(std::sqrt(weights[i] / largest));
+    }
+  });
+  features.add_gram(context, features, largest, sums.squares);
+}
+
+}  // namespace
+
+bool pays_to_round(const Context& context, const FeatureMap& map, const Rows& rows) {
+  return map.has_landmarks() && !map.recombined() && rows.count() >= least_rows &&
+         real(rows.count()) * std::pow(real(map.width()), 2) >= least_products &&
+         map.least_pivot_share() >= least_pivot_share &&
+         reach_of(context, rows, map.kernel()) <= farthest_reach;
+}
+
+FeatureSums sum_rounded_features(const Context& context, const FeatureMap& map, const Rows& rows,
+                                 Span<double> weights, const Sweep& sweep) {
+  FeatureSums sums(map.width(), sweep);
+  for (Index first = 0; first < rows.count(); first += rounded_rows) {
+    context.advance(real(first) / real(rows.count()));
+    const Rows part = rows.slice(first, std::min(rounded_rows, rows.count() - first));
+    const RoundedBlock features(part.count(), map.width());
+    map.fill(context, part, features);
+    for (Index t = 0; t < length(sweep.terms); ++t) {
+      sweep.terms[t]->add_rounded_rows(context, {map, rows, first, features}, sums.moments[t]);
+    }
+    if (!sweep.with_scatter) continue;
+    const Span<double> shares = weights.empty() ? weights : Span(&weights[first], part.count());
+    sums.trace += map.trace(context, part, shares);
+    add_rounded_scatter(context, features, shares, sums);
+  }
+  return sums;
+}
+
+}  // namespace tcakit

@@ -1,0 +1,79 @@
+#include "kernel/sketch.h"
+
+#include "base/output.h"
+#include "base/random.h"
+#include "kernel/mapping.h"
+#include "kernel/rounding.h"
+#include "kernel/tile.h"
+#include "linalg/multiply.h"
+#include "linalg/pivoted_qr.h"
+#include "linalg/symmetric_eigen.h"
+
+namespace tcakit {
+namespace {
+
+// Products with the sample's kernel. The sample is too small for more to help.
+constexpr int power_steps = 3;
+// Eigenvalues within this factor of the last wanted one are near it.
+constexpr double near_factor = 3;
+// Drafts put an error of about 1e-8 of K's largest eigenvalue in each of the others.
+constexpr double faintest_drafted = 1e-4;
+// Farther out, in the sense of reach_of, single precision loses too much of a row's place.
+constexpr double farthest_drafted = 1e4;
+
+struct Sketch {
+  Anchors<double> sample;
+  // The leading eigenvalues of the sample's kernel, as shares of the largest, and its eigenvectors.
+  // Past its rank, the shares are 0 and there are no vectors.
+  Vec shares;
+  Mat vectors;
+};
+
+Sketch sketch_of(const Context& context, const Rows& rows, const Kernel& kernel, Index size,
+                 Index width) {
+  // One row from each of equal stretches, as the rows may be sorted.
+  Random random(0);
+  std::vector<Index> chosen(size);
+  for (Index s = 0; s < size; ++s) {
+    chosen[s] = s * rows.count() / size + random.below(rows.count() / size);
+  }
+  const Rows sample = rows.select(chosen);
+  const auto packed =
+      std::make_shared<const PackedRows<double>>(context, sample, packing_for(rows, kernel.type));
+  Mat values(size, size);
+  kernel_block(context, kernel, sample, *packed, output_of(values));
+
+  Mat basis = Mat::NullaryExpr(size, width, [&random] { return random.symmetric(); });
+  for (int step = 0; step < power_steps; ++step) {
+    basis = PivotedQr(context, product(context, values, basis)).basis(context);
+  }
+  const EigenPairs pairs = largest_eigenpairs(
+      context, product(context, basis.transpose(), product(context, values, basis)), basis.cols());
+  Vec shares = Vec::Zero(width);
+  shares.head(basis.cols()) = pairs.values / pairs.values(0);
+  return {packed, std::move(shares), product(context, basis, pairs.vectors)};
+}
+
+}  // namespace
+
+// Centring and the shift between domains each take an eigenvector, so the last component goes with
+// eigenvalue count + 1.
+bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count) {
+  const Index size = std::max<Index>(256, 2 * count);
+  return 8 * size <= rows.count() && reach_of(context, rows, kernel) <= farthest_drafted &&
+         sketch_of(context, rows, kernel, size, count + 8).shares(count + 1) > faintest_drafted;
+}
+
+Mat guess_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,
+                       Index known, Index most) {
+  const Sketch sketch = sketch_of(context, rows, kernel, guess_sample(most), most);
+  const Index near = (near_factor * sketch.shares.array() >= sketch.shares(count + 1)).count();
+  const Index width = round_up(near + known, 16);
+  if (width > most || sketch.vectors.cols() < most) return {};
+  // Nyström's extension: the kernel with the sample, times the sample's eigenvectors.
+  const Mapping extension{kernel, rows.cols(), sketch.sample,
+                          to_matrix(sketch.vectors.leftCols(width - known))};
+  return extension.apply(context, rows);
+}
+
+}  // namespace tcakit
