@@ -5,7 +5,7 @@ include(cpp/cmake/Compiler.cmake)
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
 option(TCAKIT_TESTS "Build the C++ tests" OFF)
 option(TCAKIT_FUZZ "Build the fuzz target for the model reader (needs Clang)" OFF)
-option(TCAKIT_BENCH "Build the benchmark of hand-written routines" OFF)
+option(TCAKIT_BENCH "Build the C++ benchmarks" OFF)
 option(TCAKIT_PYTHON "Build the Python extension" OFF)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE
@@ -25,6 +25,8 @@ endif()
 if(TCAKIT_BENCH)
   add_executable(plumbing bench/plumbing.cpp)
   target_link_libraries(plumbing PRIVATE tcakit::tcakit tcakit_internal)
+  add_executable(latency bench/latency.cpp)
+  target_link_libraries(latency PRIVATE tcakit::tcakit)
 endif()
 
 if(TCAKIT_TESTS OR TCAKIT_FUZZ)

@@ -33,6 +33,8 @@ class Case:
     threads: int = 2
     isa: str = ""
     params: dict[str, Any] = field(default_factory=dict)
+    # Whether it runs the build in --earlier.
+    earlier: bool = False
 
 
 def load(case: Case, folder: Path) -> Problem:

@@ -40,13 +40,18 @@ def machine() -> Result:
 
 def describe(result: Result, reference: Result) -> str:
     settings = [result["solver"], result["data"], result["dtype"], f"{result['threads']} threads"]
-    name = " ".join(filter(None, [*settings, result["isa"]]))
+    name = " ".join(filter(None, [*settings, result["isa"], result["earlier"] and "earlier build"]))
     if "failure" in result:
         return f"{name}, {result['rows']} rows: FAILED, {result['failure']}"
     median, seconds = result["median"], result["seconds"]
     parts = [f"{median:.4g} s ({min(seconds):.3g} to {max(seconds):.3g})"]
     if result is not reference and "flop" not in result and "median" in reference:
-        parts.append(f"{reference['median'] / median:.3g}× the speed of {reference['solver']}")
+        ratio = median / reference["median"]
+        parts.append(
+            f"{1 / ratio:.3g}× the speed of {reference['solver']}"
+            if result["rows"] == reference["rows"]
+            else f"{ratio:.3g}× the time of {reference['rows']} rows"
+        )
     parts.append(f"+{result['extra_bytes'] / 1e6:.0f} MB")
     if "flop" in result:
         parts.append(f"{result['flop'] / median / 1e9:.0f} GFLOP/s")

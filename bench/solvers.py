@@ -34,8 +34,9 @@ class Problem:
         return float(probe.gamma_ or 0)
 
 
-def ours(method: type[tcakit.TCA | tcakit.SSTCA | tcakit.JDA], p: Problem, **params: Any) -> Call:
-    model = method(COMPONENTS, **{**params, **p.params})
+# Estimators are named, not imported, since an earlier build may lack some.
+def ours(method: str, p: Problem, **params: Any) -> Call:
+    model = getattr(tcakit, method)(COMPONENTS, **{**params, **p.params})
 
     def call() -> Outcome:
         Z = model.fit_transform(p.X, p.y, sample_domain=p.domains)
@@ -50,7 +51,7 @@ def no_tile_kept(p: Problem) -> Call:
     try:
         tcakit.TCA(COMPONENTS, max_memory=1).fit(p.X, sample_domain=p.domains)
     except tcakit.MemoryLimitError as refusal:
-        return ours(tcakit.TCA, p, max_memory=refusal.bytes_needed)
+        return ours("TCA", p, max_memory=refusal.bytes_needed)
     raise AssertionError("one byte was enough")
 
 
@@ -82,9 +83,13 @@ def timed_only(work: Callable[[], Any], **facts: Any) -> Call:
     return call
 
 
-def predictor(kind: type[tcakit.TransferClassifier | tcakit.TransferRegressor], p: Problem) -> Call:
-    model = kind(**p.params)
+def predictor(kind: str, p: Problem) -> Call:
+    model = getattr(tcakit, kind)(**p.params)
     return timed_only(lambda: model.fit(p.X, p.y, sample_domain=p.domains))
+
+
+def drift_test(p: Problem) -> Call:
+    return timed_only(partial(tcakit.mmd_test, *np.array_split(p.X, 2), n_landmarks=LANDMARKS))
 
 
 def tiled_pass(p: Problem) -> Call:
@@ -100,13 +105,15 @@ def blas_peak(p: Problem) -> Call:
 
 
 SOLVERS: dict[str, Callable[[Problem], Call]] = {
-    "tca": partial(ours, tcakit.TCA),
+    "tca": partial(ours, "TCA"),
     "tiled": no_tile_kept,
-    "nystrom": partial(ours, tcakit.TCA, n_landmarks=LANDMARKS),
-    "sstca": partial(ours, tcakit.SSTCA),
-    "jda": partial(ours, tcakit.JDA),
-    "classifier": partial(predictor, tcakit.TransferClassifier),
-    "regressor": partial(predictor, tcakit.TransferRegressor),
+    "nystrom": partial(ours, "TCA", n_landmarks=LANDMARKS),
+    "sstca": partial(ours, "SSTCA"),
+    "jda": partial(ours, "JDA"),
+    "classifier": partial(predictor, "TransferClassifier"),
+    "regressor": partial(predictor, "TransferRegressor"),
+    "mida": partial(ours, "MIDA"),
+    "mmd-test": drift_test,
     "path": path,
     "scipy": partial(peer, peers.tuned_scipy),
     "scipy-symv": partial(peer, peers.tuned_scipy, triangle=True),

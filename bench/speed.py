@@ -4,6 +4,8 @@ sweep    every combination of --rows, --features, --dtypes, --threads and --solv
 targets  the ratios at up to 50,000 rows
 skada    skada at 10,000 rows: minutes, and 9 GB
 scale    the tiled and Nyström routes, up to a million rows
+earlier  large fits beside an earlier build of tcakit, which --earlier names
+linear   each method and predictor on 100,000 rows and on a million
 real     Fashion-MNIST, flights and newsgroups
 quick    small cases that must agree; their times mean nothing
 """
@@ -25,8 +27,8 @@ from bench.report import Result, describe, draw, errors, machine
 from bench.solvers import SOLVERS
 from bench.suites import SUITES, Group
 
-# These solve another problem than TCA's, so their embeddings are not compared with its.
-OTHER_METHODS = ("sstca", "jda")
+# These solve other problems than TCA's, so their embeddings are compared only with their own.
+OTHER_METHODS = ("sstca", "jda", "mida")
 WORST_OF_ROUNDS = ("extra_bytes", "process_bytes", "longest_deaf")
 
 
@@ -44,6 +46,8 @@ def run_case(case: Case, arguments: argparse.Namespace, embedding: Path) -> Resu
     }
     environment |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(case.threads))
     environment["TCAKIT_ISA"] = case.isa
+    if case.earlier:
+        environment["PYTHONPATH"] = str(arguments.earlier.resolve())
     try:
         done = subprocess.run(
             [sys.executable, "-m", "bench.case"],
@@ -81,7 +85,10 @@ def run_group(group: Group, arguments: argparse.Namespace) -> list[Result]:
         ]
         for case, file, *runs in zip(group, files, *rounds, strict=True):
             result = pooled(runs)
-            if results and file.exists() and files[0].exists() and case.solver not in OTHER_METHODS:
+            same_problem = case.rows == group[0].rows and (
+                case.solver == group[0].solver or case.solver not in OTHER_METHODS
+            )
+            if results and file.exists() and files[0].exists() and same_problem:
                 result |= errors(np.load(file), np.load(files[0]))
             results.append(result)
             print(describe(result, results[0]), flush=True)
@@ -96,6 +103,8 @@ def parse_arguments() -> argparse.Namespace:
     add: Any = parser.add_argument
     add("suites", nargs="+", choices=list(SUITES))
     add("--data", type=Path, help="adds Office-Caltech and newsgroups; see docs/data.md")
+    add("--earlier", type=Path, help="a folder that `pip install --target` put another build in")
+    add("--only", nargs="+", type=int, help="the groups of the suite to run, counted from 0")
     add("--out", type=Path, default=Path("bench-results"), help="for the JSON and the figure")
     add("--rows", nargs="+", type=int, default=[100, 200, 300, 500, 1000, 2000, 5000])
     add("--features", nargs="+", type=int, default=[64])
@@ -117,6 +126,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--rounds, --repeats, --rows, --features and --threads must be at least 1")
     if arguments.data and not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
+    if "earlier" in arguments.suites and not Path(arguments.earlier or "", "tcakit").is_dir():
+        parser.error("the suite earlier needs --earlier, a folder that holds the package tcakit")
     return arguments
 
 
@@ -125,7 +136,12 @@ def main() -> int:
     arguments.out.mkdir(parents=True, exist_ok=True)
     failed = False
     for suite in arguments.suites:
-        results = [r for group in SUITES[suite](arguments) for r in run_group(group, arguments)]
+        groups = [
+            group
+            for number, group in enumerate(SUITES[suite](arguments))
+            if arguments.only is None or number in arguments.only
+        ]
+        results = [result for group in groups for result in run_group(group, arguments)]
         record = json.dumps({"machine": machine(), "results": results}, indent=1)
         (arguments.out / f"{suite}.json").write_text(record, encoding="utf-8")
         if suite in ("sweep", "quick"):

@@ -7,9 +7,11 @@ from itertools import product
 from typing import Any
 
 from bench.case import Case
+from bench.solvers import LANDMARKS
 
 Group = list[Case]
 
+METHODS = ["tca", "mida", "jda", "sstca"]
 PEERS = ["scipy", "scipy-symv"]
 # In a sweep, the O(n³) peers stop here.
 MOST_ROWS = {"scipy-dense": 2000, "skada": 4000}
@@ -63,21 +65,36 @@ def skada(_: Namespace) -> list[Group]:
 
 
 def predictors(_: Namespace) -> list[Group]:
-    return [
-        group(["tca", "classifier", "regressor"], 10_000),
-        group(["classifier", "regressor"], 100_000),
-    ]
+    return [group(["tca", "classifier", "regressor"], 10_000)]
 
 
 def scale(_: Namespace) -> list[Group]:
     return [
         group([*PEERS, "tca", "tiled"], 20_000),
-        group(["tca"], 30_000, params={"max_memory": 500_000_000}),
-        group(["tca"], 100_000, params={"max_memory": 1_200_000_000}),
         group(["tca", "nystrom"], 4000),
-        group(["nystrom"], 100_000),
         group(["sklearn-nystroem", "nystrom"], 1_000_000),
     ]
+
+
+def earlier(_: Namespace) -> list[Group]:
+    approximate = {"n_landmarks": LANDMARKS}
+    cases = [
+        Case("tca", 25_000, params={"max_memory": 300_000_000}),
+        Case("tca", 100_000, params={"max_memory": 1_200_000_000}),
+        Case("nystrom", 200_000),
+        Case("nystrom", 200_000, dtype="float32"),
+        Case("nystrom", 1_000_000),
+        Case("jda", 100_000, params=approximate),
+        Case("sstca", 100_000, params=approximate),
+        Case("nystrom", data="flights"),
+    ]
+    return [[replace(case, earlier=True), case] for case in cases]
+
+
+def linear(_: Namespace) -> list[Group]:
+    cases = [Case(name, params={"n_landmarks": LANDMARKS}) for name in METHODS]
+    cases += [Case(name) for name in ("classifier", "regressor", "mmd-test")]
+    return [[replace(case, rows=rows) for rows in (100_000, 1_000_000)] for case in cases]
 
 
 def real(arguments: Namespace) -> list[Group]:
@@ -90,5 +107,6 @@ def real(arguments: Namespace) -> list[Group]:
 
 
 SUITES: dict[str, Callable[[Namespace], list[Group]]] = {
-    suite.__name__: suite for suite in (quick, sweep, targets, skada, predictors, scale, real)
+    suite.__name__: suite
+    for suite in (quick, sweep, targets, skada, predictors, scale, earlier, linear, real)
 }
