@@ -10,6 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,7 +43,7 @@ FAISS = {
     "PCA128,HNSW12,RFlat": [f"efSearch={b},k_factor_rf={3 if b < 32 else 4}" for b in BEAMS],
     "PCA128,IVF512,PQ64x4fsr,RFlat": [f"nprobe={p},k_factor_rf={min(p, 8)}" for p in PROBES],
 }
-TRAINING_ROWS = 10_000  # for Faiss's k-means and PCA; all rows would take longer and gain nothing
+TRAINING_ROWS = 10_000  # for Faiss's k-means and PCA
 DESCENT_WIDTHS = (11, 13, 15, 18, 22, 30)
 
 
@@ -135,21 +136,27 @@ def race(threads: int, peers: list[str]) -> None:
 
 
 def accuracy(threads: int, seeds: int) -> None:
-    X, y, domains = datasets.fashion_mnist(IMAGES)
-    source = domains > 0
+    # The speed benchmark's stronger shift leaves accuracy near chance, where no loss could show.
+    X, y = datasets.fashion_images(IMAGES)
+    source = np.arange(IMAGES) < IMAGES // 2
+    X[~source] = 0.8 * X[~source] + 0.1
+    domains = np.where(source, 1, -1)
     classifiers = {
         "1-NN": KNeighborsClassifier(1),
         "logistic": make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
     }
-    for model in (SSTCA(30), SSTCA(30, graph_weight=1e-3), JDA(30)):
-        for seed in range(seeds):
-            for how in ("approximate", "exact"):
-                model.set_params(n_landmarks=1024, n_jobs=threads, random_state=seed)
-                Z = model.set_params(neighbor_search=how).fit_transform(X, y, domains)
-                for name, classifier in classifiers.items():
-                    score = classifier.fit(Z[source], y[source]).score(Z[~source], y[~source])
-                    print(f"{name} {score:.2%}", end=", ")
-                print(f"recall {model.report_.neighbor_recall}:", *repr(model).split(), flush=True)
+    methods: list[tuple[SSTCA | JDA, list[dict[str, Any]]]] = [
+        (SSTCA(30), [{}, {"graph_weight": 1e-3}]),
+        (JDA(30), [{}]),
+    ]
+    for (method, path), seed, how in product(methods, range(seeds), ("approximate", "exact")):
+        method.set_params(n_landmarks=1024, n_jobs=threads, random_state=seed, neighbor_search=how)
+        for model in method.fit_path(path, X, y, domains):
+            Z = model.transform(X)
+            for name, classifier in classifiers.items():
+                score = classifier.fit(Z[source], y[source]).score(Z[~source], y[~source])
+                print(f"{name} {score:.2%}", end=", ")
+            print(f"recall {model.report_.neighbor_recall}:", *repr(model).split(), flush=True)
 
 
 def other_data(data: Path | None) -> Iterator[tuple[str, Any]]:

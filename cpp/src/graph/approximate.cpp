@@ -156,10 +156,14 @@ double ApproximateSearch::bytes(const Rows& references, bool sketched) {
 }
 
 // A batch's lists take 20 bytes for each cell probed and 48 for each candidate. Postings give
-// candidates too, and have a sum for each reference.
-double ApproximateSearch::bytes_per_thread(const Rows& references, Effort effort) {
+// candidates too, and have a sum for each reference. The points in hand, or the sample that a split
+// is trained on, are a few thousand at most.
+double ApproximateSearch::bytes_per_thread(const Rows& references, bool sketched, Effort effort) {
+  constexpr Index held_points = 4096;
+  const Index cols = sketched ? Sketch::most_components + 1 : references.cols();
   const Index sources = references.sparse() ? 2 : 1;
-  return real(most_batch * (20 * effort.probes + 48 * sources * effort.shortlist)) +
+  return 8 * real(held_points * cols) +
+         real(most_batch * (20 * effort.probes + 48 * sources * effort.shortlist)) +
          (references.sparse() ? 8 * real(references.count()) : 0);
 }
 

@@ -34,7 +34,7 @@ class ApproximateSearch {
   double cost(Effort effort) const;
 
   static double bytes(const Rows& references, bool sketched);
-  static double bytes_per_thread(const Rows& references, Effort effort);
+  static double bytes_per_thread(const Rows& references, bool sketched, Effort effort);
 
  private:
   // Queries, and the same as points of the cells' space.

@@ -22,8 +22,11 @@ constexpr Index references_per_neighbor = 64;
 constexpr Index affordable_references = 50000;
 constexpr Index rows_per_poll = 4096;
 
-// One neighbour says less of the recall than several do.
-Index trial_size(Index k) { return k < 4 ? 512 : 256; }
+// About 1,280 neighbours in all give the recall a standard error of under 0.01.
+Index trial_size(Index k) {
+  constexpr Index neighbors = 1280, least = 128, most = 512;
+  return std::clamp(neighbors / k, least, most);
+}
 
 bool approximates(const Rows& references, Index k, Search search) {
   const Index few = mostly_zero(references) ? few_sparse_references : few_references;
@@ -57,8 +60,8 @@ double approximate_bytes(const Rows& references, Index k, int threads) {
   double most = references.count() <= affordable_references ? neighbor_bytes(references) : 0;
   for (const bool sketched : sketch_choices(references)) {
     const double per_thread =
-        Trial::bytes(references, trial_size(k), k) +
-        ApproximateSearch::bytes_per_thread(references, most_effort(k, sketched));
+        Trial::bytes(references, trial_size(k), k + 1) +
+        ApproximateSearch::bytes_per_thread(references, sketched, most_effort(k + 1, sketched));
     most = std::max(most, ApproximateSearch::bytes(references, sketched) + threads * per_thread);
   }
   return most;
@@ -177,8 +180,7 @@ Neighbors search_within(const Context& context, const Rows& rows, Index k, Searc
 }
 
 double search_bytes(const Rows& rows, Index k, Search search, int threads) {
-  return approximates(rows, k, search) ? approximate_bytes(rows, k + 1, threads)
-                                       : neighbor_bytes(rows);
+  return approximates(rows, k, search) ? approximate_bytes(rows, k, threads) : neighbor_bytes(rows);
 }
 
 Neighbors nearest_neighbors(const MatrixView& X, Index n_neighbors, const Runtime& runtime,

@@ -14,9 +14,10 @@ namespace {
 
 using Terms = Eigen::Array<double, tile_size, 1>;
 
-// Offers a tile's right rows to its left rows and, within one set, the reverse.
-void search_tile(const Context& context, const PanelPair<double>& pair, CandidateLists& lists,
-                 double* scratch, int worker) {
+// Offers a tile's right rows to its left rows and, within one set, the reverse. The lists number
+// the right panel's rows from `left`.
+void search_tile(const Context& context, const PanelPair<double>& pair, Index left,
+                 CandidateLists& lists, double* scratch, int worker) {
   const bool mutual = &pair.left == &pair.right;
   const auto tile = distance_tile(context, pair, scratch);
   // Shrunken norms turn each distance into a lower bound, so no neighbour is screened out.
@@ -25,7 +26,6 @@ void search_tile(const Context& context, const PanelPair<double>& pair, Candidat
   const Terms col_terms = Eigen::Map<const Terms>(tile.col_terms) * (1 - 2 * slack);
   static const Terms no_limits = Terms::Constant(-HUGE_VAL);
   const Index top = pair.i * tile_size;
-  const Index left = pair.j * tile_size;
   const Index cols = pair.right.height(pair.j);
 
   // A few rows at a time, so that limits tighten as the tile is read.
@@ -61,8 +61,8 @@ Neighbors neighbors_within(const Context& context, const Rows& rows, Index k) {
   const TileScratch<double> scratch(context);
   CandidateLists lists(context, rows, rows, k);
   TileSchedule(context, packed.panels()).sweep(context, [&](const TileVisit& visit) {
-    search_tile(context, {packed, visit.i, packed, visit.j}, lists, scratch[visit.worker],
-                visit.worker);
+    search_tile(context, {packed, visit.i, packed, visit.j}, visit.j * tile_size, lists,
+                scratch[visit.worker], visit.worker);
   });
   return lists.finish(context);
 }
@@ -75,10 +75,26 @@ Neighbors neighbors_among(const Context& context, const Rows& queries, const Row
   CandidateLists lists(context, queries, references, k);
   parallel_for(context, left.panels(), [&](Index i, int worker) {
     for (Index j = 0; j < right.panels(); ++j) {
-      search_tile(context, {left, i, right, j}, lists, scratch[worker], worker);
+      search_tile(context, {left, i, right, j}, j * tile_size, lists, scratch[worker], worker);
     }
   });
   return lists.finish(context);
+}
+
+Neighbors neighbors_of_few(const Context& context, const Rows& queries, const Rows& references,
+                           Index k) {
+  const Context serial = context.serial();
+  const PackedRows<double> left(serial, queries, median_packing(references));
+  const TileScratch<double> scratch(serial);
+  CandidateLists lists(serial, queries, references, k);
+  for (Index first = 0; first < references.count(); first += tile_size) {
+    const Rows panel = references.slice(first, std::min(tile_size, references.count() - first));
+    const PackedRows<double> right(serial, panel, left.packing());
+    for (Index i = 0; i < left.panels(); ++i) {
+      search_tile(serial, {left, i, right, 0}, first, lists, scratch[0], 0);
+    }
+  }
+  return lists.finish(serial);
 }
 
 std::vector<Index> nearest_reference(const Context& context, const Rows& queries,

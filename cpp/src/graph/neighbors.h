@@ -14,6 +14,10 @@ Neighbors neighbors_within(const Context& context, const Rows& rows, Index k);
 Neighbors neighbors_among(const Context& context, const Rows& queries, const Rows& references,
                           Index k);
 
+// The same on the calling thread, with no copy of the references.
+Neighbors neighbors_of_few(const Context& context, const Rows& queries, const Rows& references,
+                           Index k);
+
 // Each query's nearest reference.
 std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
                                      const Rows& references);

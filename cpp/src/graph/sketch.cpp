@@ -12,7 +12,7 @@ namespace tcakit {
 namespace {
 
 // The components need only be roughly right, since the shortlist is ranked by true distances.
-constexpr Index sketch_samples = 2048;
+constexpr Index sketch_samples = 1536;
 constexpr int power_steps = 2;
 constexpr Index most_sparse_columns = 1024;
 constexpr Index sketch_block = 96;

@@ -11,7 +11,7 @@
 namespace tcakit {
 namespace {
 
-// The references are searched in slices of this many, so that they need no copy.
+// A task searches this many of the references.
 constexpr Index trial_slice = 4096;
 // Two sums for one distance, in different orders, differ by less than this share.
 constexpr double tie_margin = 1e-10;
@@ -21,8 +21,8 @@ Neighbors true_neighbors(const Context& context, const Rows& queries, const Rows
   std::vector<std::vector<Match>> best(queries.count());
   std::mutex merging;
   parallel_blocks(context, references.count(), trial_slice, [&](Index first, Index count, int) {
-    const Neighbors part = neighbors_among(context.serial(), queries,
-                                           references.slice(first, count), std::min(k, count));
+    const Neighbors part =
+        neighbors_of_few(context, queries, references.slice(first, count), std::min(k, count));
     const std::lock_guard<std::mutex> lock(merging);
     for (Index q = 0; q < queries.count(); ++q) {
       for (Index e = q * part.k; e < (q + 1) * part.k; ++e) {
@@ -68,9 +68,9 @@ Score Trial::score(Neighbors found) const {
   return {real(hits) / real(length(truth_.indices)), real(agreements) / real(queries_.count())};
 }
 
-// The packed rows of a slice and of the queries, and five numbers for each of their neighbours.
+// The packed rows of a panel and of the queries, and five numbers for each of their neighbours.
 double Trial::bytes(const Rows& references, Index queries, Index k) {
-  return neighbor_bytes(references) * real(trial_slice + queries) / real(references.count()) +
+  return neighbor_bytes(references) * real(simd::tile_size + queries) / real(references.count()) +
          5 * 8 * real(queries * k);
 }
 

@@ -3,7 +3,7 @@
 namespace tcakit {
 namespace {
 
-// A trial's recall has a standard error of under 0.01, so this target keeps the true one over 0.95.
+// The target leaves room for the trial's own error, so that the true recall stays over 0.95.
 constexpr double target_recall = 0.975, poor_recall = 0.9;
 // Where only a neighbour's class matters, the search may stop short of that recall once it has this
 // many probes and nearly always gets the class right.
