@@ -78,6 +78,11 @@ n_landmarks : int, optional
     Approximates the kernel through so many random rows, in time that is linear in the rows. The
     statistic can only come out smaller. None is exact, in quadratic time.
 """,
+    "search_random_state": """
+random_state : int or NumPy generator, optional
+    The seed of the landmarks, the solver's start and the approximate search for neighbours.
+    None is a fixed seed, so fits repeat.
+""",
     "verbose": """
 verbose : bool, default=False
     Whether to show a progress bar.

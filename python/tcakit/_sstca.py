@@ -35,9 +35,7 @@ class SSTCA(Adapter):
     $max_memory
     $solver_parameters
     $n_jobs
-    random_state : int or NumPy generator, optional
-        The seed of the landmarks, the solver's start and the approximate search for neighbours.
-        None is a fixed seed, so fits repeat.
+    $search_random_state
     $verbose
     $landmarks
     $class_shares

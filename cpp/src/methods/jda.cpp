@@ -26,7 +26,8 @@ class Jda : public ShiftFormulation {
     demand.bytes += 96 * rows + 4 * 8 * real(mixed) * real(mixed + known_.width);
     demand.bytes_per_component += 4 * 8 * rows;  // the embedding, and its copies in the search
     if (search_for(setting_.options).approximate) {
-      demand.bytes += NeighborIndex::bytes(setting_.set.rows().count(), 0, 1);
+      demand.bytes +=
+          NeighborIndex::bytes(setting_.set.rows().count(), 0, 1, setting_.context.threads());
     }
     demand.roomy = true;
     demand.solves = (real(setting_.options.max_iter) + 1) / 2;

@@ -51,7 +51,7 @@ static void scan_strip(const PointScan& scan, Index first, std::uint64_t* const*
   float distances[scan_height * point_strip];
   Bits<float> found{};
 #pragma GCC unroll 32
-  for (int b = 0; b < scan_height * strip_vectors; ++b) {
+  for (unsigned b = 0; b < scan_height * strip_vectors; ++b) {
     const Vector<float> sum = sums[b / strip_vectors][b % strip_vectors];
     store(distances + b * lanes<float>, sum);
     found = sum <= limits[b / strip_vectors] ? found | (1U << b) : found;
