@@ -125,7 +125,7 @@ def test_rounded_sums_give_what_double_precision_gives(case):
         method, params = tcakit.JDA, {"max_iter": 2}
     # The second tolerance is more than the rounded sums can meet, so that fit sums again.
     tolerances = [{"tol": 1e-4 if case in ("sstca", "float32") else None}, {"tol": 1e-10}]
-    rounded, again = method(COUNT, n_landmarks=640, **params).fit_path(tolerances, X, y, **data)
+    rounded, again = method(COUNT, n_landmarks=650, **params).fit_path(tolerances, X, y, **data)
     assert rounded.report_.converged
     assert again.report_.residual < 1e-10 < rounded.report_.residual
     assert np.allclose(rounded.eigenvalues_, again.eigenvalues_, rtol=1e-5)

@@ -32,7 +32,10 @@ using Vec = Eigen::VectorXd;
 using RowVec = Eigen::RowVectorXd;
 using MatRef = Eigen::Ref<Mat>;
 using ConstMatRef = Eigen::Ref<const Mat>;
-using MatMap = Eigen::Map<Mat, Eigen::Unaligned, Eigen::OuterStride<>>;
+template <class T>
+using StridedMap = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>,
+                              Eigen::Unaligned, Eigen::OuterStride<>>;
+using MatMap = StridedMap<double>;
 
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 constexpr double single_epsilon = std::numeric_limits<float>::epsilon();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 
 #include "base/context.h"
 #include "tcakit/views.h"
@@ -25,6 +26,14 @@ void parallel_for(const Context& context, Index count, const std::function<void(
 // call that has many short loops. The body is inside an OpenMP region, where other libraries' loops
 // get one thread, so it should not call the user's own numerical code.
 void with_crew(const Context& context, const std::function<void()>& body);
+
+// The same for a body that gives a result.
+template <class Body>
+auto result_with_crew(const Context& context, const Body& body) {
+  std::optional<decltype(body())> result;
+  with_crew(context, [&] { result.emplace(body()); });
+  return std::move(result).value();
+}
 
 // Runs body(first, size, worker) over `count` items in blocks of `block`.
 template <class Body>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <vector>
@@ -39,5 +40,18 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+// At most `count` positions below `size`, in increasing order. There is one from each of equal
+// stretches, at a random place, so that neither sorted rows nor a period in them biases the sample.
+inline std::vector<Index> spread_sample(Index size, Index count, std::uint64_t seed) {
+  Random random(seed);
+  count = std::min(count, size);
+  std::vector<Index> positions(count);
+  for (Index i = 0; i < count; ++i) {
+    const Index first = i * size / count;
+    positions[i] = first + random.below((i + 1) * size / count - first);
+  }
+  return positions;
+}
 
 }  // namespace tcakit

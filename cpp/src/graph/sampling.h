@@ -11,18 +11,6 @@
 
 namespace tcakit {
 
-// At most `count` positions below `size`, in increasing order: one from each equal stretch.
-inline std::vector<Index> spread_sample(Index size, Index count, std::uint64_t seed) {
-  Random random(seed);
-  count = std::min(count, size);
-  std::vector<Index> positions(count);
-  for (Index i = 0; i < count; ++i) {
-    const Index first = i * size / count;
-    positions[i] = first + random.below((i + 1) * size / count - first);
-  }
-  return positions;
-}
-
 inline Mat gather(const Rows& rows, const Index* positions, Index count) {
   Mat block(count, rows.cols());
   for (Index i = 0; i < count; ++i) rows.read(positions[i], block.row(i).data());

@@ -159,29 +159,6 @@ void FeatureMap::round_landmarks(const Context& context, bool wanted) {
   if (wanted) shift_ = shift_.cast<float>().cast<double>();
 }
 
-void FeatureMap::for_rounded_tiles(
-    const Context& context, const Rows& rows,
-    const std::function<void(Index, Index, const RoundedTile&)>& visit) const {
-  const PackedRows<float>& landmarks = *rounded_landmarks_;
-  const Eigen::RowVectorXf shift = shift_.cast<float>();
-  const TileScratch<float> scratch(context);
-  parallel_blocks(context, rows.count(), tile_size, [&](Index first, Index size, int worker) {
-    const PackedRows<float> panel(context.serial(), rows.slice(first, size), landmarks.packing());
-    for (Index k = 0; k < landmarks.panels(); ++k) {
-      kernel_tile<float>(context, kernel_, {panel, 0, landmarks, k}, scratch[worker]);
-      RoundedTile tile(scratch[worker], size, landmarks.height(k), Eigen::OuterStride<>(tile_size));
-      for (Index i = 0; i < size; ++i) tile.row(i) -= shift.segment(k * tile_size, tile.cols());
-      visit(first, k, tile);
-    }
-  });
-}
-
-void FeatureMap::fill(const Context& context, const Rows& rows, const RoundedBlock& out) const {
-  for_rounded_tiles(context, rows, [&](Index first, Index k, const RoundedTile& tile) {
-    out.band(k).middleRows(first, tile.rows()) = tile;
-  });
-}
-
 void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& inverse) {
   backward_ = recombined() ? product(context, inverse, backward_) : inverse;
   forward_ = recombined() ? product(context, forward_, mix) : mix;
@@ -210,6 +187,55 @@ void FeatureMap::fill(const Context& context, const Rows& rows, MatRef out) cons
   };
   for_kernel_blocks(context, kernel_, rows.count(),
                     round_up(rows_per_task(shift_.size()), tile_size), fill_rows);
+}
+
+template <class T>
+void FeatureMap::for_tiles(const Context& context, const Rows& rows, const PackedRows<T>& landmarks,
+                           const Visit<T>& visit) const {
+  const Eigen::Matrix<T, 1, Eigen::Dynamic> shift = shift_.cast<T>();
+  const Buffer<T> memory(tile_area);
+  for (Index first = 0; first < rows.count(); first += tile_size) {
+    const Index size = std::min(tile_size, rows.count() - first);
+    const PackedRows<T> panel(context, kernel_rows(rows, kernel_).slice(first, size),
+                              landmarks.packing());
+    for (Index k = 0; k < landmarks.panels(); ++k) {
+      kernel_tile<T>(context, kernel_, {panel, 0, landmarks, k}, memory.data());
+      StridedMap<T> tile(memory.data(), size, landmarks.height(k), Eigen::OuterStride<>(tile_size));
+      for (Index i = 0; i < size; ++i) tile.row(i) -= shift.segment(k * tile_size, tile.cols());
+      visit(first, k * tile_size, tile);
+    }
+  }
+}
+
+void FeatureMap::for_pieces(const Context& context, const Rows& rows,
+                            const Visit<double>& visit) const {
+  const auto* const packed = std::get_if<Anchors<double>>(&landmarks_);
+  if (packed != nullptr && !recombined()) {
+    for_tiles(context, rows, **packed, visit);
+    return;
+  }
+  const Index step = kernel_.type == KernelType::function ? function_side : tile_size;
+  const Buffer<double> memory(step * width());
+  for (Index first = 0; first < rows.count(); first += step) {
+    MatMap piece(memory.data(), std::min(step, rows.count() - first), width(),
+                 Eigen::OuterStride<>(width()));
+    fill(context, rows.slice(first, piece.rows()), piece);
+    visit(first, 0, piece);
+  }
+}
+
+void FeatureMap::for_rounded_pieces(const Context& context, const Rows& rows,
+                                    const Visit<float>& visit) const {
+  for_tiles(context, rows, *rounded_landmarks_, visit);
+}
+
+void FeatureMap::fill(const Context& context, const Rows& rows, const RoundedBlock& out) const {
+  parallel_blocks(context, rows.count(), tile_size, [&](Index top, Index size, int) {
+    for_rounded_pieces(context.serial(), rows.slice(top, size),
+                       [&](Index, Index left, const auto& piece) {
+                         out.band(left / tile_size).middleRows(top, size) = piece;
+                       });
+  });
 }
 
 double FeatureMap::trace(const Context& context, const Rows& rows, Span<double> weights) const {

@@ -54,16 +54,11 @@ class FeatureMap {
   // The least share of a pivot's k(x, x) that the earlier pivots leave.
   double least_pivot_share() const { return least_pivot_share_; }
 
-  // Keeps a copy of the landmarks in single precision, for the two functions below, or drops it.
+  // Keeps a copy of the landmarks in single precision, for features of floats, or drops it.
   // Only for a distance kernel, on features that are not recombined.
   void round_landmarks(const Context& context, bool wanted);
   // Null if there is no such copy.
   const Anchors<float>& rounded_landmarks() const { return rounded_landmarks_; }
-  // Calls visit(first, k, tile), in parallel over the rows. The tile holds the features from
-  // k · tile_size on, of the rows from `first` on.
-  using RoundedTile = RoundedBlock::Band;
-  void for_rounded_tiles(const Context& context, const Rows& rows,
-                         const std::function<void(Index, Index, const RoundedTile&)>& visit) const;
   void fill(const Context& context, const Rows& rows, const RoundedBlock& out) const;
 
   // Features may be recombined: they are then (φ − shift) · forward. For a row's own features,
@@ -76,11 +71,21 @@ class FeatureMap {
 
   // With a kernel function, this must not be called from a parallel loop.
   void fill(const Context& context, const Rows& rows, MatRef out) const;
+  // The same a piece at a time, each visited on this thread while it is in cache. A piece holds
+  // features from `left` on, of the rows from `first` on. One of floats is at most a tile.
+  template <class T>
+  using Visit = std::function<void(Index first, Index left, const StridedMap<T>& piece)>;
+  void for_pieces(const Context& context, const Rows& rows, const Visit<double>& visit) const;
+  void for_rounded_pieces(const Context& context, const Rows& rows,
+                          const Visit<float>& visit) const;
   // Σ sᵢ k(xᵢ, xᵢ) for the true kernel.
   double trace(const Context& context, const Rows& rows, Span<double> weights) const;
 
  private:
   FeatureMap(const Rows& rows, Kernel kernel);
+  template <class T>
+  void for_tiles(const Context& context, const Rows& rows, const PackedRows<T>& landmarks,
+                 const Visit<T>& visit) const;
   // Before the shift.
   void fill_kernel(const Context& context, const Rows& rows, MatRef out) const;
 

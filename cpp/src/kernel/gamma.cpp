@@ -81,16 +81,9 @@ double median_distance(const Context& context, const Rows& rows, KernelType type
 
 }  // namespace
 
-// One row from each of equal stretches, at a fixed random place so that no period aliases.
 std::vector<Index> gamma_sample(Index rows, Index cols) {
   // With many features a distance costs more, and distances vary less.
-  std::vector<Index> sample(std::clamp<Index>(rows, 0, rows > 1000 && cols > 512 ? 500 : 1000));
-  Random random(0);
-  for (Index s = 0; s < length(sample); ++s) {
-    const Index first = s * rows / length(sample);
-    sample[s] = first + random.below((s + 1) * rows / length(sample) - first);
-  }
-  return sample;
+  return spread_sample(std::max<Index>(rows, 0), rows > 1000 && cols > 512 ? 500 : 1000, 0);
 }
 
 const char* kernel_name(KernelType type) { return kernel_names.at(static_cast<std::size_t>(type)); }

@@ -15,8 +15,7 @@ inline void add_scaled(double scale, const float* from, Index count, double* to)
 // as wide as a tile, each of which is compact in memory.
 class RoundedBlock {
  public:
-  using Band = Eigen::Map<Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>,
-                          Eigen::Unaligned, Eigen::OuterStride<>>;
+  using Band = StridedMap<float>;
   static constexpr Index band_width = simd::tile_size;
 
   // The values are not set.

@@ -151,9 +151,8 @@ std::vector<Embedded> fit_all(const Dataset& data, const std::vector<Options>& s
   if (data.pseudo_labeler || std::any_of(settings.begin(), settings.end(), has_function)) {
     return fit_each(context, data, settings, keep_embedding);
   }
-  std::vector<Embedded> results;
-  with_crew(context, [&] { results = fit_each(context, data, settings, keep_embedding); });
-  return results;
+  return result_with_crew(context,
+                          [&] { return fit_each(context, data, settings, keep_embedding); });
 }
 
 }  // namespace

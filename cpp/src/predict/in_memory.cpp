@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "base/input.h"
+#include "base/parallel.h"
 #include "predict/distinct.h"
 #include "predict/memory.h"
 #include "predict/problem.h"
@@ -42,9 +43,8 @@ Portion distinct_examples(const Context& context, TrainingSet& set) {
   return {shape_of(set), set, std::move(distinct.places), distinct.weights};
 }
 
-Model fit_in_memory(const Dataset& data, const PredictorOptions& options, const Runtime& runtime,
-                    bool classifies) {
-  const Context context(runtime);
+Model fit_rows(const Context& context, const Dataset& data, const PredictorOptions& options,
+               bool classifies) {
   const PredictorInfo info = info_of(data, options, classifies);
   TrainingSet set(context, data);
   const Budget budget(options.max_memory);
@@ -61,6 +61,12 @@ Model fit_in_memory(const Dataset& data, const PredictorOptions& options, const 
                   {info, data.feature_names, class_names_of(set), labels.means, labels.deviations},
                   {context, distinct_examples(context, set)}, budget, reading_bytes(set));
   return classifies ? classify(problem) : regress(problem);
+}
+
+Model fit_in_memory(const Dataset& data, const PredictorOptions& options, const Runtime& runtime,
+                    bool classifies) {
+  const Context context(runtime);
+  return result_with_crew(context, [&] { return fit_rows(context, data, options, classifies); });
 }
 
 }  // namespace

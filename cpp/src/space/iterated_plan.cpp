@@ -4,8 +4,8 @@
 #include "kernel/drafting_operator.h"
 #include "kernel/function.h"
 #include "kernel/linear_operator.h"
+#include "kernel/sample_spectrum.h"
 #include "kernel/schedule.h"
-#include "kernel/sketch.h"
 #include "space/iterated_space.h"
 
 namespace tcakit {
@@ -14,10 +14,10 @@ namespace {
 // On few rows the basis costs more than the passes, so blocks are narrower. In single precision
 // such a block wastes half of each cache line, so there the rows must be fewer still.
 constexpr Index tiny_single_rows = 1200;
-// A start from a sketch has at most so many vectors for each component. Its sample must be under
+// A guessed start has at most so many vectors for each component. Its sample must be under
 // one in so many of the rows, or making it would cost what it saves.
 constexpr Index guesses_per_component = 3;
-constexpr Index sketched_share = 12;
+constexpr Index rows_per_sampled = 12;
 
 // Narrow blocks need fewer vectors in all, wide ones fewer passes. Making a tile again costs
 // about as much as multiplying it by cols / 2 + 8 vectors.
@@ -124,15 +124,16 @@ class IteratedPlanner {
 IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
                            Index count, double spare, Arithmetic arithmetic) {
   IteratedPlan plain = IteratedPlanner(rows, options, demand, count, spare, arithmetic, 0).plan();
-  // A start from a sketch saves passes but no vectors, so it pays where most tiles are made again.
+  // A guessed start saves passes but no vectors, so it pays where most tiles are made again.
   const Index guesses = round_up(guesses_per_component * count + 2, 16);
   if (!is_distance_kernel(options.kernel.type) || demand.rough ||
-      2 * plain.kept_tiles > plain.tiles || rows.count() < sketched_share * guess_sample(guesses)) {
+      2 * plain.kept_tiles > plain.tiles ||
+      rows.count() < rows_per_sampled * guess_sample(guesses)) {
     return plain;
   }
-  IteratedPlan sketched =
+  IteratedPlan guessed =
       IteratedPlanner(rows, options, demand, count, spare, arithmetic, guesses).plan();
-  return sketched.bytes <= spare && sketched.subspace.capacity >= 3 * guesses ? sketched : plain;
+  return guessed.bytes <= spare && guessed.subspace.capacity >= 3 * guesses ? guessed : plain;
 }
 
 }  // namespace tcakit

@@ -4,7 +4,7 @@
 #include "kernel/drafting_operator.h"
 #include "kernel/function.h"
 #include "kernel/linear_operator.h"
-#include "kernel/sketch.h"
+#include "kernel/sample_spectrum.h"
 #include "kernel/tile_operator.h"
 #include "linalg/multiply.h"
 #include "solver/subspace.h"

@@ -7,7 +7,7 @@
 #include "base/columns.h"
 #include "data/landmarks.h"
 #include "kernel/gamma.h"
-#include "kernel/sketch.h"
+#include "kernel/sample_spectrum.h"
 #include "space/iterated_space.h"
 #include "space/summed_space.h"
 #include "space/wrappers.h"

@@ -4,75 +4,85 @@
 #include <cmath>
 
 #include "base/parallel.h"
+#include "kernel/function.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {
 
-constexpr Index edges_per_batch = 512;
-
-// Edges that leave the rows of a block, with the features of their other ends.
-struct EdgeBatch {
+// The edges that leave some rows of a block. The features of their other ends are computed again,
+// not stored.
+struct Edges {
   std::vector<Index> rows;  // within the block
   std::vector<Index> neighbors;
   std::vector<double> affinities;
-  Mat features;
 };
 
-// Calls visit(batch) for the block's edges (i, j) that `wanted` accepts. The neighbours' features
-// are computed again, not stored.
-template <class Wanted, class Visit>
-void for_each_batch(const Context& context, const SparseMatrix& laplacian,
-                    const FeatureBlock& block, const Wanted& wanted, const Visit& visit) {
-  EdgeBatch batch;
-  const auto flush = [&] {
-    batch.features.resize(length(batch.rows), block.features.cols());
-    block.map.fill(context, block.all_rows.select(batch.neighbors), batch.features);
-    visit(batch);
-    batch.rows.clear();
-    batch.neighbors.clear();
-    batch.affinities.clear();
-  };
-  for (Index row = 0; row < block.features.rows(); ++row) {
-    const Index i = block.first + row;
+// The edges (i, j) that `wanted` accepts, for `count` rows from the block's row `top` on.
+template <class Block, class Wanted>
+Edges edges_of(const SparseMatrix& laplacian, const Block& block, Index top, Index count,
+               const Wanted& wanted) {
+  Edges edges;
+  for (Index i = block.first + top; i < block.first + top + count; ++i) {
     for (Index e = laplacian.offsets[i]; e < laplacian.offsets[i + 1]; ++e) {
       if (!wanted(i, laplacian.columns[e])) continue;
-      batch.rows.push_back(row);
-      batch.neighbors.push_back(laplacian.columns[e]);
-      batch.affinities.push_back(-laplacian.values[e]);
-      if (length(batch.rows) == edges_per_batch) flush();
+      edges.rows.push_back(i - block.first);
+      edges.neighbors.push_back(laplacian.columns[e]);
+      edges.affinities.push_back(-laplacian.values[e]);
     }
   }
-  if (!batch.rows.empty()) flush();
+  return edges;
 }
+
+constexpr Index edges_per_batch = 512;
 
 // Σ mᵢⱼ (φᵢ − φⱼ)ᵀ(φᵢ − φⱼ). Each entry is accurate even if a feature is far larger than its
 // differences along the edges.
 void add_edge_squares(const Context& context, const SparseMatrix& laplacian,
                       const FeatureBlock& block, MatRef sums) {
-  for_each_batch(context, laplacian, block, std::greater<>(), [&](EdgeBatch& batch) {
-    for (Index e = 0; e < batch.features.rows(); ++e) {
-      auto edge = batch.features.row(e);
-      edge = std::sqrt(batch.affinities[e]) * (edge - block.features.row(batch.rows[e]));
+  const Edges edges = edges_of(laplacian, block, 0, block.features.rows(), std::greater<>());
+  const Rows neighbors = block.all_rows.select(edges.neighbors);
+  for (Index first = 0; first < length(edges.rows); first += edges_per_batch) {
+    Mat batch(std::min(edges_per_batch, length(edges.rows) - first), block.features.cols());
+    block.map.fill(context, neighbors.slice(first, batch.rows()), batch);
+    for (Index e = 0; e < batch.rows(); ++e) {
+      batch.row(e) = std::sqrt(edges.affinities[first + e]) *
+                     (batch.row(e) - block.features.row(edges.rows[first + e]));
     }
-    add_symmetric_product(context, batch.features.transpose(), batch.features, sums);
-  });
+    add_symmetric_product(context, batch.transpose(), batch, sums);
+  }
+}
+
+// Row i of 𝓛Φ is Σ mᵢⱼ (φᵢ − φⱼ). This adds the part, times `scale`, of the edges from `first` on,
+// whose other ends have the features `theirs`.
+template <class T, class Own, class Out>
+void add_differences(const Edges& edges, Index first, double scale, const Own& own,
+                     const StridedMap<T>& theirs, Out out) {
+  for (Index e = 0; e < theirs.rows(); ++e) {
+    const Index row = edges.rows[first + e];
+    out.row(row) +=
+        static_cast<T>(scale * edges.affinities[first + e]) * (own.row(row) - theirs.row(e));
+  }
 }
 
 // Φᵀ(𝓛Φ), which takes a third of the time.
 void add_row_products(const Context& context, const SparseMatrix& laplacian,
                       const FeatureBlock& block, MatRef sums) {
-  Mat differences = Mat::Zero(block.features.rows(), block.features.cols());
-  for_each_batch(context, laplacian, block, std::not_equal_to<>(), [&](const EdgeBatch& batch) {
-    parallel_blocks(context, differences.cols(), 256, [&](Index left, Index cols, int) {
-      for (Index e = 0; e < batch.features.rows(); ++e) {
-        differences.row(batch.rows[e]).segment(left, cols) +=
-            batch.affinities[e] *
-            (block.features.row(batch.rows[e]) - batch.features.row(e)).segment(left, cols);
-      }
-    });
-  });
-  add_symmetric_product(context, block.features.transpose(), differences, sums);
+  const ConstMatRef& own = block.features;
+  const Buffer<double> memory(own.rows() * own.outerStride());
+  MatMap differences(memory.data(), own.rows(), own.cols(),
+                     Eigen::OuterStride<>(own.outerStride()));
+  const auto add_rows = [&](const Context& runner, Index top, Index rows) {
+    differences.middleRows(top, rows).setZero();
+    const Edges edges = edges_of(laplacian, block, top, rows, std::not_equal_to<>());
+    const auto add = [&](Index first, Index left, const MatMap& theirs) {
+      add_differences(edges, first, 1, own.middleCols(left, theirs.cols()), theirs,
+                      differences.middleCols(left, theirs.cols()));
+    };
+    block.map.for_pieces(runner, block.all_rows.select(edges.neighbors), add);
+  };
+  for_kernel_blocks(context, block.map.kernel(), own.rows(), tile_size / 2, add_rows);
+  add_symmetric_product(context, own.transpose(), differences, sums);
 }
 
 }  // namespace
@@ -104,35 +114,23 @@ void Roughness::add_rows(const Context& context, const FeatureBlock& block, Mome
                                                                     moment.values);
 }
 
-// As add_row_products. Row i of 𝓛Φ is Σ mᵢⱼ (φᵢ − φⱼ), here as a share of the largest degree.
+// As add_row_products. 𝓛Φ is held as a share of the largest degree, so that it fits a float.
 void Roughness::add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
                                  Moment& moment) const {
   const RoundedBlock& own = block.features;
-  const auto* const offsets = &laplacian_.offsets[block.first];
   const auto values = laplacian_.values.begin();
-  const double degree = *std::max_element(values + offsets[0], values + offsets[own.rows()]);
-  if (degree == 0) return;
+  const double degree = *std::max_element(values + laplacian_.offsets[block.first],
+                                          values + laplacian_.offsets[block.first + own.rows()]);
+  if (degree < std::numeric_limits<double>::min()) return;
   const RoundedBlock differences(own.rows(), own.cols());
   parallel_blocks(context, own.rows(), tile_size, [&](Index top, Index rows, int) {
-    std::vector<Index> starts;
-    std::vector<Index> ends;
-    std::vector<float> shares;
-    for (Index row = top; row < top + rows; ++row) {
-      for (Index k = 0; k < own.bands(); ++k) differences.band(k).row(row).setZero();
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        if (laplacian_.columns[e] == block.first + row) continue;
-        starts.push_back(row);
-        ends.push_back(laplacian_.columns[e]);
-        shares.push_back(static_cast<float>(-values[e] / degree));
-      }
-    }
-    const auto add_edges = [&](Index first, Index k, const FeatureMap::RoundedTile& theirs) {
-      for (Index e = 0; e < theirs.rows(); ++e) {
-        const Index row = starts[first + e];
-        differences.band(k).row(row) += shares[first + e] * (own.band(k).row(row) - theirs.row(e));
-      }
+    for (Index k = 0; k < own.bands(); ++k) differences.band(k).middleRows(top, rows).setZero();
+    const Edges edges = edges_of(laplacian_, block, top, rows, std::not_equal_to<>());
+    const auto add = [&](Index first, Index left, const RoundedBlock::Band& theirs) {
+      const Index k = left / RoundedBlock::band_width;
+      add_differences(edges, first, 1 / degree, own.band(k), theirs, differences.band(k));
     };
-    block.map.for_rounded_tiles(context.serial(), block.all_rows.select(ends), add_edges);
+    block.map.for_rounded_pieces(context.serial(), block.all_rows.select(edges.neighbors), add);
   });
   own.add_gram(context, differences, degree, moment.values);
 }

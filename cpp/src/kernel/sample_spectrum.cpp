@@ -1,4 +1,4 @@
-#include "kernel/sketch.h"
+#include "kernel/sample_spectrum.h"
 
 #include "base/output.h"
 #include "base/random.h"
@@ -21,7 +21,7 @@ constexpr double faintest_drafted = 1e-4;
 // Farther out, in the sense of reach_of, single precision loses too much of a row's place.
 constexpr double farthest_drafted = 1e4;
 
-struct Sketch {
+struct Spectrum {
   Anchors<double> sample;
   // The leading eigenvalues of the sample's kernel, as shares of the largest, and its eigenvectors.
   // Past its rank, the shares are 0 and there are no vectors.
@@ -29,20 +29,15 @@ struct Sketch {
   Mat vectors;
 };
 
-Sketch sketch_of(const Context& context, const Rows& rows, const Kernel& kernel, Index size,
-                 Index width) {
-  // One row from each of equal stretches, as the rows may be sorted.
-  Random random(0);
-  std::vector<Index> chosen(size);
-  for (Index s = 0; s < size; ++s) {
-    chosen[s] = s * rows.count() / size + random.below(rows.count() / size);
-  }
-  const Rows sample = rows.select(chosen);
+Spectrum spectrum_of(const Context& context, const Rows& rows, const Kernel& kernel, Index size,
+                     Index width) {
+  const Rows sample = rows.select_owned(spread_sample(rows.count(), size, 0));
   const auto packed =
       std::make_shared<const PackedRows<double>>(context, sample, packing_for(rows, kernel.type));
   Mat values(size, size);
   kernel_block(context, kernel, sample, *packed, output_of(values));
 
+  Random random(0);
   Mat basis = Mat::NullaryExpr(size, width, [&random] { return random.symmetric(); });
   for (int step = 0; step < power_steps; ++step) {
     basis = PivotedQr(context, product(context, values, basis)).basis(context);
@@ -61,18 +56,18 @@ Sketch sketch_of(const Context& context, const Rows& rows, const Kernel& kernel,
 bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count) {
   const Index size = std::max<Index>(256, 2 * count);
   return 8 * size <= rows.count() && reach_of(context, rows, kernel) <= farthest_drafted &&
-         sketch_of(context, rows, kernel, size, count + 8).shares(count + 1) > faintest_drafted;
+         spectrum_of(context, rows, kernel, size, count + 8).shares(count + 1) > faintest_drafted;
 }
 
 Mat guess_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,
                        Index known, Index most) {
-  const Sketch sketch = sketch_of(context, rows, kernel, guess_sample(most), most);
-  const Index near = (near_factor * sketch.shares.array() >= sketch.shares(count + 1)).count();
+  const Spectrum spectrum = spectrum_of(context, rows, kernel, guess_sample(most), most);
+  const Index near = (near_factor * spectrum.shares.array() >= spectrum.shares(count + 1)).count();
   const Index width = round_up(near + known, 16);
-  if (width > most || sketch.vectors.cols() < most) return {};
+  if (width > most || spectrum.vectors.cols() < most) return {};
   // Nyström's extension: the kernel with the sample, times the sample's eigenvectors.
-  const Mapping extension{kernel, rows.cols(), sketch.sample,
-                          to_matrix(sketch.vectors.leftCols(width - known))};
+  const Mapping extension{kernel, rows.cols(), spectrum.sample,
+                          to_matrix(spectrum.vectors.leftCols(width - known))};
   return extension.apply(context, rows);
 }
 
