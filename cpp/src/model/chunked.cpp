@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/check.h"
 #include "base/input.h"
+#include "base/parallel.h"
 #include "kernel/gamma.h"
 #include "methods/nearest_class.h"
 #include "model/cells.h"
@@ -192,8 +193,12 @@ Model ChunkedFit::solve(Span<double> total, const std::vector<std::string>& feat
   method = formulate({context, cells ? cells->set() : no_rows, state_->options, relabel});
   const auto space = summed_space(context, state_->map, {given_sums}, state_->plan);
   warn_if_nothing_to_adapt(context, *method);
-  Fitted fitted =
-      tcakit::solve(context, *method, *space, state_->options, state_->single_precision);
+  Fitted fitted;
+  const auto solve_all = [&] {
+    fitted = tcakit::solve(context, *method, *space, state_->options, state_->single_precision);
+  };
+  // JDA's rounds wait for the chunks and run the host's code, which is no work for a crew.
+  labeling.sums ? solve_all() : with_crew(context, solve_all);
   auto state = std::make_shared<Model::State>(finish(context, *method, state_->options, fitted));
   state->feature_names = feature_names;
   state->class_names = state_->shape.roles.class_names;

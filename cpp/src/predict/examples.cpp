@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/check.h"
 
@@ -45,27 +44,22 @@ void Examples::add_up(const std::vector<Stratum>& strata) {
 
 void Examples::take_sample(Population& everyone, const std::vector<Stratum>& strata,
                            const Picked& picked) {
-  const Index size = length(picked.examples);
-  std::vector<Index> order(size);
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_partition(order.begin(), order.end(),
-                        [&](Index k) { return picked.examples[k].label >= 0; });
-
-  const std::vector<double> represented = represented_weights(strata, picked);
+  const std::vector<Index> order =
+      picked.order_with_first([](const Picked::Example& example) { return example.label >= 0; });
+  const Index size = length(order);
   std::vector<Index> numbers;
   weights.resize(size);
-  stands_for.resize(size);
+  stands_for = represented_weights(strata, picked)(order);
   for (Index i = 0; i < size; ++i) {
     const Picked::Example& example = picked.examples[order[i]];
     numbers.push_back(example.number);
     domains.push_back(example.domain);
     labels.push_back(example.label);
     weights(i) = example.weight;
-    stands_for(i) = represented[order[i]];
     if (example.label >= 0) labelled_numbers.push_back(example.number);
     if (is_target(i)) target_rows.push_back(i);
   }
-  if (!classifies) values = Eigen::Map<const Mat>(picked.values.data(), size, width)(order, all);
+  if (!classifies) values = picked.values_in(order, width);
   rows = everyone.fetch(numbers);
 }
 
@@ -74,11 +68,7 @@ void Examples::find_groups(const Context& context, const std::vector<Stratum>& s
   grouping.count = label_weights.cols();
   for (const double weight : label_weights.row(0)) grouping.in_source.push_back(weight > 0 ? 1 : 0);
   if (!classifies && n_targets > 0) {
-    Index references = 0;
-    for (const Stratum& part : strata) {
-      if (grouping.is_reference(part.domain < n_targets, part.label)) references += part.count;
-    }
-    grouping.cluster(context, *this, stands_for, references, seed);
+    grouping.cluster(context, population, strata, labelled_numbers, seed);
   }
   for (Index i = 0; i < count(); ++i) groups.push_back(grouping.group_of(*this, i));
   group_weights = population.ask(WeighGroups{{}, grouping});

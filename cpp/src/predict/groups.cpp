@@ -10,33 +10,48 @@ namespace {
 
 // Real targets are clustered so that a group has rows enough for a mean.
 constexpr Index rows_per_group = 15, fewest_groups = 3;
+// The clusters are found among at most so many examples, which hold at most so many values.
+constexpr Index most_clustered = 50'000, most_clustered_values = 1 << 20;
+
+std::int32_t nearest_centre(const Mat& centres, const Eigen::Ref<const RowVec>& point) {
+  std::int32_t nearest = 0;
+  (centres.rowwise() - point).rowwise().squaredNorm().minCoeff(&nearest);
+  return nearest;
+}
 
 }  // namespace
 
 std::int32_t Grouping::group_of(const Portion& portion, Index i) const {
   if (!is_reference(portion.is_target(i), portion.labels[i])) return -1;
-  if (centres.size() == 0) return portion.labels[i];
-  std::int32_t nearest = 0;
-  (centres.rowwise() - portion.values.row(i)).rowwise().squaredNorm().minCoeff(&nearest);
-  return nearest;
+  return centres.size() == 0 ? portion.labels[i] : nearest_centre(centres, portion.values.row(i));
 }
 
-void Grouping::cluster(const Context& context, const Portion& sample, const Vec& stands_for,
-                       Index references, std::uint64_t seed) {
-  std::vector<Index> members;
-  std::vector<double> weights;
-  for (Index i = 0; i < sample.count(); ++i) {
-    if (!is_reference(sample.is_target(i), sample.labels[i])) continue;
-    members.push_back(i);
-    weights.push_back(stands_for(i));
-  }
-  const Index wanted = std::clamp(references / rows_per_group, fewest_groups, most_groups);
-  centres =
-      kmeans(context, sample.values(members, all), std::min(wanted, length(members)), weights, seed)
-          .centres;
+void Grouping::cluster(const Context& context, const Population& population,
+                       std::vector<Stratum> strata, const std::vector<Index>& sampled,
+                       std::uint64_t seed) {
+  const Shape& shape = population.shape();
+  const auto is_other = [&](const Stratum& part) {
+    return !is_reference(part.domain < shape.n_targets, part.label);
+  };
+  strata.erase(std::remove_if(strata.begin(), strata.end(), is_other), strata.end());
+  Random random(seed);
+  const Index places =
+      std::max(std::min(most_clustered, most_clustered_values / shape.width), length(sampled));
+  const Picked picked = population.ask(FindPicks{{}, draw_sample(strata, places, random)});
+
+  // The order decides which points start k-means, and so which clusters a seed gives.
+  const std::vector<Index> order = picked.order_with_first([&](const Picked::Example& example) {
+    return std::binary_search(sampled.begin(), sampled.end(), example.number);
+  });
+  const Mat points = picked.values_in(order, shape.width);
+  const Vec weights = represented_weights(strata, picked)(order);
+  const Index wanted = std::clamp(points.rows() / rows_per_group, fewest_groups, most_groups);
+  centres = kmeans(context, points, std::min(wanted, points.rows()),
+                   {weights.data(), weights.size()}, seed)
+                .centres;
   // If k-means stopped early, a centre may be the nearest of no example.
   std::set<Index> used;
-  for (const Index i : members) used.insert(group_of(sample, i));
+  for (Index i = 0; i < points.rows(); ++i) used.insert(nearest_centre(centres, points.row(i)));
   centres = centres(std::vector<Index>(used.begin(), used.end()), all).eval();
   count = centres.rows();
 }

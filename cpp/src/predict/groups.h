@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "predict/population.h"
+#include "predict/sample.h"
 
 namespace tcakit::prediction {
 
@@ -26,9 +26,10 @@ struct Grouping {
   // −1 for an example that is no reference.
   std::int32_t group_of(const Portion& portion, Index i) const;
 
-  // Makes the groups clusters of the sample's real targets. `references` counts those of the fit.
-  void cluster(const Context& context, const Portion& sample, const Vec& stands_for,
-               Index references, std::uint64_t seed);
+  // Makes the groups clusters of the reference examples' real targets, or of very many of them.
+  // `sampled` has the numbers of the fit's sample, in increasing order.
+  void cluster(const Context& context, const Population& population, std::vector<Stratum> strata,
+               const std::vector<Index>& sampled, std::uint64_t seed);
 };
 
 // The groups' weights, with a row for each domain.

@@ -69,6 +69,18 @@ std::vector<Stratum> CountStrata::answer(const Context& context, const Portion& 
 
 void CountStrata::join(Answer& total, const Answer& later) { append(total, later); }
 
+std::vector<Index> Picked::order_with_first(
+    const std::function<bool(const Example&)>& passes) const {
+  std::vector<Index> order(examples.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(), [&](Index k) { return passes(examples[k]); });
+  return order;
+}
+
+Mat Picked::values_in(const std::vector<Index>& order, Index width) const {
+  return Eigen::Map<const Mat>(values.data(), length(examples), width)(order, all);
+}
+
 Picked FindPicks::answer(const Context& context, const Portion& portion) const {
   struct Search {
     Index seen = 0;
@@ -128,18 +140,18 @@ std::vector<Pick> draw_sample(const std::vector<Stratum>& strata, Index places, 
   return picks;
 }
 
-std::vector<double> represented_weights(const std::vector<Stratum>& strata, const Picked& picked) {
+Vec represented_weights(const std::vector<Stratum>& strata, const Picked& picked) {
   struct Totals {
     double whole = 0, picked = 0;
   };
   std::map<DomainAndLabel, Totals> totals;
   for (const Stratum& part : strata) totals[{part.domain, part.label}].whole += part.weight;
   for (const auto& one : picked.examples) totals[{one.domain, one.label}].picked += one.weight;
-  std::vector<double> weights;
-  weights.reserve(picked.examples.size());
-  for (const auto& one : picked.examples) {
+  Vec weights(length(picked.examples));
+  for (Index k = 0; k < weights.size(); ++k) {
+    const Picked::Example& one = picked.examples[k];
     const Totals& own = totals[{one.domain, one.label}];
-    weights.push_back(own.whole / own.picked * one.weight);
+    weights(k) = own.whole / own.picked * one.weight;
   }
   return weights;
 }

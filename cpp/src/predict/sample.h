@@ -2,6 +2,7 @@
 
 // Drawing the sample from counts alone, so that it is the same however the examples are cut up.
 
+#include <functional>
 #include <vector>
 
 #include "base/random.h"
@@ -40,6 +41,9 @@ struct Picked {
   std::vector<double> values;  // a row of real targets for each
 
   void fields(Message& message) { message(examples, values); }
+  // The examples' positions, with those that pass the test before the others.
+  std::vector<Index> order_with_first(const std::function<bool(const Example&)>& passes) const;
+  Mat values_in(const std::vector<Index>& order, Index width) const;
 };
 
 struct FindPicks : Asking<Topic::picks, Picked, false> {
@@ -59,6 +63,6 @@ std::vector<Index> random_positions(Index size, Index count, Random& random);
 std::vector<Pick> draw_sample(const std::vector<Stratum>& strata, Index places, Random& random);
 
 // The weight that each picked example stands for, so that each stratum keeps its own.
-std::vector<double> represented_weights(const std::vector<Stratum>& strata, const Picked& picked);
+Vec represented_weights(const std::vector<Stratum>& strata, const Picked& picked);
 
 }  // namespace tcakit::prediction

@@ -30,7 +30,10 @@ GroupMeans::GroupMeans(const Context& context, const Ridge& ridge) {
     if (examples.groups[i] >= 0) add(examples.groups[i], i);
     if (examples.is_target(i)) add(count + examples.domains[i], i);
   }
-  sums.array().colwise() /= totals.array();
+  // A tiny cluster of real targets may have missed the sample. It then sits at the centre.
+  for (Index set = 0; set < sums.rows(); ++set) {
+    if (totals(set) > 0) sums.row(set) /= totals(set);
+  }
   groups_ = sums.topRows(count);
   targets_ = sums.bottomRows(examples.n_targets);
   nearest_.resize(examples.n_targets, count);
