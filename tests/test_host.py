@@ -19,6 +19,9 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /
 needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 needs_openmp = pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
 
+# On Windows a child gets a console of its own, so that its Ctrl-C reaches no other process.
+OWN_CONSOLE = subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0
+
 PRELUDE = """
 import os, signal, sys, threading, time, warnings
 import numpy as np
@@ -29,6 +32,12 @@ def data(rows, features=16):
     return X, X[:, 0] > 0, np.where(np.arange(rows) % 2, 1, -1).astype(np.int32)
 def status(key):
     return 1024 * int(next(x for x in open("/proc/self/status") if x.startswith(key)).split()[1])
+def press_ctrl_c():
+    if sys.platform != "win32":
+        return os.kill(os.getpid(), signal.SIGINT)
+    import ctypes
+    ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # A parent may have muted it.
+    os.kill(0, signal.CTRL_C_EVENT)
 def limit_address_space(room):
     import resource
     resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + room, -1))
@@ -55,10 +64,10 @@ def peak_of(work):
 """
 
 
-def run(script, prelude=PRELUDE, **options):
+def run(script, prelude=PRELUDE):
     command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
     result = subprocess.run(
-        command, capture_output=True, text=True, timeout=300, check=False, **options
+        command, capture_output=True, text=True, timeout=300, check=False, creationflags=OWN_CONSOLE
     )
     assert result.returncode == 0, result.stderr
     return result.stdout.split()
@@ -105,18 +114,15 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows has console events")
 def test_ctrl_c_from_a_windows_console_stops_a_fit():
-    """The child has a console of its own, so the event reaches no other process."""
     script = """
-        import ctypes
-        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # A parent may have muted it.
         inputs, model = data(300_000), TCA(max_memory=2e9)
-        threading.Timer(2, os.kill, (0, signal.CTRL_C_EVENT)).start()
+        threading.Timer(2, press_ctrl_c).start()
         try:
             model.fit(*inputs)
         except KeyboardInterrupt:
             print(hasattr(model, "report_"), TCA().fit(*data(600)).report_.converged)
     """
-    assert run(script, creationflags=subprocess.CREATE_NO_WINDOW) == ["False", "True"]
+    assert run(script) == ["False", "True"]
 
 
 def test_ctrl_c_in_mmde_is_a_keyboard_interrupt():
@@ -124,7 +130,7 @@ def test_ctrl_c_in_mmde_is_a_keyboard_interrupt():
         import scs
         solve = scs.SCS.solve
         def solve_and_press(*args, **kwargs):
-            threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+            threading.Timer(0.5, press_ctrl_c).start()
             return solve(*args, **kwargs)
         scs.SCS.solve = solve_and_press
         signal.signal(signal.SIGINT, signal.default_int_handler)

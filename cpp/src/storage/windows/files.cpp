@@ -8,9 +8,9 @@
 namespace tcakit {
 namespace {
 
-// Windows cannot replace a file that is open. A reader or a virus scanner soon closes it, so the
-// rename is tried again for two seconds.
-constexpr int rename_attempts = 100;
+// Windows can neither replace a file that is open nor open one that is being replaced. The other
+// party, which may be a virus scanner, is soon done, so both are tried again for two seconds.
+constexpr int attempts = 100;
 constexpr DWORD milliseconds_between_attempts = 20;
 
 // WriteFile counts bytes in 32 bits, and network drives refuse very large writes.
@@ -114,7 +114,7 @@ void rename_over(const std::wstring& draft, const std::wstring& target) {
   for (int attempt = 1; MoveFileExW(draft.c_str(), target.c_str(), flags) == 0; ++attempt) {
     const DWORD error = GetLastError();
     const bool in_use = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
-    check_windows(in_use && attempt < rename_attempts);
+    check_windows(in_use && attempt < attempts);
     Sleep(milliseconds_between_attempts);
   }
 }
@@ -123,10 +123,12 @@ void rename_over(const std::wstring& draft, const std::wstring& target) {
 
 File open_to_read(const std::string& path) {
   const std::wstring native = file_path(path);
-  // With N, child processes do not inherit the open file.
-  File file(_wfopen(native.c_str(), L"rbN"));
-  check_call(file != nullptr);
-  return file;
+  for (int attempt = 1;; ++attempt) {
+    // With N, child processes do not inherit the open file.
+    if (File file{_wfopen(native.c_str(), L"rbN")}) return file;
+    check_call(errno == EACCES && attempt < attempts);
+    Sleep(milliseconds_between_attempts);
+  }
 }
 
 void replace_file(const std::string& path, const std::string& bytes) {
