@@ -107,6 +107,15 @@ def test_a_guessed_start_takes_few_passes():
     assert guessed.report_.passes <= 7
 
 
+def test_an_approximate_graph_is_solved_to_the_tolerance_of_single_precision():
+    X, y, domains = clusters(50_100, 48)
+    model = tcakit.SSTCA(COUNT, n_landmarks=650, n_neighbors=3)
+    default, strict = model.fit_path([{}, {"tol": 1e-8}], X, y, domains)
+    assert default.report_.converged and default.tol is None
+    assert strict.report_.residual < 1e-8 < default.report_.residual
+    assert relative(default.transform(X[::50]), strict.transform(X[::50])) < 1e-4
+
+
 @pytest.mark.parametrize("case", ["weights", "float32", "sstca", "jda"])
 def test_rounded_sums_give_what_double_precision_gives(case):
     X, y, domains = clusters(50_100, 48)

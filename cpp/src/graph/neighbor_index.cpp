@@ -179,6 +179,10 @@ Neighbors search_within(const Context& context, const Rows& rows, Index k, Searc
   return neighbors_within(context, rows, k);
 }
 
+bool surely_approximates(const Rows& rows, Index k, Search search) {
+  return approximates(rows, k, search) && rows.count() > affordable_references;
+}
+
 double search_bytes(const Rows& rows, Index k, Search search, int threads) {
   return approximates(rows, k, search) ? approximate_bytes(rows, k, threads) : neighbor_bytes(rows);
 }

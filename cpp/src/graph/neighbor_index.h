@@ -53,6 +53,9 @@ class NeighborIndex {
 // search will be long, or has missed too much.
 Neighbors search_within(const Context& context, const Rows& rows, Index k, Search search);
 
+// Whether that search will be approximate however badly it does.
+bool surely_approximates(const Rows& rows, Index k, Search search);
+
 // The memory of that search beside its lists of neighbours.
 double search_bytes(const Rows& rows, Index k, Search search, int threads);
 

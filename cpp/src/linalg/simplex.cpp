@@ -54,7 +54,7 @@ Vec nearest_mixture(const Context& context, const Mat& products) {
     context.poll();
     Vec slopes = products * shares;
     const double norm = shares.dot(slopes);
-    slopes(chosen).setConstant(HUGE_VAL);
+    for (const Index k : chosen) slopes(k) = HUGE_VAL;
     Index steepest = 0;
     if (norm >= previous || slopes.minCoeff(&steepest) >= norm - 16 * epsilon * scale) break;
     previous = norm;

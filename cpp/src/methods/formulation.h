@@ -38,6 +38,8 @@ class Formulation {
   virtual bool adapts() const = 0;
   // The shares that it took the targets' classes to have, if any.
   virtual Mat class_shares() const { return {}; }
+  // Whether its objective is sure to be an approximation, whatever the space.
+  virtual bool approximate() const { return false; }
   // Of its last search for neighbours, if that was approximate.
   virtual std::optional<double> neighbor_recall() const { return std::nullopt; }
 };

@@ -30,6 +30,7 @@ class Sstca : public ShiftFormulation {
   }
 
   Demand demand() const override { return demand_; }
+  bool approximate() const override { return approximate_; }
   std::optional<double> neighbor_recall() const override { return recall_; }
 
   Objective objective(Space& space) override {
@@ -71,8 +72,10 @@ class Sstca : public ShiftFormulation {
     for (Index i = 0; i < rows.count(); ++i) copies += std::max(weight_at(weights, i), 1.0);
     if (real(k) >= copies) check_neighbor_count(k, rows.count());
     demand_ = demand_ + Roughness::demand(rows.count() * (2 * std::min(k, rows.count()) + 1));
-    demand_.bytes += search_bytes(rows, std::min(k, rows.count() - 1), search_for(setting_.options),
-                                  setting_.context.threads());
+    const Index found = std::min(k, rows.count() - 1);
+    const Search how = search_for(setting_.options);
+    demand_.bytes += search_bytes(rows, found, how, setting_.context.threads());
+    approximate_ = surely_approximates(rows, found, how);
   }
 
   TermPtr search() {
@@ -101,6 +104,7 @@ class Sstca : public ShiftFormulation {
 
   Demand demand_;
   TermPtr graph_;  // the user's own
+  bool approximate_ = false;
   std::optional<double> recall_;
 };
 

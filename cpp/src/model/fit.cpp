@@ -45,6 +45,15 @@ struct Job {
   std::unique_ptr<Embedded> result{};
 };
 
+// With landmarks and an approximate graph, digits past single precision's would mean nothing.
+Options options_to_solve(const Job& job) {
+  Options options = job.options;
+  if (!options.tol && options.n_landmarks && job.method->approximate()) {
+    options.tol = default_tolerance(true);
+  }
+  return options;
+}
+
 // Settings that can be solved in one space.
 struct Group {
   std::vector<Job*> jobs;
@@ -77,7 +86,7 @@ std::vector<Group> plan(const Context& context, const TrainingSet& set, std::vec
       demand = either(demand, job->method->demand());
       count = std::max(count, request_of(job->options, false).count);
     }
-    group.make_space = plan_space(context, set, group.jobs[0]->options, demand, count);
+    group.make_space = plan_space(context, set, options_to_solve(*group.jobs[0]), demand, count);
     group.solves = demand.solves;
   }
   return groups;
@@ -128,8 +137,8 @@ std::vector<Embedded> fit_each(const Context& context, const Dataset& data,
     for (Job* job : group.jobs) {
       warn_if_nothing_to_adapt(context, *job->method);
       if (!space) space = build_space(context, set, group);
-      Fitted fitted =
-          solve(context, *job->method, *space, job->options, set.rows().single_precision());
+      Fitted fitted = solve(context, *job->method, *space, options_to_solve(*job),
+                            set.rows().single_precision());
       if (job == group.jobs.back()) space.reset();
       context.enter("embed");
       Model::State state = finish(context, *job->method, job->options, fitted);
