@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "base/context.h"
 #include "tcakit/views.h"
@@ -41,6 +42,18 @@ void parallel_blocks(const Context& context, Index count, Index block, const Bod
   parallel_for(context, (count + block - 1) / block, [&](Index task, int worker) {
     body(task * block, std::min(block, count - task * block), worker);
   });
+}
+
+// The sum of part(first, size) over such blocks, or of one empty block. The parts are added in
+// order, so the threads do not change the result.
+template <class Part>
+auto sum_of_blocks(const Context& context, Index count, Index block, const Part& part) {
+  if (count <= block) return part(0, count);
+  std::vector<decltype(part(Index{}, Index{}))> parts((count + block - 1) / block);
+  parallel_blocks(context, count, block,
+                  [&](Index first, Index size, int) { parts[first / block] = part(first, size); });
+  for (std::size_t k = 1; k < parts.size(); ++k) parts[0] += parts[k];
+  return std::move(parts[0]);
 }
 
 // Rows in a block that is worth a task, for a simple sweep over rows of this width.

@@ -29,8 +29,8 @@ void add_rounded_scatter(const Context& context, const RoundedBlock& features, S
   parallel_for(context, features.bands(), [&](Index k, int) {
     RoundedBlock::Band band = features.band(k);
     for (Index i = 0; i < band.rows(); ++i) {
-      add_scaled(weight_at(weights, i), &band(i, 0), band.cols(),
-                 &sums.totals(k * RoundedBlock::band_width));
+      context.simd().add_scaled(weight_at(weights, i), &band(i, 0), band.cols(),
+                                &sums.totals(k * RoundedBlock::band_width));
       if (!weights.empty()) band.row(i) *= static_cast<float>(std::sqrt(weights[i] / largest));
     }
   });

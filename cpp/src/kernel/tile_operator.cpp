@@ -20,7 +20,7 @@ void add_both_products(const Context& context, const TileProduct<T>& p, Index i,
   const Index panel = tile_size * p.width;
   const Index half = p.next_tile != nullptr ? tile_area / 2 : 0;
   const Index half_bytes = half * static_cast<Index>(sizeof(T));
-  const auto product = context.loops<T>().product;
+  const auto product = context.loops<T>().tile_product;
   product({p.rows,
            p.width,
            p.cols,

@@ -23,7 +23,7 @@ void RoundedBlock::add_gram(const Context& context, const RoundedBlock& other, d
                                 nullptr,
                                 0});
     for (Index i = 0; i < part.rows; ++i) {
-      add_scaled(scale, &sums(i, 0), part.cols, &c(part.top + i, part.left));
+      context.simd().add_scaled(scale, &sums(i, 0), part.cols, &c(part.top + i, part.left));
     }
   });
 }

@@ -6,11 +6,6 @@
 
 namespace tcakit {
 
-// to ← to + scale · from
-inline void add_scaled(double scale, const float* from, Index count, double* to) {
-  for (Index j = 0; j < count; ++j) to[j] += scale * from[j];
-}
-
 // Some rows in single precision, whose products take half the time. The columns are kept in bands
 // as wide as a tile, each of which is compact in memory.
 class RoundedBlock {

@@ -31,8 +31,9 @@ class Formulation {
   // Of all the objectives that it will give.
   virtual Demand demand() const = 0;
   virtual Objective objective(Space& space) = 0;
-  // After a solve: the next objective, if there is to be another solve.
-  virtual std::optional<Objective> renew(const Fitted& /*fitted*/) { return std::nullopt; }
+  // After a solve: the next objective, if there is to be another solve. If it has to embed the
+  // rows, it leaves their embedding in the solution, so that this is not done twice.
+  virtual std::optional<Objective> renew(Fitted& /*fitted*/) { return std::nullopt; }
 
   // Whether it has any shift to remove.
   virtual bool adapts() const = 0;

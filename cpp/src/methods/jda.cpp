@@ -40,7 +40,7 @@ class Jda : public ShiftFormulation {
     return without_shift().minimise(marginal_norm_ > 0 ? 1 / marginal_norm_ : 1, marginal_);
   }
 
-  std::optional<Objective> renew(const Fitted& fitted) override {
+  std::optional<Objective> renew(Fitted& fitted) override {
     if (fitted.report.solves == setting_.options.max_iter || !adapts()) return std::nullopt;
     setting_.context.enter("pseudo-labels");
     std::optional<Classes> classes = setting_.relabel ? setting_.relabel(fitted) : relabel(fitted);
@@ -67,7 +67,7 @@ class Jda : public ShiftFormulation {
         .minimise(setting_.options.mu.value_or(0.1), ridge_term());
   }
 
-  std::optional<Classes> relabel(const Fitted& fitted) {
+  std::optional<Classes> relabel(Fitted& fitted) {
     Classes classes = pseudo_labels(fitted);
     if (classes_ && classes == *classes_) return std::nullopt;
     return classes;
@@ -88,15 +88,17 @@ class Jda : public ShiftFormulation {
     return classes;
   }
 
-  Classes pseudo_labels(const Fitted& fitted) {
+  Classes pseudo_labels(Fitted& fitted) {
     const Context& context = setting_.context;
-    const Solution& solution = fitted.solution;
-    Mat embedding = solution.embedding.size() > 0
-                        ? solution.embedding
-                        : fitted.mapping.apply(context, setting_.set.rows());
-    if (setting_.options.scaling == Scaling::whiten) {
-      scale_columns(embedding, solution.energies.cwiseSqrt().cwiseInverse());
+    Solution& solution = fitted.solution;
+    if (solution.embedding.size() == 0) {
+      solution.embedding = fitted.mapping.apply(context, setting_.set.rows());
     }
+    Mat whitened;
+    if (setting_.options.scaling == Scaling::whiten) {
+      whitened = solution.embedding * solution.energies.cwiseSqrt().cwiseInverse().asDiagonal();
+    }
+    const Mat& embedding = whitened.size() > 0 ? whitened : solution.embedding;
     const PseudoLabeler& labeler = setting_.set.data().pseudo_labeler;
     if (!labeler) return nearest_labels(embedding);
 

@@ -1,5 +1,6 @@
 #include "model/embedding.h"
 
+#include "base/system.h"
 #include "model/signs.h"
 
 namespace tcakit {
@@ -9,6 +10,7 @@ namespace {
 Matrix embedding_of(const Context& context, const Mapping& mapping, const Rows& rows) {
   Matrix matrix(0, mapping.weights.cols);
   matrix.values.reserve(rows.count() * matrix.cols);
+  prefer_huge_pages(matrix.values.data(), matrix.values.capacity() * sizeof(double));
   while (matrix.rows < rows.count()) {
     context.poll();
     matrix.rows = std::min(rows.count(), matrix.rows + 16384);

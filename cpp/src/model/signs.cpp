@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.h"
+
 namespace tcakit {
 namespace {
 
@@ -32,19 +34,21 @@ SignRule::SignRule(Mat reference)
 
 Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding,
                          Span<double> weights) const {
-  Mat sums = Mat::Zero(powers, embedding.cols());
-  RowVec x;
-  RowVec power;
-  for (Index i = 0; i < embedding.rows(); ++i) {
-    if (i % 4096 == 0) context.poll();
-    x = (embedding.row(i) - origin_).cwiseProduct(inverse_unit_);
-    power.setConstant(x.size(), weight_at(weights, i));
-    for (Index p = 0; p < powers; ++p) {
-      sums.row(p) += power;
-      power.array() *= x.array();
+  constexpr Index rows_per_block = 2048;
+  return sum_of_blocks(context, embedding.rows(), rows_per_block, [&](Index first, Index rows) {
+    Mat sums = Mat::Zero(powers, embedding.cols());
+    RowVec x;
+    RowVec power;
+    for (Index i = first; i < first + rows; ++i) {
+      x = (embedding.row(i) - origin_).cwiseProduct(inverse_unit_);
+      power.setConstant(x.size(), weight_at(weights, i));
+      for (Index p = 0; p < powers; ++p) {
+        sums.row(p) += power;
+        power.array() *= x.array();
+      }
     }
-  }
-  return sums;
+    return sums;
+  });
 }
 
 Mat SignRule::power_sums(const Context& context, const Mapping& mapping, const Rows& rows,

@@ -4,6 +4,9 @@
 #include "simd/nearest.h"
 #include "simd/product.h"
 #include "simd/reflections.h"
+#ifdef __AVX512F__
+#include "simd/narrow_product.h"
+#endif
 
 namespace tcakit::simd {
 namespace {
@@ -26,17 +29,33 @@ void sparse_product(const CsrRows& a, const double* dense, Index dense_stride, I
   }
 }
 
+void add_scaled(double scale, const float* from, Index count, double* to) {
+  for (Index j = 0; j < count; ++j) to[j] += scale * from[j];
+}
+
 template <class T>
 constexpr TileLoops<T> tile_loops() noexcept {
-  return {product<T>, multiply<Pairing::squared_difference, true, T>,
+#ifdef __AVX512F__
+  const auto with_tile = tile_product<T>;
+#else
+  const auto with_tile = product<T>;
+#endif
+  return {product<T>, with_tile, multiply<Pairing::squared_difference, true, T>,
           multiply<Pairing::absolute_difference, true, T>, decay<T>};
 }
 
 }  // namespace
 
-const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(),
-                                screen<double>,  update_and_apply,     rotate,
-                                reflect,         sparse_product,       scan_points,
-                                squared_distance};
+const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME,
+                                tile_loops<double>(),
+                                tile_loops<float>(),
+                                screen<double>,
+                                update_and_apply,
+                                rotate,
+                                reflect,
+                                sparse_product,
+                                scan_points,
+                                squared_distance,
+                                add_scaled};
 
 }  // namespace tcakit::simd

@@ -50,6 +50,8 @@ struct DistanceTile {
 template <class T>
 struct TileLoops {
   void (*product)(const Product<T>&);
+  // The same, tuned for an a that is a tile. The order of its sums depends on the shape.
+  void (*tile_product)(const Product<T>&);
   // These two need a.row_stride = 1.
   void (*squared_difference)(const Product<T>&);
   void (*absolute_difference)(const Product<T>&);
@@ -113,6 +115,8 @@ struct Table {
   // Offers each point to each visitor's list.
   void (*scan_points)(const PointScan&);
   double (*squared_distance)(const double* x, const double* y, Index size);
+  // to ← to + scale · from
+  void (*add_scaled)(double scale, const float* from, Index count, double* to);
 };
 
 extern const Table baseline_table;

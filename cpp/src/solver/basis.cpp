@@ -16,13 +16,12 @@ constexpr double clear_of_noise = 100;
 // Takes off the weighted column means, and gives them.
 RowVec centre_columns(const Context& context, Mat& block, Span<double> weights, double count) {
   const Index step = rows_per_task(block.cols());
-  Mat sums(ceil_div(block.rows(), step), block.cols());
-  parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
+  RowVec mean = sum_of_blocks(context, block.rows(), step, [&](Index first, Index rows) {
     RowVec sum = RowVec::Zero(block.cols());
     for (Index i = first; i < first + rows; ++i) sum += weight_at(weights, i) * block.row(i);
-    sums.row(first / step) = sum;
+    return sum;
   });
-  RowVec mean = sums.colwise().sum() / count;
+  mean /= count;
   parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
     for (Index i = first; i < first + rows; ++i) block.row(i) -= mean;
   });

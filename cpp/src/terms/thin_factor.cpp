@@ -68,12 +68,11 @@ void ThinFactor::add_sums(const Context& context, Index first, const ConstMatRef
     return;
   }
   const Index step = std::max(rows_per_task(block.cols()), ceil_div(block.rows(), most_copies));
-  std::vector<Mat> copies(ceil_div(block.rows(), step));
-  parallel_blocks(context, block.rows(), step, [&](Index top, Index rows, int) {
-    copies[top / step] = Mat::Zero(sums.rows(), sums.cols());
-    add(top, rows, 0, copies[top / step]);
+  sums += sum_of_blocks(context, block.rows(), step, [&](Index top, Index rows) {
+    Mat copy = Mat::Zero(sums.rows(), sums.cols());
+    add(top, rows, 0, copy);
+    return copy;
   });
-  for (const Mat& copy : copies) sums += copy;
 }
 
 void ThinFactor::add_columns(const Context& context, const ConstMatRef& centred,
@@ -94,8 +93,9 @@ void ThinFactor::add_rounded_rows(const Context& context, const RoundedFeatureBl
     const RoundedBlock::Band band = block.features.band(k);
     for_rows(block.first, band.rows(), [&](Index i, double weight, const std::vector<Entry>& row) {
       for (const Entry& entry : row) {
-        add_scaled(weight * entry.value, band.row(i - block.first).data(), band.cols(),
-                   &moment.values(entry.column, k * RoundedBlock::band_width));
+        context.simd().add_scaled(weight * entry.value, band.row(i - block.first).data(),
+                                  band.cols(),
+                                  &moment.values(entry.column, k * RoundedBlock::band_width));
       }
     });
   });

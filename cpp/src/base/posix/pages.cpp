@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <memory>
 #include <new>
 
 #include "base/system.h"
@@ -10,12 +11,19 @@ void* map_pages(std::size_t bytes) {
   void* const start =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  madvise(start, bytes, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(start, bytes);
   return start;
 }
 
 void unmap_pages(void* start, std::size_t bytes) { munmap(start, bytes); }
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 }  // namespace tcakit

@@ -15,4 +15,7 @@ void* map_pages(std::size_t bytes) {
 
 void unmap_pages(void* start, std::size_t /*bytes*/) { VirtualFree(start, 0, MEM_RELEASE); }
 
+// Windows gives large pages only to privileged programs.
+void prefer_huge_pages(void* /*start*/, std::size_t /*bytes*/) {}
+
 }  // namespace tcakit
