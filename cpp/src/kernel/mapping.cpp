@@ -4,7 +4,9 @@
 #include "base/columns.h"
 #include "base/output.h"
 #include "base/parallel.h"
+#include "base/random.h"
 #include "kernel/function.h"
+#include "kernel/rounding.h"
 #include "kernel/tile.h"
 #include "linalg/multiply.h"
 
@@ -34,6 +36,13 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
   Block embedded = Block::Zero(rows.count(), count);
   for (Index j = 0; j < anchors->panels(); ++j) {
     kernel_tile<T>(context, mapping.kernel, {panel, 0, *anchors, j}, tile.data());
+    if (mapping.shift.size() > 0) {
+      const Eigen::Matrix<T, 1, Eigen::Dynamic> shift =
+          mapping.shift.segment(j * tile_size, anchors->height(j)).template cast<T>();
+      for (Index i = 0; i < rows.count(); ++i) {
+        tile_map(tile.data() + i * tile_size, 1, shift.size()) -= shift;
+      }
+    }
     // No copy is made for doubles.
     const Eigen::Ref<const Block> weights =
         as_eigen(mapping.weights).middleRows(j * tile_size, anchors->height(j)).template cast<T>();
@@ -71,10 +80,12 @@ void Mapping::apply(const Context& context, const Rows& rows, const OutputView& 
   const Rows scaled = kernel_rows(rows, kernel);
   const double largest = out.scalar == Scalar::float32 ? std::numeric_limits<float>::max()
                                                        : std::numeric_limits<double>::max();
+  const Mat offset = shift.size() > 0 ? product(context, shift, as_eigen(weights)) : Mat();
   const auto map_rows = [&](const Context& runner, Index first, Index size) {
-    const Mat embedded = std::visit(
+    Mat embedded = std::visit(
         [&](const auto& held) { return map_panel(runner, *this, scaled.slice(first, size), held); },
         anchors);
+    if (offset.size() > 0) embedded.rowwise() += offset.row(0);
     require((embedded.array().abs() <= largest).all(), "the embedding of X overflows near row ",
             first, ": scale X down");
     write_block<double>({embedded.data(), embedded.cols(), 1},
@@ -87,6 +98,23 @@ Mat Mapping::apply(const Context& context, const Rows& rows) const {
   Mat embedded(rows.count(), weights.cols);
   apply(context, rows, output_of(embedded));
   return embedded;
+}
+
+Mapping rounded_within(const Context& context, const Mapping& mapping, const Rows& rows,
+                       double allowance) {
+  const auto* const anchors = std::get_if<Anchors<double>>(&mapping.anchors);
+  if (allowance <= 0 || anchors == nullptr) return mapping;
+  const Rows sample = rows.select_owned(spread_sample(rows.count(), 4 * tile_size, 0));
+  Mat values(sample.count(), (*anchors)->count());
+  kernel_block(context, mapping.kernel, sample, **anchors, output_of(values));
+  Mapping rounded = mapping;
+  rounded.anchors = rounded_copy(context, **anchors);
+  rounded.shift = values.colwise().mean().cast<float>().cast<double>();
+
+  const Mat exact = product(context, values, as_eigen(mapping.weights));
+  const RowVec errors = column_norms(rounded.apply(context, sample) - exact);
+  const RowVec spreads = column_norms(exact.rowwise() - exact.colwise().mean());
+  return (errors.array() <= allowance * spreads.array()).all() ? rounded : mapping;
 }
 
 }  // namespace tcakit

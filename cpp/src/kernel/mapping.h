@@ -21,10 +21,18 @@ struct Mapping {
   Matrix weights;
   // With no anchors: the features that the weights' rows belong to, if not all of them.
   std::vector<Index> columns{};
+  // Typical values of the kernel with packed anchors, or nothing. They are taken off before the
+  // product and put back after it, so that its terms are small. Model files do not hold them.
+  RowVec shift{};
 
   // A panel of rows at a time, so memory does not grow with their number.
   void apply(const Context& context, const Rows& rows, const OutputView& out) const;
   Mat apply(const Context& context, const Rows& rows) const;
 };
+
+// The mapping in single precision, which takes half the time, if on a sample of these rows that
+// moves no component by over `allowance` of its spread. Otherwise, the mapping as it is.
+Mapping rounded_within(const Context& context, const Mapping& mapping, const Rows& rows,
+                       double allowance);
 
 }  // namespace tcakit

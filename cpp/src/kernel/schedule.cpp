@@ -30,6 +30,24 @@ TileSchedule::TileSchedule(const Context& context, Index panels)
   }
 }
 
+void TileSchedule::for_tiles_of(const Match& match, int worker,
+                                const std::function<void(const TileVisit&)>& visit) const {
+  Index slot = match.first_slot;
+  for (Index i = start_of(match.a); i < start_of(match.a + 1); ++i) {
+    for (Index j = start_of(match.b); j < std::min(start_of(match.b + 1), i + 1); ++j) {
+      visit({i, j, slot++, worker});
+    }
+  }
+}
+
+std::vector<TileVisit> TileSchedule::tiles() const {
+  std::vector<TileVisit> list;
+  for (const Match& match : matches_) {
+    for_tiles_of(match, 0, [&list](const TileVisit& tile) { list.push_back(tile); });
+  }
+  return list;
+}
+
 void TileSchedule::sweep(const Context& context,
                          const std::function<void(const TileVisit&)>& visit) const {
   // Each group plays once a round, so its count of matches is the round it is ready for.
@@ -43,13 +61,10 @@ void TileSchedule::sweep(const Context& context,
       std::this_thread::yield();
     }
     try {
-      Index slot = match.first_slot;
-      for (Index i = start_of(match.a); i < start_of(match.a + 1); ++i) {
-        for (Index j = start_of(match.b); j < std::min(start_of(match.b + 1), i + 1); ++j) {
-          if (worker == 0) context.poll();
-          visit({i, j, slot++, worker});
-        }
-      }
+      for_tiles_of(match, worker, [&](const TileVisit& tile) {
+        if (worker == 0) context.poll();
+        visit(tile);
+      });
     } catch (...) {
       abandoned = true;
       throw;

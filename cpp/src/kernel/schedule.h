@@ -22,6 +22,8 @@ class TileSchedule {
   TileSchedule(const Context& context, Index panels);
 
   void sweep(const Context& context, const std::function<void(const TileVisit&)>& visit) const;
+  // All the tiles, by slot.
+  std::vector<TileVisit> tiles() const;
 
   static Index tiles_for(Index panels) { return panels * (panels + 1) / 2; }
 
@@ -32,6 +34,8 @@ class TileSchedule {
   };
 
   Index start_of(Index group) const { return group * panels_ / groups_; }
+  void for_tiles_of(const Match& match, int worker,
+                    const std::function<void(const TileVisit&)>& visit) const;
 
   Index panels_, groups_;
   std::vector<Match> matches_;

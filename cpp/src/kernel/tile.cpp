@@ -23,17 +23,33 @@ void dense_tile(Loop<T> loop, const PanelPair<T>& pair, T scale, T* tile) {
   const Index cols = pair.right.height(pair.j);
   // The later loops run over whole rows of the tile.
   if (cols < tile_size) std::fill_n(tile, rows * tile_size, T{0});
-  loop({rows,
-        cols,
-        pair.left.cols(),
-        {pair.left.dense(pair.i), 1, pair.left.stride()},
-        {pair.right.dense(pair.j), pair.right.stride(), 1},
-        tile,
-        tile_size,
-        scale,
-        false,
-        nullptr,
-        0});
+  const auto fill_from = [&](Index corner, Index width) {
+    loop({rows - corner,
+          width,
+          pair.left.cols(),
+          {pair.left.dense(pair.i) + corner, 1, pair.left.stride()},
+          {pair.right.dense(pair.j) + corner, pair.right.stride(), 1},
+          tile + corner * (tile_size + 1),
+          tile_size,
+          scale,
+          false,
+          nullptr,
+          0});
+  };
+  // With many features it pays to make only the lower part of a symmetric tile.
+  constexpr Index many_features = 256, strip = 256 / sizeof(T);
+  if (&pair.left != &pair.right || pair.i != pair.j || pair.left.cols() < many_features) {
+    fill_from(0, cols);
+    return;
+  }
+  for (Index corner = 0; corner < cols; corner += strip) {
+    fill_from(corner, std::min(strip, cols - corner));
+  }
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = round_up(i + 1, strip); j < cols; ++j) {
+      tile[i * tile_size + j] = tile[j * tile_size + i];
+    }
+  }
 }
 
 // tileᵢⱼ = Σ term(xᵢₖ, yⱼₖ) over the features k that both rows have.

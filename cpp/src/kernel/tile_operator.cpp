@@ -5,6 +5,9 @@
 namespace tcakit {
 namespace {
 
+// A small sweep has so few matches that threads would wait for each other's tiles to be made.
+constexpr Index most_prefilled_rows = 4096;
+
 template <class T>
 struct TileProduct {
   const T* tile;
@@ -81,6 +84,11 @@ void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, Ma
     input.block(first, cols, size, width - cols).setZero();
     output.middleRows(first, size).setZero();
   });
+  if (!filled_ && kept_ > 0 && rows() <= most_prefilled_rows) {
+    const std::vector<TileVisit> tiles = schedule_.tiles();
+    parallel_for(context, kept_, [&](Index slot, int) { tile_at(tiles[slot]); });
+    filled_ = true;
+  }
   schedule_.sweep(context, [&](const TileVisit& visit) {
     const T* const tile = tile_at(visit);
     const T* const next = visit.slot + 1 < kept_ ? tile + tile_area : nullptr;

@@ -92,7 +92,9 @@ class Jda : public ShiftFormulation {
     const Context& context = setting_.context;
     Solution& solution = fitted.solution;
     if (solution.embedding.size() == 0) {
-      solution.embedding = fitted.mapping.apply(context, setting_.set.rows());
+      const Rows& rows = setting_.set.rows();
+      solution.embedding = rounded_within(context, fitted.mapping, rows, fitted.embedding_allowance)
+                               .apply(context, rows);
     }
     Mat whitened;
     if (setting_.options.scaling == Scaling::whiten) {

@@ -39,10 +39,15 @@ Embedded embed_and_orient(const Context& context, const TrainingSet& set, Model:
   const Dataset& data = set.data();
   const bool all_rows = set.kept().empty();
   Matrix embedding = to_matrix(std::exchange(fitted.solution.embedding, {}));
-  if (keep_embedding && all_rows && embedding.rows == 0) {
-    embedding = embedding_of(context, state.mapping, set.rows());
+  std::optional<Mapping> rounded;
+  if (embedding.rows == 0 && fitted.embedding_allowance > 0) {
+    rounded = rounded_within(context, state.mapping, set.rows(), fitted.embedding_allowance);
   }
-  const RowVec signs = signs_of(context, set, state.mapping, embedding);
+  const Mapping& mapping = rounded ? *rounded : state.mapping;
+  if (keep_embedding && all_rows && embedding.rows == 0) {
+    embedding = embedding_of(context, mapping, set.rows());
+  }
+  const RowVec signs = signs_of(context, set, mapping, embedding);
   scale_components(state, signs);
   scale_columns(as_eigen(embedding), signs);
 

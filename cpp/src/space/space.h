@@ -17,6 +17,8 @@ struct Fitted {
   Report report;
   bool vectors_by_row = false;     // whether W has a row for each fitted row
   double mean_row_sum = HUGE_VAL;  // sᵀ K s / sᵀ s, where it is known
+  // What is left of the tolerance for embedding the fitted rows in single precision.
+  double embedding_allowance = 0;
 };
 
 // Where components are looked for. A space gives terms their moments and solves the objectives that

@@ -42,7 +42,11 @@ class SummedSpace : public Space {
       separate_features(objective);
       found = solve_by_factors(context_, map_, sums_, *spread_, objective, request.count);
     }
-    return fitted_from(std::move(found));
+    Fitted fitted = fitted_from(std::move(found));
+    if (map_.rounded_landmarks() && fitted.solution.count() > 0) {
+      fitted.embedding_allowance = request.tol - fitted.solution.rounding.worst();
+    }
+    return fitted;
   }
 
   Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
