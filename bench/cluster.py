@@ -76,7 +76,9 @@ def fit_on_cluster(client: Client, folder: Path, n_landmarks: int) -> None:
     for name, fitted in (("adapted", model), ("no adaptation", plain)):
         start = time.perf_counter()
         accuracy = np.mean(fitted.predict(columns_of(target)).compute() == truth)
-        print(f"{name}: {100 * accuracy:.1f}% of the target, in {time.perf_counter() - start:.0f} s")
+        print(
+            f"{name}: {100 * accuracy:.1f}% of the target, in {time.perf_counter() - start:.0f} s"
+        )
 
 
 def write_files(folder: Path, options: argparse.Namespace) -> None:

@@ -107,6 +107,21 @@ def test_a_guessed_start_takes_few_passes():
     assert guessed.report_.passes <= 7
 
 
+@pytest.mark.parametrize("method", [tcakit.TCA, tcakit.JDA])
+@pytest.mark.parametrize("tol", [None, 1e-5, 1e-9])
+def test_a_large_fits_own_embedding_is_within_tol_of_its_transform(method, tol):
+    X, y, domains = clusters(50_100, 48)
+    X += np.linspace(-300, 1e6, 48)
+    model = method(
+        COUNT, n_landmarks=650, tol=tol, **({"max_iter": 2} if method is tcakit.JDA else {})
+    )
+    Z, expected = model.fit_transform(X, y, domains), model.transform(X)
+    errors = np.linalg.norm(Z - expected, axis=0) / np.linalg.norm(Z - Z.mean(axis=0), axis=0)
+    assert errors.max() < (tol or 1e-6)
+    assert tol != 1e-5 or errors.min() > 1e-9, "single precision was not used"
+    assert np.array_equal(model.fit(X, y, domains).transform(X[:500]), expected[:500])
+
+
 def test_an_approximate_graph_is_solved_to_the_tolerance_of_single_precision():
     X, y, domains = clusters(50_100, 48)
     model = tcakit.SSTCA(COUNT, n_landmarks=650, n_neighbors=3)

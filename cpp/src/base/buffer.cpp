@@ -22,7 +22,11 @@ void Release::operator()(void* memory) const {
 
 std::unique_ptr<void, Release> allocate(std::size_t bytes) {
   // Smaller blocks come from the heap, where the next fit finds them already mapped.
-  if (bytes < 12 * huge_page) return {::operator new(bytes, cache_line), Release{}};
+  if (bytes < 12 * huge_page) {
+    void* const block = ::operator new(bytes, cache_line);
+    if (bytes >= 2 * huge_page) prefer_huge_pages(block, bytes);
+    return {block, Release{}};
+  }
 
   const std::size_t mapped = bytes + 2 * huge_page;
   void* const mapping = map_pages(mapped);

@@ -27,7 +27,7 @@ std::string environment_variable(const char* name);
 void* map_pages(std::size_t bytes);
 void unmap_pages(void* start, std::size_t bytes);
 
-// Asks for huge pages within memory that has not been touched yet. It is only a hint.
+// Asks for huge pages within this memory, as they take far fewer faults. It is only a hint.
 void prefer_huge_pages(void* start, std::size_t bytes);
 
 }  // namespace tcakit

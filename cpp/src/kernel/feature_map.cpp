@@ -201,7 +201,7 @@ void FeatureMap::for_tiles(const Context& context, const Rows& rows, const Packe
     for (Index k = 0; k < landmarks.panels(); ++k) {
       kernel_tile<T>(context, kernel_, {panel, 0, landmarks, k}, memory.data());
       StridedMap<T> tile(memory.data(), size, landmarks.height(k), Eigen::OuterStride<>(tile_size));
-      for (Index i = 0; i < size; ++i) tile.row(i) -= shift.segment(k * tile_size, tile.cols());
+      context.loops<T>().subtract_row(memory.data(), size, tile.cols(), &shift(k * tile_size));
       visit(first, k * tile_size, tile);
     }
   }

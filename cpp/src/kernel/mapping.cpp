@@ -39,9 +39,7 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
     if (mapping.shift.size() > 0) {
       const Eigen::Matrix<T, 1, Eigen::Dynamic> shift =
           mapping.shift.segment(j * tile_size, anchors->height(j)).template cast<T>();
-      for (Index i = 0; i < rows.count(); ++i) {
-        tile_map(tile.data() + i * tile_size, 1, shift.size()) -= shift;
-      }
+      context.loops<T>().subtract_row(tile.data(), rows.count(), shift.size(), shift.data());
     }
     // No copy is made for doubles.
     const Eigen::Ref<const Block> weights =

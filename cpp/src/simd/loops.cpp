@@ -34,14 +34,25 @@ void add_scaled(double scale, const float* from, Index count, double* to) {
 }
 
 template <class T>
+void subtract_row(T* tile, Index rows, Index cols, const T* __restrict shift) {
+  for (Index i = 0; i < rows; ++i, tile += tile_size) {
+    for (Index j = 0; j < cols; ++j) tile[j] -= shift[j];
+  }
+}
+
+template <class T>
 constexpr TileLoops<T> tile_loops() noexcept {
 #ifdef __AVX512F__
   const auto with_tile = tile_product<T>;
 #else
   const auto with_tile = product<T>;
 #endif
-  return {product<T>, with_tile, multiply<Pairing::squared_difference, true, T>,
-          multiply<Pairing::absolute_difference, true, T>, decay<T>};
+  return {product<T>,
+          with_tile,
+          multiply<Pairing::squared_difference, true, T>,
+          multiply<Pairing::absolute_difference, true, T>,
+          decay<T>,
+          subtract_row<T>};
 }
 
 }  // namespace

@@ -57,6 +57,8 @@ struct TileLoops {
   void (*absolute_difference)(const Product<T>&);
   // valuesᵢⱼ ← exp(−gamma · dᵢⱼ), or exp(−gamma · √dᵢⱼ).
   void (*decay)(const DistanceTile<T>&, T gamma, bool root);
+  // tileᵢⱼ ← tileᵢⱼ − shiftⱼ
+  void (*subtract_row)(T* tile, Index rows, Index cols, const T* shift);
 };
 
 // Turns rows `row` and `row + 1` in their plane.
