@@ -1,8 +1,4 @@
-"""TransferClassifier on Parquet files that no worker of a local cluster has room for.
-
-python -m bench.cluster            the fit on a cluster
-python -m bench.cluster --growth   how the time of a fit in memory grows with the rows
-"""
+"""TransferClassifier on Parquet files that no worker has room for: python -m bench.cluster"""
 
 import argparse
 import os
@@ -20,14 +16,13 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from bench.case import resident_bytes
-from tcakit import DomainScaler, TransferClassifier, TransferRegressor
+from tcakit import TransferClassifier
 
 CLASSES = np.array(["alder", "beech", "cedar", "fir", "larch", "yew"])
 SOURCE_SHARES = [0.3, 0.25, 0.2, 0.15, 0.09, 0.01]
 TARGET_SHARES = [0.2, 0.3, 0.15, 0.2, 0.14, 0.01]
 BLOBS_PER_CLASS = 3
 ROWS_PER_FILE = 125_000
-GROWTH_ROWS, GROWTH_FEATURES = (100_000, 1_000_000), 64
 
 
 def make_rows(rows: int, features: int, is_target: bool, seed: int) -> pd.DataFrame:
@@ -40,7 +35,6 @@ def make_rows(rows: int, features: int, is_target: bool, seed: int) -> pd.DataFr
     table = pd.DataFrame(gains * X + offsets if is_target else X).add_prefix("x")
     table["site"], table["truth"] = "field" if is_target else "lab", CLASSES[y]
     table["label"] = table["truth"].mask(np.full(rows, is_target))
-    table["value"] = np.sin(X[:, 0]) + X[:, 1]
     return table
 
 
@@ -110,36 +104,14 @@ def run_cluster(options: argparse.Namespace) -> None:
             fit_on_cluster(client, Path(folder), options.landmarks)
 
 
-def run_growth() -> None:
-    """The processor's time on one thread, which other work on the machine hardly changes."""
-    cases = [
-        (TransferClassifier(n_jobs=1), "label"),
-        (TransferRegressor(n_jobs=1), "value"),
-        (DomainScaler(), "label"),
-    ]
-    seconds = np.zeros((len(cases), len(GROWTH_ROWS)))
-    for column, rows in enumerate(GROWTH_ROWS):
-        table = pd.concat([make_rows(rows // 2, GROWTH_FEATURES, k == 1, k) for k in (0, 1)])
-        X = np.ascontiguousarray(columns_of(table))
-        domains = np.where(table["site"] == "field", -1, 1)
-        for row, (model, y) in enumerate(cases):
-            start = time.process_time()
-            getattr(model, "fit_transform", model.fit)(X, table[y], domains)
-            seconds[row, column] = time.process_time() - start
-    for (model, _), (small, large) in zip(cases, seconds, strict=True):
-        print(f"{type(model).__name__}: {small:.2f} s, {large:.2f} s, {large / small:.1f} times")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--growth", action="store_true")
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--features", type=int, default=32)
     parser.add_argument("--landmarks", type=int, default=256)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--memory", default="1GB", help="each worker's limit")
-    options = parser.parse_args()
-    run_growth() if options.growth else run_cluster(options)
+    run_cluster(parser.parse_args())
 
 
 if __name__ == "__main__":

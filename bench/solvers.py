@@ -89,7 +89,8 @@ def predictor(kind: str, p: Problem) -> Call:
 
 
 def drift_test(p: Problem) -> Call:
-    return timed_only(partial(tcakit.mmd_test, *np.array_split(p.X, 2), n_landmarks=LANDMARKS))
+    X, Y = np.array_split(p.X, 2)
+    return timed_only(partial(tcakit.mmd_test, X, Y, n_landmarks=LANDMARKS))
 
 
 def tiled_pass(p: Problem) -> Call:

@@ -11,32 +11,41 @@ using namespace tcakit;
 using namespace testing;
 
 template <class T>
+void check_product(void (*loop)(const simd::Product<T>&), Index rows, Index cols, Index depth,
+                   bool a_transposed, bool b_transposed) {
+  // Small integers, so that every sum is exact.
+  const auto filled = [](Index size) {
+    std::vector<T> values(size + 1);
+    for (Index e = 0; e < size; ++e) values[e] = static_cast<T>(e * e % 11 - 5);
+    return values;
+  };
+  const std::vector<T> a = filled(rows * depth + rows);
+  const std::vector<T> b = filled(depth * cols + cols);
+  std::vector<T> c(rows * cols, 1);
+  const auto left =
+      a_transposed ? simd::Strided<T>{a.data(), 1, rows} : simd::Strided<T>{a.data(), depth, 1};
+  const auto right =
+      b_transposed ? simd::Strided<T>{b.data(), 1, depth} : simd::Strided<T>{b.data(), cols, 1};
+  loop({rows, cols, depth, left, right, c.data(), cols, -2, true, nullptr, 0});
+  for (Index e = 0; e < rows * cols; ++e) {
+    T sum = 1;
+    for (Index k = 0; k < depth; ++k) {
+      sum -= 2 * a[e / cols * left.row_stride + k * left.col_stride] *
+             b[k * right.row_stride + e % cols * right.col_stride];
+    }
+    EXPECT(c[e] == sum);
+  }
+}
+
+template <class T>
 void check_products(const simd::TileLoops<T>& loops) {
   for (Index trial = 0; trial < 140; ++trial) {
-    const Index rows = 1 + trial % 19;
-    const Index cols = 1 + trial % 70;
-    const Index depth = trial * 37 % 140;
-    // Small integers, so that every sum is exact.
-    const auto filled = [](Index size) {
-      std::vector<T> values(size + 1);
-      for (Index e = 0; e < size; ++e) values[e] = static_cast<T>(e * e % 11 - 5);
-      return values;
-    };
-    const std::vector<T> a = filled(rows * depth + rows);
-    const std::vector<T> b = filled(depth * cols + cols);
-    std::vector<T> c(rows * cols, 1);
-    const auto left =
-        trial % 2 == 0 ? simd::Strided<T>{a.data(), 1, rows} : simd::Strided<T>{a.data(), depth, 1};
-    const auto right =
-        trial % 3 == 0 ? simd::Strided<T>{b.data(), 1, depth} : simd::Strided<T>{b.data(), cols, 1};
-    loops.product({rows, cols, depth, left, right, c.data(), cols, -2, true, nullptr, 0});
-    for (Index e = 0; e < rows * cols; ++e) {
-      T sum = 1;
-      for (Index k = 0; k < depth; ++k) {
-        sum -= 2 * a[e / cols * left.row_stride + k * left.col_stride] *
-               b[k * right.row_stride + e % cols * right.col_stride];
-      }
-      EXPECT(c[e] == sum);
+    check_product(loops.product, 1 + trial % 19, 1 + trial % 70, trial * 37 % 140, trial % 2 == 0,
+                  trial % 3 == 0);
+  }
+  for (const Index cols : {8, 16, 24}) {
+    for (const bool transposed : {false, true}) {
+      check_product(loops.tile_product, simd::tile_size, cols, simd::tile_size, transposed, false);
     }
   }
 }
