@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "base/context.h"
@@ -31,9 +31,10 @@ void with_crew(const Context& context, const std::function<void()>& body);
 // The same for a body that gives a result.
 template <class Body>
 auto result_with_crew(const Context& context, const Body& body) {
-  std::optional<decltype(body())> result;
-  with_crew(context, [&] { result.emplace(body()); });
-  return std::move(result).value();
+  using Result = decltype(body());
+  std::unique_ptr<Result> result;
+  with_crew(context, [&] { result = std::make_unique<Result>(body()); });
+  return Result(std::move(*result));
 }
 
 // Runs body(first, size, worker) over `count` items in blocks of `block`.
