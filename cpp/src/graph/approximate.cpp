@@ -41,7 +41,7 @@ double mean_rest_cosine(const Mat& queries, const Mat& references, const Neighbo
 }  // namespace
 
 ApproximateSearch::ApproximateSearch(const Context& context, const Rows& references, Index k,
-                                     bool sketched, const Trial& trial, std::uint64_t seed)
+                                     bool sketched, const RecallTrial& trial, std::uint64_t seed)
     : references_(references),
       k_(k),
       sketch_(sketched ? std::make_optional<Sketch>(context, references, seed) : std::nullopt),

@@ -22,7 +22,7 @@ class ApproximateSearch {
  public:
   // Unless `sketched`, the cells hold the references' own columns.
   ApproximateSearch(const Context& context, const Rows& references, Index k, bool sketched,
-                    const Trial& trial, std::uint64_t seed);
+                    const RecallTrial& trial, std::uint64_t seed);
 
   Neighbors search(const Context& context, const Rows& queries, Effort effort) const;
   // With the references as the queries.

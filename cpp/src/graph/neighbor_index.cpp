@@ -28,7 +28,7 @@ Index trial_size(Index k) {
   return std::clamp(neighbors / k, least, most);
 }
 
-bool approximates(const Rows& references, Index k, Search search) {
+bool approximates(const Rows& references, Index k, SearchOptions search) {
   const Index few = mostly_zero(references) ? few_sparse_references : few_references;
   return search.approximate && references.count() < Shortlists::none &&
          references.count() > std::max(few, references_per_neighbor * k);
@@ -43,7 +43,7 @@ std::vector<bool> sketch_choices(const Rows& references) {
 
 // Null if the exact search is the better one after all.
 std::unique_ptr<TunedSearch> tuned_search(const Context& context, const Rows& references, Index k,
-                                          const Trial& trial, std::uint64_t seed) {
+                                          const RecallTrial& trial, std::uint64_t seed) {
   auto tuned = std::make_unique<TunedSearch>();
   for (const bool sketched : sketch_choices(references)) {
     tuned->search.reset();
@@ -60,7 +60,7 @@ double approximate_bytes(const Rows& references, Index k, int threads) {
   double most = references.count() <= affordable_references ? neighbor_bytes(references) : 0;
   for (const bool sketched : sketch_choices(references)) {
     const double per_thread =
-        Trial::bytes(references, trial_size(k), k + 1) +
+        RecallTrial::bytes(references, trial_size(k), k + 1) +
         ApproximateSearch::bytes_per_thread(references, sketched, most_effort(k + 1, sketched));
     most = std::max(most, ApproximateSearch::bytes(references, sketched) + threads * per_thread);
   }
@@ -110,7 +110,7 @@ Neighbors lists_of(const Neighbors& neighbors, const std::vector<Index>& rows) {
 std::optional<Neighbors> approximate_within(const Context& context, const Rows& rows, Index k,
                                             std::uint64_t seed) {
   const std::vector<Index> tried = trial_rows(rows.count(), k, seed);
-  const Trial trial(context, rows.select(tried), rows, k + 1, tried, {});
+  const RecallTrial trial(context, rows.select(tried), rows, k + 1, tried, {});
   const auto tuned = tuned_search(context, rows, k + 1, trial, seed);
   if (!tuned) return std::nullopt;
   Neighbors neighbors = tuned->search->search_own(context, tuned->tuning.effort);
@@ -124,7 +124,7 @@ std::optional<Neighbors> approximate_within(const Context& context, const Rows& 
 
 }  // namespace
 
-Search search_for(const Options& options) {
+SearchOptions search_for(const Options& options) {
   return {options.neighbor_search == NeighborSearch::approximate ||
               (options.neighbor_search == NeighborSearch::automatic && options.n_landmarks),
           options.seed};
@@ -135,12 +135,12 @@ std::vector<Index> trial_rows(Index n_queries, Index k, std::uint64_t seed) {
 }
 
 NeighborIndex::NeighborIndex(const Context& context, const Rows& references, const Rows& trial,
-                             Index k, Search search, Span<std::int32_t> classes)
+                             Index k, SearchOptions search, Span<std::int32_t> classes)
     : references_(references), k_(k) {
   // A short trial holds all the queries, and would itself be their exact search.
   if (!approximates(references, k, search) || trial.count() < trial_size(k)) return;
-  tuned_ = tuned_search(context, references, k, Trial(context, trial, references, k, {}, classes),
-                        search.seed);
+  tuned_ = tuned_search(context, references, k,
+                        RecallTrial(context, trial, references, k, {}, classes), search.seed);
 }
 
 Neighbors NeighborIndex::search(const Context& context, const Rows& queries) const {
@@ -165,7 +165,7 @@ double NeighborIndex::bytes(Index references, Index cols, Index k, int threads) 
   return search_bytes(shape, k, {true}, threads);
 }
 
-Neighbors search_within(const Context& context, const Rows& rows, Index k, Search search) {
+Neighbors search_within(const Context& context, const Rows& rows, Index k, SearchOptions search) {
   if (approximates(rows, k, search)) {
     std::optional<Neighbors> found = approximate_within(context, rows, k, search.seed);
     if (found) return std::move(*found);
@@ -179,11 +179,11 @@ Neighbors search_within(const Context& context, const Rows& rows, Index k, Searc
   return neighbors_within(context, rows, k);
 }
 
-bool surely_approximates(const Rows& rows, Index k, Search search) {
+bool surely_approximates(const Rows& rows, Index k, SearchOptions search) {
   return approximates(rows, k, search) && rows.count() > affordable_references;
 }
 
-double search_bytes(const Rows& rows, Index k, Search search, int threads) {
+double search_bytes(const Rows& rows, Index k, SearchOptions search, int threads) {
   return approximates(rows, k, search) ? approximate_bytes(rows, k, threads) : neighbor_bytes(rows);
 }
 

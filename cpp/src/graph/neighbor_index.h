@@ -11,12 +11,12 @@
 
 namespace tcakit {
 
-struct Search {
+struct SearchOptions {
   bool approximate = false;  // small input is searched exactly even so
   std::uint64_t seed = 0;
 };
 
-Search search_for(const Options& options);
+SearchOptions search_for(const Options& options);
 
 // The positions, in increasing order, of the queries on which an index tries its effort.
 std::vector<Index> trial_rows(Index n_queries, Index k, std::uint64_t seed);
@@ -29,7 +29,7 @@ class NeighborIndex {
   // `trial` holds the queries at trial_rows. The references' memory must outlive the index. Their
   // `classes` say that only a neighbour's class matters, which may take less effort.
   NeighborIndex(const Context& context, const Rows& references, const Rows& trial, Index k,
-                Search search, Span<std::int32_t> classes = {});
+                SearchOptions search, Span<std::int32_t> classes = {});
 
   // Each query's k nearest references. A row's answer depends on neither the other queries nor the
   // threads, and threads may share an index.
@@ -51,12 +51,12 @@ class NeighborIndex {
 
 // Each row's k nearest among the other rows, with the recall if that was approximate. Warns if the
 // search will be long, or has missed too much.
-Neighbors search_within(const Context& context, const Rows& rows, Index k, Search search);
+Neighbors search_within(const Context& context, const Rows& rows, Index k, SearchOptions search);
 
 // Whether that search will be approximate however badly it does.
-bool surely_approximates(const Rows& rows, Index k, Search search);
+bool surely_approximates(const Rows& rows, Index k, SearchOptions search);
 
 // The memory of that search beside its lists of neighbours.
-double search_bytes(const Rows& rows, Index k, Search search, int threads);
+double search_bytes(const Rows& rows, Index k, SearchOptions search, int threads);
 
 }  // namespace tcakit

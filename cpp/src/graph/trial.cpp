@@ -44,8 +44,8 @@ Neighbors true_neighbors(const Context& context, const Rows& queries, const Rows
 
 }  // namespace
 
-Trial::Trial(const Context& context, const Rows& queries, const Rows& references, Index k,
-             std::vector<Index> selves, Span<std::int32_t> classes)
+RecallTrial::RecallTrial(const Context& context, const Rows& queries, const Rows& references,
+                         Index k, std::vector<Index> selves, Span<std::int32_t> classes)
     : queries_(queries),
       selves_(std::move(selves)),
       classes_(classes),
@@ -53,7 +53,7 @@ Trial::Trial(const Context& context, const Rows& queries, const Rows& references
   if (!selves_.empty()) drop_selves(truth_, selves_);
 }
 
-Score Trial::score(Neighbors found) const {
+Score RecallTrial::score(Neighbors found) const {
   if (found.k > truth_.k) drop_selves(found, selves_);
   const Index k = truth_.k;
   Index hits = 0;
@@ -69,7 +69,7 @@ Score Trial::score(Neighbors found) const {
 }
 
 // The packed rows of a panel and of the queries, and five numbers for each of their neighbours.
-double Trial::bytes(const Rows& references, Index queries, Index k) {
+double RecallTrial::bytes(const Rows& references, Index queries, Index k) {
   return neighbor_bytes(references) * real(simd::tile_size + queries) / real(references.count()) +
          5 * 8 * real(queries * k);
 }

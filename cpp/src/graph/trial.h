@@ -16,12 +16,12 @@ struct Score {
   double agreement = 0;
 };
 
-class Trial {
+class RecallTrial {
  public:
   // If the queries are among the references, `selves` says which they are. They then count among
   // the k, but not in the score. The classes must outlive the trial.
-  Trial(const Context& context, const Rows& queries, const Rows& references, Index k,
-        std::vector<Index> selves, Span<std::int32_t> classes);
+  RecallTrial(const Context& context, const Rows& queries, const Rows& references, Index k,
+              std::vector<Index> selves, Span<std::int32_t> classes);
 
   const Rows& queries() const { return queries_; }
   const std::vector<Index>& selves() const { return selves_; }

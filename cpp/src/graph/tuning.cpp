@@ -36,7 +36,7 @@ Effort most_effort(Index k, bool sketched) {
 }
 
 // Each step raises the probes or the shortlist, whichever gains more recall for its cost.
-Tuning tune(const Context& context, const ApproximateSearch& search, const Trial& trial) {
+Tuning tune(const Context& context, const ApproximateSearch& search, const RecallTrial& trial) {
   const auto tried = [&](Effort effort) {
     return Tuning{effort, trial.score(search.search(context, trial.queries(), effort))};
   };

@@ -18,6 +18,6 @@ struct Tuning {
 // The effort has a limit that does not depend on the number of rows, so the time stays linear.
 Effort most_effort(Index k, bool sketched);
 
-Tuning tune(const Context& context, const ApproximateSearch& search, const Trial& trial);
+Tuning tune(const Context& context, const ApproximateSearch& search, const RecallTrial& trial);
 
 }  // namespace tcakit

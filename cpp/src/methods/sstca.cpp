@@ -73,7 +73,7 @@ class Sstca : public ShiftFormulation {
     if (real(k) >= copies) check_neighbor_count(k, rows.count());
     demand_ = demand_ + Roughness::demand(rows.count() * (2 * std::min(k, rows.count()) + 1));
     const Index found = std::min(k, rows.count() - 1);
-    const Search how = search_for(setting_.options);
+    const SearchOptions how = search_for(setting_.options);
     demand_.bytes += search_bytes(rows, found, how, setting_.context.threads());
     approximate_ = surely_approximates(rows, found, how);
   }
@@ -83,7 +83,7 @@ class Sstca : public ShiftFormulation {
     TrainingSet& set = setting_.set;
     const Index k = setting_.options.n_neighbors;
     const std::optional<double> sigma = setting_.options.sigma;
-    const Search how = search_for(setting_.options);
+    const SearchOptions how = search_for(setting_.options);
     std::vector<double> parameters{real(k), sigma.value_or(0)};
     if (how.approximate) {
       // In two halves, as a double cannot hold every seed.
