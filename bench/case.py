@@ -101,7 +101,8 @@ def measure(case: Case, problem: Problem, repeats: int, embedding_file: Path) ->
     if Z is not None:
         np.save(embedding_file, Z[:: -(-len(Z) // COMPARED_ROWS)])
         model = facts.pop("model", None)
-        if case.solver in ("tca", "tiled") and (case.data, case.dtype) == ("clusters", "float64"):
+        exact = case.solver in ("tca", "tiled") and "n_landmarks" not in case.params
+        if exact and (case.data, case.dtype) == ("clusters", "float64"):
             facts["sampled_residual"] = sampled_residual(model, problem, Z)
     return {
         "shape": problem.X.shape,
