@@ -161,6 +161,35 @@ def test_jda_on_distinct_classes_equals_the_fit_with_the_exact_search():
     assert model.report_.neighbor_recall is not None
 
 
+def fits_with_light_doubtful_rows(target_classes):
+    """JDA by each search, where target rows of little weight lie between classes 0 and 2."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=2 * ROWS)
+    y[ROWS:] %= target_classes
+    X = rng.normal(size=(2 * ROWS, 6)) + 12 * np.eye(3, 6)[y]
+    X[ROWS:] += 0.5
+    X[-600:] = rng.normal(size=(600, 6)) + np.array([6, 0, 6, 0, 0, 0])
+    weights = np.repeat([1, 1e-4], [len(X) - 600, 600])
+    y[ROWS:] = -1
+    return [
+        JDA(2, mu=30, n_landmarks=60, neighbor_search=search).fit(
+            X, y, np.repeat([1, -1], ROWS), sample_weight=weights
+        )
+        for search in ("approximate", "exact")
+    ]
+
+
+def test_jda_with_the_approximate_search_stops_when_its_classes_barely_change():
+    model, exact = fits_with_light_doubtful_rows(target_classes=3)
+    assert model.report_.solves == 2 < exact.report_.solves
+    assert model.eigenvalues_ == pytest.approx(exact.eigenvalues_, rel=1e-3)
+
+
+def test_jda_goes_on_while_a_rare_class_changes():
+    model, exact = fits_with_light_doubtful_rows(target_classes=2)
+    assert model.report_.solves == exact.report_.solves > 2
+
+
 @pytest.mark.parametrize("method", METHODS, ids=["SSTCA", "JDA"])
 def test_the_recall_and_the_choice_are_kept_in_the_file(method, tmp_path):
     model = clone(method).fit(*task())

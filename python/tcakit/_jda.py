@@ -32,7 +32,8 @@ class JDA(Adapter):
         What makes the pseudo-labels from the embedding. None takes the class of the nearest
         labelled row, after scaling each row to length 1.
     max_iter : int, default=10
-        The most solves. It stops sooner once the pseudo-labels repeat.
+        The most solves. It stops sooner once the pseudo-labels repeat or, with an approximate
+        search, nearly do.
     balance : float, optional
         The weight of the class terms against the domain term, from 0 to 1, as in Balanced
         Distribution Adaptation. None weighs both alike.

@@ -106,7 +106,8 @@ struct Options {
   // SSTCA: the width of the edge weights. Unset: the root mean square edge length.
   std::optional<double> sigma;
 
-  // JDA: the most solves. It stops sooner once the pseudo-labels repeat.
+  // JDA: the most solves. It stops sooner once the pseudo-labels repeat, or with an approximate
+  // search, nearly do.
   Index max_iter = 10;
   // JDA: BDA's weight on the class terms, from 0 to 1. Unset weighs both terms alike.
   std::optional<double> balance;

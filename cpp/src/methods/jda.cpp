@@ -69,8 +69,27 @@ class Jda : public ShiftFormulation {
 
   std::optional<Classes> relabel(Fitted& fitted) {
     Classes classes = pseudo_labels(fitted);
-    if (classes_ && classes == *classes_) return std::nullopt;
+    if (classes_ && (classes == *classes_ || (searches_.recall && nearly_repeat(classes)))) {
+      return std::nullopt;
+    }
     return classes;
+  }
+
+  // An approximate search keeps a few of a million labels changing, which would add rounds as the
+  // rows grow. Each class is judged by itself, so that a rare one is not overlooked.
+  bool nearly_repeat(const Classes& classes) const {
+    constexpr double negligible_share = 1e-4;
+    Vec held = Vec::Zero(known_.width);
+    Vec moved = Vec::Zero(known_.width);
+    for (Index i = 0; i < length(classes); ++i) {
+      if (known_.codes[i] >= 0) continue;
+      const double weight = weight_at(setting_.set.weights(), i);
+      held[classes[i]] += weight;
+      if (classes[i] == (*classes_)[i]) continue;
+      moved[classes[i]] += weight;
+      moved[(*classes_)[i]] += weight;
+    }
+    return (moved.array() <= negligible_share * held.array()).all();
   }
 
   Classes nearest_labels(const Mat& embedding) {
