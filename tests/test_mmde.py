@@ -23,7 +23,8 @@ def test_the_kernel_is_feasible_and_lowers_the_mmd(shift):
     """The larger shift leaves the neighbour graph in two pieces."""
     X, _, domains = shifted_clusters([22, 18], features=4)
     X[domains < 0] += shift
-    model = MMDE(2, n_neighbors=4)
+    # Then SCS takes from 11,000 to 23,000 iterations as rounding has it, and the default is 20,000.
+    model = MMDE(2, n_neighbors=4, max_iter=100_000)
     Z = model.fit_transform(X, sample_domain=domains)
     assert model.status_ == "optimal"
     assert_feasible(model.kernel_, X, 4)
