@@ -3,8 +3,8 @@
 namespace tcakit {
 namespace {
 
-// The target leaves room for the trial's own error, so that the true recall stays over 0.95.
-constexpr double target_recall = 0.975, poor_recall = 0.9;
+// Missed neighbours cost accuracy: at a recall of 0.98, SSTCA can lose a point on Fashion-MNIST.
+constexpr double target_recall = 0.99, poor_recall = 0.9;
 // Where only a neighbour's class matters, the search may stop short of that recall once it has this
 // many probes and nearly always gets the class right.
 constexpr Index probes_for_classes = 16;
