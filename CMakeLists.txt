@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.18...4.0)
-project(tcakit VERSION 0.1.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES NONE)
+project(tcakit VERSION 0.2.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES NONE)
 include(cpp/cmake/Compiler.cmake)
 
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)
+# On macOS a second copy of LLVM's OpenMP, beside scikit-learn's, ends the process or hangs a fork.
+option(TCAKIT_OWN_THREADS "Start POSIX threads for each call, in place of OpenMP" ${APPLE})
 option(TCAKIT_TESTS "Build the C++ tests" OFF)
 option(TCAKIT_FUZZ "Build the fuzz target for the model reader (needs Clang)" OFF)
 option(TCAKIT_BENCH "Build the C++ benchmarks" OFF)
@@ -23,9 +25,9 @@ else()
 endif()
 
 if(TCAKIT_BENCH)
-  add_executable(plumbing bench/plumbing.cpp)
+  add_executable(plumbing bench/speed/plumbing.cpp)
   target_link_libraries(plumbing PRIVATE tcakit::tcakit tcakit_internal)
-  add_executable(latency bench/latency.cpp)
+  add_executable(latency bench/speed/latency.cpp)
   target_link_libraries(latency PRIVATE tcakit::tcakit)
 endif()
 

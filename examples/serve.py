@@ -1,9 +1,8 @@
 """Fit in Python and predict in C++: python -m examples.serve NPZ PROGRAM FIGURE.png
 
-NPZ is gas_drift/batches.npz; see docs/data.md. PROGRAM is predict_csv, built from cpp/examples.
+NPZ is gas_drift/batches.npz; see docs/accuracy.md. PROGRAM is predict_rows, from cpp/examples.
 """
 
-import io
 import subprocess
 import sys
 from pathlib import Path
@@ -20,14 +19,20 @@ from sklearn.preprocessing import StandardScaler
 
 import tcakit
 
+# A command line holds this many rows on every system.
+ROWS_PER_CALL = 8
+
 
 def served(model: tcakit.TransferClassifier, program: str, rows: pd.DataFrame) -> pd.DataFrame:
     """The program's answers: a class and the probabilities for each row."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "gas.tcakit"
         model.save(path)
-        answers = subprocess.check_output([program, path], input=rows.to_csv(), text=True)
-    return pd.read_csv(io.StringIO(answers))
+        lines = []
+        for first in range(0, len(rows), ROWS_PER_CALL):
+            values = map(repr, rows[first : first + ROWS_PER_CALL].to_numpy().ravel().tolist())
+            lines += subprocess.check_output([program, path, *values], text=True).splitlines()
+    return pd.DataFrame(np.loadtxt(lines)).astype({0: int})
 
 
 def main(path: str, program: str, figure_path: str) -> dict[str, float]:
@@ -45,7 +50,7 @@ def main(path: str, program: str, figure_path: str) -> dict[str, float]:
     plain = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     predictions = {
         "logistic, no adaptation": plain.fit(source, file["y1"]).predict(new),
-        "TransferClassifier in C++": answers["class"],
+        "TransferClassifier in C++": answers[0],
     }
     scores = {name: 100 * np.mean(found == truth) for name, found in predictions.items()}
     figure = Figure(figsize=(8, 4), layout="constrained")

@@ -1,3 +1,10 @@
+import os
+
+# The test processes share the cores, so no idle thread may spin. Libraries read this as they load.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
 import numpy as np
 import pytest
 from reference import shifted_clusters

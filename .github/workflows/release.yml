@@ -49,22 +49,8 @@ jobs:
           printf '%s\\ucrt64\\bin\n' "$MSYS2" >>"$GITHUB_PATH"
           echo CXX=g++ >>"$GITHUB_ENV"
 
-      # Apple's Clang comes without OpenMP. Homebrew's would tie the wheel to the runner's macOS.
       - if: runner.os == 'macOS'
-        uses: mamba-org/setup-micromamba@v2
-        with:
-          micromamba-root-path: ${{ runner.temp }}/mamba
-          environment-name: openmp
-          create-args: --channel conda-forge llvm-openmp
-          init-shell: none
-      - if: runner.os == 'macOS'
-        name: Let CMake find OpenMP, and delocate copy it into the wheel
-        run: |
-          {
-            echo "OpenMP_ROOT=$RUNNER_TEMP/mamba/envs/openmp"
-            echo "CMAKE_ARGS=-DCMAKE_INSTALL_RPATH=$RUNNER_TEMP/mamba/envs/openmp/lib"
-            echo MACOSX_DEPLOYMENT_TARGET=12.0
-          } >>"$GITHUB_ENV"
+        run: echo MACOSX_DEPLOYMENT_TARGET=12.0 >>"$GITHUB_ENV"
 
       - run: pip install 'cibuildwheel==4.*' && cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v5

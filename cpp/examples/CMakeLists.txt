@@ -5,7 +5,7 @@ if(NOT TARGET tcakit::tcakit)
   find_package(tcakit REQUIRED)
 endif()
 
-foreach(example fit_and_save embed_rows fit_classifier predict_rows predict_csv)
+foreach(example fit_and_save embed_rows fit_classifier predict_rows serve_records)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE tcakit::tcakit)
 endforeach()

@@ -28,7 +28,7 @@ int main(int count, char** arguments) try {
   const tcakit::Model model = tcakit::fit_classifier(data);
   model.save(arguments[1]);
   std::cout << "estimated share of worn valves: " << model.class_shares()(0, 1) << '\n';
-  return 0;
+  return std::cout.flush() ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -32,7 +32,7 @@ int main(int count, char** arguments) try {
       std::cout << std::setprecision(17) << numbers(i, j) << (j + 1 < numbers.cols ? ' ' : '\n');
     }
   }
-  return 0;
+  return std::cout.flush() ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,7 +1,7 @@
 """scikit-build-core's build backend, with the pinned Eigen handed to CMake and to the sdist."""
 
 import shutil
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403 (the hooks that need no change)
 
 CARRIED = Path("cpp/third_party/eigen")
+# pip unpacks Eigen in a new place for each build, which would have everything compiled again.
+KEPT = Path(f"build/eigen-{version('cmeel-eigen')}")
 Settings = dict[str, Any] | None
 
 
@@ -19,7 +21,11 @@ def _pinned_eigen() -> Path:
 def _with_eigen(settings: Settings) -> Settings:
     if CARRIED.exists():
         return settings
-    return {"cmake.define.TCAKIT_EIGEN_DIR": str(_pinned_eigen()), **(settings or {})}
+    if not KEPT.exists():
+        unfinished = KEPT.with_name("eigen-unfinished")
+        shutil.copytree(_pinned_eigen(), unfinished, dirs_exist_ok=True)
+        unfinished.rename(KEPT)
+    return {"cmake.define.TCAKIT_EIGEN_DIR": str(KEPT.resolve()), **(settings or {})}
 
 
 def build_wheel(  # type: ignore[no-redef]

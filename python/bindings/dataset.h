@@ -49,7 +49,6 @@ inline KernelFunction make_kernel_function(const py::object& function) {
 }
 
 inline PseudoLabeler make_labeler(const py::object& labeler) {
-  if (labeler.is_none()) return {};
   return [held = std::make_shared<py::object>(labeler)](const MatrixView& embedding, Codes known) {
     return in_python([&] {
       return call_python(*held, block_of(embedding), copy_of(known.data, {known.size}))
@@ -58,25 +57,40 @@ inline PseudoLabeler make_labeler(const py::object& labeler) {
   };
 }
 
-// From a tcakit._dataset.Dataset, which keeps the arrays alive.
-inline Dataset dataset_of(py::handle inputs) {
+// Sets a field from the dict's entry of that name, if there is one.
+template <class Field>
+void read(const py::dict& inputs, const char* name, Field& field) {
+  if (inputs.contains(name)) field = inputs[name].cast<Field>();
+}
+
+// What a Dataset and a Chunk both hold of their rows. The dict keeps the arrays alive.
+template <class Rows>
+void read_rows(const py::dict& inputs, Rows& rows) {
+  read(inputs, "X", rows.X);
+  read(inputs, "domains", rows.domains);
+  read(inputs, "classes", rows.classes);
+  read(inputs, "targets", rows.targets);
+  read(inputs, "weights", rows.weights);
+  read(inputs, "covariates", rows.covariates);
+}
+
+// What a Dataset and a ChunkedDataset both hold of the whole.
+template <class Data>
+void read_description(const py::dict& inputs, Data& data) {
+  read(inputs, "feature_names", data.feature_names);
+  read(inputs, "class_names", data.class_names);
+  read(inputs, "domain_names", data.domain_names);
+  read(inputs, "target_domains", data.target_domains);
+  read(inputs, "landmarks", data.landmarks);
+}
+
+inline Dataset dataset_of(const py::dict& inputs) {
   Dataset data;
-  const auto read = [&](const char* name, auto& field) {
-    field = inputs.attr(name).cast<std::decay_t<decltype(field)>>();
-  };
-  read("X", data.X);
-  read("domains", data.domains);
-  read("class_codes", data.classes);
-  read("targets", data.targets);
-  read("labeled", data.labeled);
-  read("graph", data.graph);
-  read("feature_names", data.feature_names);
-  read("weights", data.weights);
-  read("covariates", data.covariates);
-  read("landmarks", data.landmarks);
-  read("class_names", data.class_names);
-  read("domain_names", data.domain_names);
-  data.pseudo_labeler = make_labeler(inputs.attr("labeler"));
+  read_rows(inputs, data);
+  read_description(inputs, data);
+  read(inputs, "labeled", data.labeled);
+  read(inputs, "graph", data.graph);
+  if (inputs.contains("labeller")) data.pseudo_labeler = make_labeler(inputs["labeller"]);
   return data;
 }
 

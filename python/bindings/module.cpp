@@ -47,6 +47,8 @@ void bind_model(py::module_& m) {
       .def_property_readonly("options", &Model::options, py::return_value_policy::copy)
       .def_property_readonly("kernel", &Model::kernel, py::return_value_policy::copy)
       .def_property_readonly("feature_names", &Model::feature_names)
+      .def_property_readonly("column_labels", &Model::column_labels)
+      .def("with_column_labels", &Model::with_column_labels, Released())
       .def_property_readonly("report", [](const Model& model) { return to_dict(model.report()); })
       .def_property_readonly("class_names", &Model::class_names, py::return_value_policy::copy)
       .def_property_readonly("class_shares",
@@ -66,17 +68,16 @@ void bind_model(py::module_& m) {
 }
 
 void bind_fits(py::module_& m) {
-  m.def("fit", [](py::handle inputs, const Options& options, const Runtime& runtime, bool embed) {
-    const Dataset data = dataset_of(inputs);
-    Embedded result = released([&] {
-      return embed ? fit_transform(data, options, runtime)
-                   : Embedded{fit(data, options, runtime), {}};
-    });
-    Matrix& z = result.embedding;
-    return py::make_tuple(result.model, to_array(std::move(z.values), {z.rows, z.cols}));
-  });
+  m.def("fit", binding_of(fit, fit_chunked));
+  m.def("fit_transform",
+        [](const py::dict& inputs, const Options& options, const Runtime& runtime) {
+          const Dataset data = dataset_of(inputs);
+          Embedded result = released([&] { return fit_transform(data, options, runtime); });
+          Matrix& z = result.embedding;
+          return py::make_tuple(result.model, to_array(std::move(z.values), {z.rows, z.cols}));
+        });
   m.def("fit_path",
-        [](py::handle inputs, const std::vector<Options>& settings, const Runtime& runtime) {
+        [](const py::dict& inputs, const std::vector<Options>& settings, const Runtime& runtime) {
           const Dataset data = dataset_of(inputs);
           return released([&] { return fit_path(data, settings, runtime); });
         });
@@ -84,8 +85,13 @@ void bind_fits(py::module_& m) {
 
 void bind_functions(py::module_& m) {
   m.def("config", [] { return to_dict(config()); });
-  m.def("gamma_sample", &gamma_sample);
-  m.def("resolve_gamma", &resolve_gamma, Released());
+  m.def("choose_landmarks", [](const std::vector<Index>& sizes, Index count, std::uint64_t seed) {
+    py::list chosen;
+    for (const DomainRow& row : choose_landmarks(sizes, count, seed)) {
+      chosen.append(py::make_tuple(row.domain, row.position));
+    }
+    return chosen;
+  });
   m.def("kernel_matrix", [](const MatrixView& X, const MatrixView& Y, py::array& out,
                             const Kernel& kernel, const Runtime& runtime) {
     released([&, view = output_view(out)] { kernel_matrix(X, Y, view, kernel, runtime); });
@@ -141,7 +147,6 @@ PYBIND11_MODULE(_core, m) {
   bind_model(m);
   bind_fits(m);
   bind_predictors(m);
-  bind_chunked_fit(m);
-  bind_chunked_predictors(m);
+  bind_chunks(m);
   bind_functions(m);
 }

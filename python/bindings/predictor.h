@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "arrays.h"
-#include "dataset.h"
+#include "chunked.h"
 #include "gil.h"
 #include "tcakit/predictor.h"
 
@@ -30,14 +30,8 @@ inline void bind_predictors(py::module_& m) {
       .def_readonly("domains", &PredictorInfo::domains)
       .def_readonly("domain_names", &PredictorInfo::domain_names);
 
-  const auto binding_of = [](auto fit) {
-    return [fit](py::handle inputs, const PredictorOptions& options, const Runtime& runtime) {
-      const Dataset data = dataset_of(inputs);
-      return released([&] { return fit(data, options, runtime); });
-    };
-  };
-  m.def("fit_classifier", binding_of(&fit_classifier));
-  m.def("fit_regressor", binding_of(&fit_regressor));
+  m.def("fit_classifier", binding_of(fit_classifier, fit_chunked_classifier));
+  m.def("fit_regressor", binding_of(fit_regressor, fit_chunked_regressor));
   m.def("predictor_info", [](const Model& model) {
     return model.predictor() ? std::optional(*model.predictor()) : std::nullopt;
   });

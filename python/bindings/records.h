@@ -30,7 +30,9 @@ inline void bind_options(py::module_& m) {
   bind_enum<KernelType>(m, "KernelType", kernel_names);
   bind_enum<NeighborSearch>(m, "NeighborSearch", neighbor_search_names);
   bind_enum<Scaling>(m, "Scaling", std::array{"unit", "whiten"});
-  bind_enum<ClassNames::Kind>(m, "ClassKind", std::array{"text", "integer", "real", "boolean"});
+  bind_enum<ClassNames::Kind>(
+      m, "ClassKind",
+      std::array{"text", "integer", "real", "boolean", "date", "datetime64", "timedelta64"});
   py::class_<ClassNames>(m, "ClassNames")
       .def(py::init<std::vector<std::string>, ClassNames::Kind>())
       .def_readonly("names", &ClassNames::names)

@@ -26,27 +26,30 @@ Examples
 True
 """
 
-from tcakit._adapted import AdaptedClassifier, AdaptedRegressor
-from tcakit._classifier import TransferClassifier
-from tcakit._compare import CandidateScore, Comparison, compare
-from tcakit._config import __version__, show_config
-from tcakit._diagnose import diagnose
-from tcakit._diagnosis import Diagnosis
-from tcakit._errors import MemoryLimitError
-from tcakit._jda import JDA
+import sys
+
+from tcakit._bridge.config import __version__, show_config
+from tcakit._bridge.errors import MemoryLimitError
+from tcakit._bridge.report import Report
+from tcakit._bridge.runtime import LongFitWarning
+from tcakit._compose.adapted import AdaptedClassifier, AdaptedRegressor
+from tcakit._compose.scaler import DomainScaler
+from tcakit._embeddings.jda import JDA
+from tcakit._embeddings.mida import MIDA
+from tcakit._embeddings.mmde import MMDE
+from tcakit._embeddings.sstca import SSTCA
+from tcakit._embeddings.tca import TCA
+from tcakit._judging.compare import compare
+from tcakit._judging.comparison import CandidateScore, Comparison
+from tcakit._judging.diagnose import diagnose
+from tcakit._judging.diagnosis import Diagnosis, Measures
+from tcakit._judging.picking import rows_to_label
+from tcakit._judging.splitter import LabeledKFold
 from tcakit._load import load
-from tcakit._mida import MIDA
-from tcakit._mmde import MMDE
-from tcakit._pairwise import kernel_matrix, knn_laplacian
-from tcakit._picking import rows_to_label
-from tcakit._regressor import TransferRegressor
-from tcakit._report import Report
-from tcakit._runtime import LongFitWarning
-from tcakit._scaler import DomainScaler
-from tcakit._splitter import LabeledKFold
-from tcakit._sstca import SSTCA
-from tcakit._statistics import MmdTest, hsic, mmd, mmd_test
-from tcakit._tca import TCA
+from tcakit._predictors.classifier import TransferClassifier
+from tcakit._predictors.regressor import TransferRegressor
+from tcakit._statistics.dependence import MmdTest, hsic, mmd, mmd_test
+from tcakit._statistics.pairwise import kernel_matrix, knn_laplacian
 
 __all__ = [
     "JDA",
@@ -79,6 +82,14 @@ __all__ = [
     "rows_to_label",
     "show_config",
 ]
+
+# A pickle names a class by its module, which must not change when a file moves.
+for _kind in [Measures, *map(globals().get, __all__)]:
+    if isinstance(_kind, type):
+        _kind.__module__ = __name__
+# The pickles of release 0.1.0 name these modules, and _statistics.
+for _old in ("_classifier", "_regressor", "_report", "_diagnosis"):
+    sys.modules[f"{__name__}.{_old}"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> object:

@@ -3,19 +3,20 @@
 import os
 
 from tcakit import _core
-from tcakit._adapter import Adapter, path_bytes
-from tcakit._classifier import TransferClassifier
-from tcakit._jda import JDA
-from tcakit._mida import MIDA
-from tcakit._regressor import TransferRegressor
-from tcakit._settings import params_of
-from tcakit._sstca import SSTCA
-from tcakit._tca import TCA
+from tcakit._bridge.options import params_of
+from tcakit._embeddings.base import Embedding
+from tcakit._embeddings.jda import JDA
+from tcakit._embeddings.mida import MIDA
+from tcakit._embeddings.sstca import SSTCA
+from tcakit._embeddings.tca import TCA
+from tcakit._estimator.stored import path_bytes
+from tcakit._predictors.classifier import TransferClassifier
+from tcakit._predictors.regressor import TransferRegressor
 
-ESTIMATORS: dict[str, type[Adapter]] = {kind._method: kind for kind in (TCA, SSTCA, JDA, MIDA)}
+ESTIMATORS: dict[str, type[Embedding]] = {kind._method: kind for kind in (TCA, SSTCA, JDA, MIDA)}
 
 
-def load(path: str | os.PathLike[str]) -> Adapter | TransferClassifier | TransferRegressor:
+def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | TransferRegressor:
     """Open a model that Python or C++ saved. No code in the file is run.
 
     Parameters
@@ -58,5 +59,5 @@ def load(path: str | os.PathLike[str]) -> Adapter | TransferClassifier | Transfe
     estimator = ESTIMATORS[model.options.method.name]()
     stored = params_of(model.options, model.class_names)
     estimator.set_params(**{name: stored[name] for name in stored.keys() & estimator.get_params()})
-    estimator._adopt(model)
+    estimator._adopt(model, model.column_labels)
     return estimator

@@ -61,28 +61,8 @@ void chunks_add_up() {
   Options options = options_for(3, Method::sstca);
   options.graph_weight = 0;
   options.n_landmarks = 200;
-  const ChunkedFit chunked(problem.X, 2, 3, options);
-  const auto total = [&](const auto& part_of) {
-    std::vector<double> sum = part_of(0, 70);
-    const std::vector<double> rest = part_of(70, 130);
-    std::transform(sum.begin(), sum.end(), rest.begin(), sum.begin(), std::plus<>());
-    return sum;
-  };
-  const auto rows = [&](Index first, Index count) {
-    return MatrixView(&problem.X.values[first * 5], count, 5);
-  };
-  const Model draft = chunked.solve(total([&](Index first, Index count) {
-    std::vector<std::int32_t> domains;
-    std::vector<std::int32_t> classes;
-    for (Index i = first; i < first + count; ++i) {
-      domains.push_back(problem.domains[i] < 0 ? 0 : 1);
-      classes.push_back(problem.domains[i] < 0 ? -1 : problem.classes[i]);
-    }
-    return chunked.sums({rows(first, count), domains, classes, {}});
-  }));
-  const Model model = chunked.orient(draft, total([&](Index first, Index count) {
-                                       return chunked.skew(draft, rows(first, count));
-                                     }));
+  const Chunks chunks(problem, {70, 130});
+  const Model model = fit_chunked(chunks.dataset(), options);
   EXPECT(distance(model.transform(problem.X), fit_transform(problem.dataset(), options).embedding) <
          1e-7);
 }

@@ -20,10 +20,15 @@ void raw_columns_keep_every_component() {
   data.domains = domains;
   Options options = options_for(3);
   options.kernel.type = KernelType::linear;
-  const ChunkedFit chunked(data.X, 2, 0, options);
   const std::vector<std::int32_t> codes{1, 1, 1, 1, 0, 0, 0, 0};
-  for (const Model& model :
-       {fit(data, options), chunked.solve(chunked.sums({data.X, codes, {}, {}}))}) {
+  ChunkedDataset chunk;
+  chunk.n_features = 3;
+  chunk.domains = {-1, 1};
+  chunk.landmarks = data.X;
+  chunk.ask = [&](const Question& question) {
+    return answer(question, {data.X, codes, {}, {}}, 0);
+  };
+  for (const Model& model : {fit(data, options), fit_chunked(chunk, options)}) {
     EXPECT(model.n_components() == 3 && model.report().warnings.empty());
     for (int j = 0; j < 3; ++j) EXPECT(std::abs(model.eigenvalues()[j] / expected[j] - 1) < 1e-7);
   }

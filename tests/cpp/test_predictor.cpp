@@ -118,35 +118,17 @@ void a_fit_without_a_target_warns() {
 
 void chunks_give_the_model_of_one_process() {
   const Problem problem(300, 9);
-  std::vector<std::int32_t> domains;
-  std::vector<std::int32_t> classes;
-  for (Index i = 0; i < problem.X.rows; ++i) {
-    domains.push_back(problem.domains[i] < 0 ? 0 : 1);
-    classes.push_back(problem.domains[i] < 0 ? -1 : problem.classes[i]);
-  }
-  const auto answer_of = [&](const Question& question, Index first, Index rows) {
-    const MatrixView X(&problem.X.values[9 * first], rows, 9);
-    const Chunk chunk{
-        question.reads_X ? X : MatrixView(), {&domains[first], rows}, {&classes[first], rows}, {}};
-    return answer(question, chunk, first);
-  };
-  ChunkedDataset data;
-  data.n_features = 9;
-  data.domains = {-1, 1};
-  data.class_names.names = {"a", "b", "c"};
-  data.ask = [&](const Question& question) {
-    return join_answers(question, {answer_of(question, 0, 1), answer_of(question, 1, 199),
-                                   answer_of(question, 200, 100)});
-  };
+  const testing::Chunks chunks(problem, {1, 199, 100});
+  ChunkedDataset data = chunks.dataset();
   PredictorOptions options;
   options.n_landmarks = 20;
   EXPECT(testing::distance(fit_chunked_classifier(data, options).predict(problem.X).values,
                            fit_classifier(problem.dataset(), options).predict(problem.X).values) <
          1e-9);
 
-  data.ask = [&](const Question& question) { return answer_of(question, 0, 300).substr(0, 20); };
+  data.ask = [&](const Question& question) { return chunks.dataset().ask(question).substr(0, 20); };
   EXPECT(throws<InvalidArgument>("cut short", [&] { fit_chunked_classifier(data, options); }));
-  EXPECT(throws<InvalidArgument>("means and deviations", [&] { fit_chunked_regressor(data); }));
+  EXPECT(throws<InvalidArgument>("needs n_outputs", [&] { fit_chunked_regressor(data); }));
 }
 
 }  // namespace

@@ -83,6 +83,45 @@ struct Problem {
   }
 };
 
+// The problem's rows in chunks of these sizes. It must outlive its dataset.
+class Chunks {
+ public:
+  Chunks(const Problem& problem, std::vector<Index> sizes)
+      : X_(problem.X), sizes_(std::move(sizes)) {
+    for (Index i = 0; i < X_.rows; ++i) {
+      domains_.push_back(problem.domains[i] < 0 ? 0 : 1);
+      classes_.push_back(problem.domains[i] < 0 ? -1 : problem.classes[i]);
+    }
+  }
+
+  tcakit::ChunkedDataset dataset() const {
+    tcakit::ChunkedDataset data;
+    data.n_features = X_.cols;
+    data.domains = {-1, 1};
+    data.class_names.names = {"a", "b", "c"};
+    data.ask = [this](const tcakit::Question& question) {
+      std::vector<std::string> answers;
+      Index first = 0;
+      for (const Index rows : sizes_) {
+        const tcakit::MatrixView X(&X_.values[X_.cols * first], rows, X_.cols);
+        const tcakit::Chunk chunk{question.reads_X ? X : tcakit::MatrixView(),
+                                  {&domains_[first], rows},
+                                  {&classes_[first], rows},
+                                  {}};
+        answers.push_back(tcakit::answer(question, chunk, first));
+        first += rows;
+      }
+      return tcakit::join_answers(question, answers);
+    };
+    return data;
+  }
+
+ private:
+  tcakit::Matrix X_;
+  std::vector<Index> sizes_;
+  std::vector<std::int32_t> domains_, classes_;
+};
+
 inline tcakit::Options options_for(Index components, tcakit::Method method = tcakit::Method::tca) {
   tcakit::Options options;
   options.method = method;

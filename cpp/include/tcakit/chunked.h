@@ -1,85 +1,77 @@
 #pragma once
 
+// Fits on rows that are never in one place. A fit runs in one process and puts questions to the
+// chunks. The host carries each question there and the answers back:
+//
+//   ask(question) = join_answers(question, {answer(question, chunk, first_row) for each chunk})
+//
+// Questions and answers are bytes, which only this release of the library can read.
+
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "tcakit/model.h"
+#include "tcakit/fit.h"
 
 namespace tcakit {
-
-// A row, named by its domain and its position among that domain's rows.
-struct DomainRow {
-  Index domain;
-  Index position;
-};
-
-// The landmarks that fit() draws for domains of these sizes: at least one from each.
-TCAKIT_API std::vector<DomainRow> choose_landmarks(Span<Index> domain_sizes, Index n_landmarks,
-                                                   std::uint64_t seed);
 
 // Some of the rows, with codes that mean the same in every chunk.
 struct Chunk {
   MatrixView X;
-  Span<std::int32_t> domains;  // 0 to n_domains − 1
-  Span<std::int32_t> classes;  // 0 to n_labels − 1, or −1 for an unlabelled row
-  MatrixView targets;          // or n_labels columns, z-scored over all labelled rows, else 0
+  Span<std::int32_t> domains;  // positions in ChunkedDataset::domains
+  // Positions in ChunkedDataset::class_names, or 0 with real targets. −1 marks an unlabelled row.
+  Span<std::int32_t> classes;
+  MatrixView targets;  // as in Dataset
   Span<double> weights{};
   MatrixView covariates{};  // MIDA
+
+  // A question cannot carry code, so the host gives these wherever the fit uses them: the function
+  // of Options::kernel, and the classifier that ChunkedDataset::train made last.
+  KernelFunction kernel{};
+  std::function<std::vector<std::int32_t>(const MatrixView& embedding)> classify{};
 };
 
-// What JDA and class shares need to know of the codes.
-struct ChunkRoles {
-  Index n_targets = 0;     // the first so many domains
-  ClassNames class_names;  // kept in the model; empty, or one for each class
+struct Question {
+  std::string bytes;
+  // If not, the chunks may leave X empty.
+  bool reads_X = true;
+  // If so, a chunk whose rows all have labels may leave X empty.
+  bool unlabelled_only = false;
 };
 
-// JDA: the positions, among so many unlabelled rows, of those on which the search is tried.
-TCAKIT_API std::vector<Index> choose_trial_rows(Index n_unlabelled, std::uint64_t seed);
+// What all chunks agree on, and the way to them.
+struct ChunkedDataset {
+  Index n_features = 0;
+  // The domains' numbers in increasing order, negative for targets.
+  std::vector<std::int32_t> domains;
+  // A name for each class or, optionally, for each real target.
+  ClassNames class_names;
+  Index n_outputs = 0;  // the columns of real targets
+  Index n_covariates = 0;
+  std::function<std::string(const Question&)> ask;
 
-// JDA: how the chunks' unlabelled rows get their classes after each solve.
-struct PseudoLabeling {
-  // The references: labelled rows, all or a sample, and the trial rows with the class −1.
-  MatrixView X;
-  Span<std::int32_t> classes;
-  // Given a draft and its embedding of the references, gives Σ pseudo_sums over the chunks.
-  std::function<std::vector<double>(const Model& draft, const MatrixView& embedding)> sums;
-  // False if `sums` takes the classes from a classifier other than nearest_classes.
-  bool by_nearest = true;
+  // These are as in Dataset.
+  std::vector<std::string> feature_names;
+  ClassNames domain_names;
+  MatrixView landmarks{};
+  std::vector<std::int32_t> target_domains{};
+  // JDA: trains the host's own classifier on a sample of embedded rows, with their classes and
+  // weights. Unset: pseudo-labels come from the nearest labelled row.
+  std::function<void(const MatrixView&, Span<std::int32_t>, Span<double>)> train{};
 };
 
-// A Nyström fit of rows that are never in one place. SSTCA must have graph_weight = 0, and class
-// shares need classes rather than real targets.
-// Vectors from different chunks, or machines, are to be added element by element:
-//
-//   draft = solve(Σ sums(chunk));   model = orient(draft, Σ skew(draft, chunk))
-//
-// The second sweep only fixes the signs of the components.
-class TCAKIT_API ChunkedFit {
- public:
-  // An unset gamma is chosen from the landmarks; resolve_gamma gives the one that fit() uses.
-  ChunkedFit(const MatrixView& landmarks, Index n_domains, Index n_labels, const Options& options,
-             const Runtime& runtime = {}, Index n_covariates = 0, const ChunkRoles& roles = {});
+// An embedding, which needs landmarks. SSTCA must have graph_weight = 0, and class shares need
+// classes rather than real targets.
+TCAKIT_API Model fit_chunked(const ChunkedDataset& data, const Options& options,
+                             const Runtime& runtime = {});
 
-  std::vector<double> sums(const Chunk& chunk, const Runtime& runtime = {}) const;
-  Model solve(Span<double> total, const std::vector<std::string>& feature_names = {},
-              const Runtime& runtime = {}, const PseudoLabeling& labeling = {}) const;
-  std::vector<double> skew(const Model& draft, const MatrixView& X, const Runtime& runtime = {},
-                           Span<double> weights = {}) const;
-  Model orient(const Model& draft, Span<double> total) const;
+// `first_row` is the number of rows in the chunks before this one.
+TCAKIT_API std::string answer(const Question& question, const Chunk& chunk, Index first_row,
+                              const Runtime& runtime = {});
 
-  // JDA: a class for each row of `embedding`, from the embedded references and their classes.
-  std::vector<std::int32_t> nearest_classes(const MatrixView& references,
-                                            Span<std::int32_t> classes, const MatrixView& embedding,
-                                            const Runtime& runtime = {}) const;
-  // JDA: the sums of some unlabelled rows, whose pseudo-labels are given as their classes.
-  std::vector<double> pseudo_sums(const Chunk& unlabelled, const Runtime& runtime = {}) const;
-
- private:
-  struct State;
-  std::shared_ptr<const State> state_;
-};
+// The answers of consecutive chunks as one. They may be joined in stages, but must stay in order.
+TCAKIT_API std::string join_answers(const Question& question,
+                                    const std::vector<std::string>& answers);
 
 }  // namespace tcakit

@@ -22,7 +22,8 @@ struct Dataset {
 
   // Any numbers, −1 included, as class labels.
   Span<std::int32_t> classes;
-  // Real targets in place of classes, one column each. JDA takes none.
+  // Real targets in place of classes, one column each. NaN is an output that a labelled row lacks.
+  // JDA takes none.
   MatrixView targets;
   // Non-zero where a row's label may be read. Empty: on the source rows.
   Span<std::uint8_t> labeled;
@@ -36,14 +37,17 @@ struct Dataset {
 
   // A whole number counts as that many copies of the row, and 0 leaves the row out.
   Span<double> weights{};
-  // MIDA: a column for each continuous cause of drift, such as time.
+  // MIDA: a column for each continuous cause of drift, such as time, in any unit.
   MatrixView covariates{};
   // The Nyström approximation on these rows, in place of Options::n_landmarks.
   MatrixView landmarks{};
-  // For the labelled rows' classes, in the order of their numbers. Kept in the model and its file.
+  // For the labelled rows' classes, in the order of their numbers, or for the real targets. Kept in
+  // the model and its file.
   ClassNames class_names{};
   // Predictors: likewise for the domains, in the order of their numbers.
   ClassNames domain_names{};
+  // Embeddings: further domains that are targets, though their numbers are not negative.
+  std::vector<std::int32_t> target_domains{};
 };
 
 struct Embedded {
@@ -60,5 +64,15 @@ TCAKIT_API Embedded fit_transform(const Dataset& data, const Options& options = 
 // share the kernel matrix and the solver's basis, so each further one costs a fraction of a fit.
 TCAKIT_API std::vector<Model> fit_path(const Dataset& data, const std::vector<Options>& settings,
                                        const Runtime& runtime = {});
+
+// A row, named by its domain and its position among that domain's rows.
+struct DomainRow {
+  Index domain;
+  Index position;
+};
+
+// The landmarks that a fit draws for domains of these sizes: at least one from each.
+TCAKIT_API std::vector<DomainRow> choose_landmarks(Span<Index> domain_sizes, Index n_landmarks,
+                                                   std::uint64_t seed);
 
 }  // namespace tcakit

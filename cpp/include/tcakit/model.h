@@ -33,9 +33,10 @@ struct Report {
   std::optional<double> neighbor_recall{};
 };
 
-// What the user calls the classes. `kind` lets Python give back numbers as numbers.
+// What the user calls the classes. `kind` lets Python give back numbers as numbers, and dates as
+// dates: its own, or NumPy's two types.
 struct ClassNames {
-  enum class Kind : std::uint8_t { text, integer, real, boolean };
+  enum class Kind : std::uint8_t { text, integer, real, boolean, date, datetime64, timedelta64 };
   std::vector<std::string> names;
   Kind kind = Kind::text;
 };
@@ -75,9 +76,12 @@ class TCAKIT_API Model {
   const Options& options() const;  // as given
   const Kernel& kernel() const;    // as used: gamma is set if the kernel has one
   const std::vector<std::string>& feature_names() const;
+  // The text of column labels that are no names, such as the wavelengths 400 and 402 of a frame.
+  const std::vector<std::string>& column_labels() const;
+  Model with_column_labels(std::vector<std::string> labels) const;
   const Report& report() const;
   const ClassNames& class_names() const;
-  // If the options ask for class shares: a row for each target, in the order of the domains'
+  // If the fit allowed for class shares: a row for each target, in the order of the domains'
   // numbers, and a column for each class, or for each cluster of real targets.
   const Matrix& class_shares() const;
 
@@ -92,7 +96,7 @@ class TCAKIT_API Model {
   static Model from_bytes(std::string_view bytes, const KernelFunction& function);
 
  private:
-  friend class ChunkedFit;
+  friend const State& state_of(const Model& model) { return *model.state_; }
   std::shared_ptr<const State> state_;
 };
 

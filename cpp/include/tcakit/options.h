@@ -113,8 +113,9 @@ struct Options {
   std::optional<double> balance;
 
   // TCA, SSTCA and JDA: remove only the shift that a change in the classes' shares cannot explain.
-  // The target's shares are estimated, or given in the order of the classes' numbers.
-  bool estimate_shares = false;
+  // The target's shares are estimated, or given in the order of the classes' numbers. Unset: they
+  // are estimated, and allowed for only if a change in them is the clear cause of the shift.
+  std::optional<bool> estimate_shares{};
   std::vector<double> class_shares{};
 
   // For SSTCA's graph and JDA's pseudo-labels. An approximate search depends on the seed.

@@ -55,16 +55,23 @@ void Context::call_back() const {
 
 void Context::warn(Warning::Kind kind, const std::string& message) const {
   monitor_->warnings.push_back({kind, message});
-  if (monitor_->runtime.on_warning) monitor_->runtime.on_warning(monitor_->warnings.back());
+  if (monitor_->said.insert(message).second && monitor_->runtime.on_warning) {
+    monitor_->runtime.on_warning(monitor_->warnings.back());
+  }
 }
 
-std::vector<std::pair<std::string, double>> Context::seconds() const {
-  auto totals = monitor_->seconds;
-  if (monitor_->phase == nullptr) return totals;
-  auto current = std::find_if(totals.begin(), totals.end(),
-                              [&](const auto& total) { return total.first == monitor_->phase; });
-  if (current == totals.end()) current = totals.emplace(current, monitor_->phase, 0);
-  current->second += seconds_since(monitor_->phase_start);
+void add_time(Phases& phases, const std::string& phase, double seconds) {
+  auto found = std::find_if(phases.begin(), phases.end(),
+                            [&](const auto& total) { return total.first == phase; });
+  if (found == phases.end()) found = phases.emplace(found, phase, 0);
+  found->second += seconds;
+}
+
+Phases Context::seconds() const {
+  Phases totals = monitor_->seconds;
+  if (monitor_->phase != nullptr) {
+    add_time(totals, monitor_->phase, seconds_since(monitor_->phase_start));
+  }
   return totals;
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <set>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -18,6 +19,10 @@ using Clock = std::chrono::steady_clock;
 inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
+
+// The seconds that each phase took, in the order of their starts.
+using Phases = std::vector<std::pair<std::string, double>>;
+void add_time(Phases& phases, const std::string& phase, double seconds);
 
 // What one public call runs with: its threads, its loops, and its line to the caller.
 class Context {
@@ -48,6 +53,7 @@ class Context {
   void advance(double fraction) const;
   // Lets the caller see progress and cancel, if it is time to.
   void poll() const;
+  // The caller hears each message once, however many models the call makes.
   void warn(Warning::Kind kind, const std::string& message) const;
 
   // Moves the warnings and the phases' times into a report, and starts both afresh.
@@ -61,13 +67,14 @@ class Context {
     Clock::time_point phase_start, last_call;
     double from = 0, to = 1;
     std::atomic<double> fraction{0};
-    std::vector<std::pair<std::string, double>> seconds;
+    Phases seconds;
     std::vector<Warning> warnings;
+    std::set<std::string> said;
   };
 
   explicit Context(const simd::Table& table) : simd_(&table) {}
   void call_back() const;
-  std::vector<std::pair<std::string, double>> seconds() const;
+  Phases seconds() const;
 
   const simd::Table* simd_;
   int threads_ = 1;

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "base/check.h"
 
@@ -14,15 +16,13 @@
 namespace tcakit {
 namespace {
 
+// More threads than processors gain nothing, and each takes a stack. A few more are allowed, so
+// that a count chosen on a larger machine still gives that machine's bits.
+[[maybe_unused]] int most_threads(int processors) { return std::max(16, 4 * processors); }
+
 #ifdef _OPENMP
 // libgomp's threads do not survive a fork, and a parallel region in the child waits for them.
 const pid_t loading_process = getpid();
-
-// More threads than processors gain nothing, and each takes a stack. A few more are allowed, so
-// that a count chosen on a larger machine still gives that machine's bits.
-int most_threads() {
-  return std::min(std::max(16, 4 * omp_get_num_procs()), omp_get_thread_limit());
-}
 #endif
 
 }  // namespace
@@ -56,10 +56,20 @@ const simd::Table& chosen_table() {
 int thread_count([[maybe_unused]] int n_jobs) {
 #ifdef _OPENMP
   if (getpid() != loading_process || omp_in_parallel() != 0) return 1;
-  if (n_jobs > 0) return std::min(n_jobs, most_threads());
-  static const int quota = cpu_quota().value_or(most_threads());
-  if (n_jobs == 0) return std::min({omp_get_max_threads(), quota, most_threads()});
+  const int most = std::min(most_threads(omp_get_num_procs()), omp_get_thread_limit());
+  if (n_jobs > 0) return std::min(n_jobs, most);
+  static const int quota = cpu_quota().value_or(most);
+  if (n_jobs == 0) return std::min({omp_get_max_threads(), quota, most});
   return std::max(1, std::min(omp_get_num_procs(), quota) + 1 + n_jobs);
+#elif defined(TCAKIT_OWN_THREADS)
+  const int processors = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  // joblib and Dask tell their workers' share of the processors in this variable.
+  const long limit = std::strtol(environment_variable("OMP_NUM_THREADS").c_str(), nullptr, 10);
+  const long wanted = n_jobs > 0   ? n_jobs
+                      : n_jobs < 0 ? processors + 1 + n_jobs
+                      : limit > 0  ? limit
+                                   : processors;
+  return static_cast<int>(std::clamp<long>(wanted, 1, most_threads(processors)));
 #else
   return 1;
 #endif

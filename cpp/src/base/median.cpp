@@ -9,7 +9,7 @@
 namespace tcakit {
 
 // One sweep discards all that lies outside a band which a subsample puts round the middle, and
-// std::nth_element does the rest. bench/plumbing.cpp times this against selecting from the whole.
+// std::nth_element does the rest. bench/speed/plumbing.cpp times this against selecting from the whole.
 std::array<double, 2> middle_values(Span<double> values) {
   constexpr Index subsample_step = 251;  // a prime, so that it does not follow the rows' period
   std::vector<double> subsample;

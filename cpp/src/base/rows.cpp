@@ -70,9 +70,9 @@ Rows Rows::select_owned(std::vector<Index> indices) const {
   return rows;
 }
 
-Rows Rows::with_precision_of(const Rows& original) const {
+Rows Rows::with_precision(bool single) const {
   Rows rows = *this;
-  rows.single_precision_ = original.single_precision_;
+  rows.single_precision_ = single;
   return rows;
 }
 

@@ -26,7 +26,7 @@ class Rows {
   Rows select(Span<Index> indices) const;
   Rows select_owned(std::vector<Index> indices) const;
   // For a copy in doubles of rows that may have held fewer digits.
-  Rows with_precision_of(const Rows& original) const;
+  Rows with_precision(bool single) const;
   // Each row is read scaled to length 1, or as zeros.
   Rows unit_length(bool wanted = true) const;
 

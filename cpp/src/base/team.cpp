@@ -1,34 +1,36 @@
 #include "base/team.h"
 
-#ifdef _OPENMP
-#include <omp.h>
 #include <pthread.h>
 
 #include <mutex>
 #include <vector>
 
+#ifdef _OPENMP
+#include <omp.h>
+
 #include "base/machine.h"
 #endif
 
 namespace tcakit {
-
-#ifdef _OPENMP
 namespace {
-
-// libgomp keeps the threads of the last team for each thread that starts teams.
-thread_local int last_team = 1;
 
 // Starts as many as it can of `count` threads, and joins them when it is destroyed.
 class Helpers {
  public:
   Helpers(int count, const std::function<void(int)>& work) {
     helpers_.reserve(count);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+#ifdef TCAKIT_OWN_THREADS
+    pthread_attr_setstacksize(&attributes, std::size_t{8} << 20);  // macOS would give 512 KiB.
+#endif
     for (int worker = 1; worker <= count; ++worker) {
       Helper& helper = helpers_.emplace_back(Helper{&work, worker, {}});
-      if (pthread_create(&helper.thread, nullptr, run, &helper) == 0) continue;
+      if (pthread_create(&helper.thread, &attributes, run, &helper) == 0) continue;
       helpers_.pop_back();
       break;
     }
+    pthread_attr_destroy(&attributes);
   }
   Helpers(const Helpers&) = delete;
   Helpers& operator=(const Helpers&) = delete;
@@ -54,6 +56,10 @@ class Helpers {
   std::vector<Helper> helpers_;
 };
 
+#ifdef _OPENMP
+// libgomp keeps the threads of the last team for each thread that starts teams.
+thread_local int last_team = 1;
+
 // How many of `count` more threads can be alive at once.
 int startable_threads(int count) {
   std::mutex gate;
@@ -63,38 +69,37 @@ int startable_threads(int count) {
   closed.unlock();
   return helpers.count();
 }
+#endif
 
 }  // namespace
 
 int affordable_team(int wanted) {
+#ifdef _OPENMP
   if (wanted <= last_team) return wanted;
   // The trial asks for a spare thread, and a shortage is only half used, to leave room for the
   // work.
   const int trial = wanted - last_team + 1;
   const int started = startable_threads(trial);
   return started == trial ? wanted : last_team + started / 2;
+#else
+  return wanted;
+#endif
 }
 
 void run_team(int size, const std::function<void(int)>& work) {
+#ifdef _OPENMP
   // Another library may have used libgomp before the fork. It would then wait for ever for threads
   // that the child does not have.
   static const bool forked = is_forked_child();
-  if (forked || size == 1) {
-    const Helpers helpers(size - 1, work);
-    work(0);
+  if (!forked && size > 1) {
+    last_team = size;
+#pragma omp parallel num_threads(size)
+    work(omp_get_thread_num());
     return;
   }
-  last_team = size;
-#pragma omp parallel num_threads(size)
-  work(omp_get_thread_num());
-}
-
-#else
-
-int affordable_team(int /*wanted*/) { return 1; }
-
-void run_team(int /*size*/, const std::function<void(int)>& work) { work(0); }
-
 #endif
+  const Helpers helpers(size - 1, work);
+  work(0);
+}
 
 }  // namespace tcakit

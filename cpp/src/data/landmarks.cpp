@@ -6,7 +6,6 @@
 
 #include "base/check.h"
 #include "base/random.h"
-#include "tcakit/chunked.h"
 
 namespace tcakit {
 

@@ -37,7 +37,7 @@ class Numbering {
       : values_(values.begin(), values.end()) {}
 
   Index count() const { return length(values_); }
-  std::int32_t value(Index code) const { return values_[code]; }
+  const std::vector<std::int32_t>& values() const { return values_; }
   // How many of the values are less than this one.
   std::int32_t code(std::int32_t value) const {
     return static_cast<std::int32_t>(std::lower_bound(values_.begin(), values_.end(), value) -
@@ -48,7 +48,37 @@ class Numbering {
   std::vector<std::int32_t> values_;
 };
 
+void take_z_scores(Labels& labels) {
+  for (Index j = 0; j < length(labels.summaries); ++j) {
+    const Summary& summary = labels.summaries[j];
+    labels.values.col(j) = (labels.values.col(j).array() - summary.mean) / summary.deviation;
+  }
+}
+
 }  // namespace
+
+std::vector<std::uint8_t> roles_of(const std::vector<std::int32_t>& numbers,
+                                   const std::vector<std::int32_t>& target_domains) {
+  std::vector<std::uint8_t> roles;
+  roles.reserve(numbers.size());
+  for (const std::int32_t number : numbers) {
+    const bool listed = std::count(target_domains.begin(), target_domains.end(), number) > 0;
+    roles.push_back(number < 0 || listed ? 1 : 0);
+  }
+  return roles;
+}
+
+void check_class_count(Index classes) {
+  require(classes > 1, "y has only one class on the labelled rows; it needs two or more");
+}
+
+void check_targets(const std::vector<Summary>& targets) {
+  for (Index j = 0; j < length(targets); ++j) {
+    require(targets[j].weight > 0, "column ", j, " of y has no label");
+    require(targets[j].lowest < targets[j].highest, "column ", j, " of y is constant (",
+            targets[j].lowest, ") on the labelled rows");
+  }
+}
 
 TrainingSet::TrainingSet(const Context& context, const Dataset& data)
     : context_(context), data_(data), whole_(true), rows_(data.X), weights_(data.weights) {
@@ -57,32 +87,36 @@ TrainingSet::TrainingSet(const Context& context, const Dataset& data)
   keep_weighted_rows();
   read_domains();
   read_covariates(data.covariates.cols);
+  standardise_covariates(summarise(covariates_, weights_));
 }
 
-TrainingSet::TrainingSet(const Context& context, const Chunk& chunk, const ChunkShape& shape)
+TrainingSet::TrainingSet(const Context& context, const Chunk& chunk, const ChunkShape& shape,
+                         const ClassNames& class_names)
     : context_(context), whole_(false), rows_(chunk.X), weights_(chunk.weights) {
   const Index rows = chunk.X.rows;
   data_.X = chunk.X;
+  data_.targets = chunk.targets;
   data_.covariates = chunk.covariates;
-  data_.class_names = shape.roles.class_names;
-  check_domain_count(shape.domains);
+  data_.class_names = class_names;
+  const Index count = length(shape.roles);
+  check_domain_count(count);
   check_weights(weights_, rows);
-  domains_ = {shape.domains, shape.roles.n_targets,
-              checked_codes(chunk.domains, rows, 0, shape.domains, "domains")};
-  read_covariates(shape.covariates);
+  domains_ = {count, shape.roles, checked_codes(chunk.domains, rows, 0, count, "domains")};
+  read_covariates(shape.n_covariates);
+  standardise_covariates(shape.covariates);
   Labels& labels = labels_.emplace();
-  labels.width = shape.labels;
-  if (shape.labels > 0 && chunk.targets.rows > 0) {
-    require(chunk.targets.rows == rows && chunk.targets.cols == shape.labels, "targets has shape (",
-            chunk.targets.rows, ", ", chunk.targets.cols, "); it must be (", rows, ", ",
-            shape.labels, ")");
-    check_matrix(context, chunk.targets, "targets");
-    labels.values = Rows(chunk.targets).to_dense(context);
-    labels.codes.resize(rows);
-    if (!chunk.classes.empty()) labels.codes = checked_codes(chunk.classes, rows, -1, 1, "classes");
-  } else if (shape.labels > 0) {
-    labels.codes = checked_codes(chunk.classes, rows, -1, shape.labels, "classes");
-  }
+  labels.width = shape.n_labels;
+  labels.codes.assign(rows, -1);
+  if (shape.n_labels == 0 || rows == 0) return;
+  labels.codes =
+      checked_codes(chunk.classes, rows, -1, shape.classifies ? shape.n_labels : 1, "classes");
+  if (shape.classifies) return;
+  require(chunk.targets.rows == rows && chunk.targets.cols == shape.n_labels, "targets has shape (",
+          chunk.targets.rows, ", ", chunk.targets.cols, "); it must be (", rows, ", ",
+          shape.n_labels, ")");
+  labels.values = read_targets(labels.codes);
+  labels.summaries = shape.targets;
+  take_z_scores(labels);
 }
 
 void TrainingSet::keep_weighted_rows() {
@@ -106,7 +140,7 @@ void TrainingSet::read_domains() {
   const Numbering numbering({data_.domains.begin(), data_.domains.end()});
   check_domain_count(numbering.count());
   domains_.count = numbering.count();
-  domains_.targets = numbering.code(0);
+  domains_.roles = roles_of(numbering.values(), data_.target_domains);
   std::vector<bool> weighted(domains_.count);
   for (Index i = 0; i < rows_.count(); ++i) {
     domains_.codes[i] = numbering.code(data_.domains[origin(i)]);
@@ -114,7 +148,8 @@ void TrainingSet::read_domains() {
   }
   for (Index d = 0; d < domains_.count; ++d) {
     if (weighted[d]) continue;
-    const auto* first = std::find(data_.domains.begin(), data_.domains.end(), numbering.value(d));
+    const auto* first =
+        std::find(data_.domains.begin(), data_.domains.end(), numbering.values()[d]);
     throw InvalidArgument(text("the domain of row ", first - data_.domains.begin(),
                                " has no weight: sample_weight is zero on all of its rows"));
   }
@@ -129,8 +164,15 @@ void TrainingSet::read_covariates(Index width) {
           "), a row for each row of X");
   check_matrix(context_, given, "covariates");
   covariates_ = (kept_.empty() ? Rows(given) : Rows(given).select(kept_)).to_dense(context_);
-  // The term ignores a common offset, but its sums would lose digits to that of a timestamp.
-  if (whole_) covariates_.rowwise() -= covariates_.colwise().mean().eval();
+}
+
+// The term ignores a common offset, but its sums would lose digits to that of a timestamp.
+void TrainingSet::standardise_covariates(const std::vector<Summary>& summaries) {
+  for (Index j = 0; j < length(summaries); ++j) {
+    const double range = summaries[j].highest - summaries[j].lowest;
+    covariates_.col(j) =
+        (covariates_.col(j).array() - summaries[j].mean) * (range > 0 ? 1 / range : 0);
+  }
 }
 
 bool TrainingSet::has_labels() const {
@@ -143,16 +185,31 @@ const Labels& TrainingSet::labels() {
   return *labels_;
 }
 
+Index TrainingSet::source_classes() const {
+  if (!has_labels() || data_.targets.rows > 0) return 0;
+  if (!labels_) check_label_lengths();
+  std::set<std::int32_t> classes;
+  for (Index i = 0; i < rows_.count(); ++i) {
+    if (domains_.is_target(i) || weight_at(weights_, i) == 0) continue;
+    if (labels_ ? labels_->codes[i] < 0 : !is_labelled(i)) continue;
+    classes.insert(labels_ ? labels_->codes[i] : data_.classes[origin(i)]);
+  }
+  return static_cast<Index>(classes.size());
+}
+
 bool TrainingSet::is_labelled(Index row) const {
   return data_.labeled.empty() ? !domains_.is_target(row) : data_.labeled[origin(row)] != 0;
 }
 
-Labels TrainingSet::read_labels() const {
+void TrainingSet::check_label_lengths() const {
   if (!data_.labeled.empty()) check_length("labeled", data_.labeled.size, data_.X.rows);
   const bool real_targets = data_.targets.rows > 0;
   require(real_targets == data_.classes.empty(), "this method needs y: either classes or targets");
   check_length("y", real_targets ? data_.targets.rows : data_.classes.size, data_.X.rows);
+}
 
+Labels TrainingSet::read_labels() const {
+  check_label_lengths();
   std::vector<Index> labelled;
   for (Index i = 0; i < rows_.count(); ++i) {
     if (is_labelled(i)) labelled.push_back(i);
@@ -161,15 +218,20 @@ Labels TrainingSet::read_labels() const {
           "labeled is false throughout", kept_.empty() ? "" : ", or their sample_weight is zero");
   Labels labels;
   labels.codes.assign(rows_.count(), -1);
-  if (real_targets) {
-    read_targets(labelled, labels);
+  if (data_.targets.rows > 0) {
+    for (const Index i : labelled) labels.codes[i] = 0;
+    labels.width = data_.targets.cols;
+    labels.values = read_targets(labels.codes);
+    labels.summaries = summarise(labels.values, weights_);
+    check_targets(labels.summaries);
+    take_z_scores(labels);
     return labels;
   }
   std::set<std::int32_t> classes;
   for (const Index i : labelled) classes.insert(data_.classes[origin(i)]);
   const Numbering numbering(classes);
   labels.width = numbering.count();
-  require(labels.width > 1, "y has only one class on the labelled rows; it needs two or more");
+  check_class_count(labels.width);
   const Index names = length(data_.class_names.names);
   require(names == 0 || names == labels.width, "class_names has ", names,
           " entries, but the labelled rows have ", labels.width, " classes");
@@ -177,32 +239,18 @@ Labels TrainingSet::read_labels() const {
   return labels;
 }
 
-void TrainingSet::read_targets(const std::vector<Index>& labelled, Labels& labels) const {
+Mat TrainingSet::read_targets(const std::vector<std::int32_t>& codes) const {
   check_layout(data_.targets, "y");
-  labels.width = data_.targets.cols;
-  Mat known(length(labelled), labels.width);
-  Vec shares(known.rows());
-  for (Index k = 0; k < known.rows(); ++k) {
-    Rows(data_.targets).read(origin(labelled[k]), known.row(k).data());
-    require(known.row(k).allFinite(), "y is NaN or infinite on row ", origin(labelled[k]),
+  const Rows targets(data_.targets);
+  Mat values = Mat::Constant(rows_.count(), targets.cols(), NAN);
+  for (Index i = 0; i < values.rows(); ++i) {
+    if (codes[i] < 0) continue;
+    targets.read(origin(i), values.row(i).data());
+    const auto row = values.row(i).array();
+    require(!row.isNaN().all() && !row.isInf().any(), "y is NaN or infinite on row ", origin(i),
             ", which is labelled; leave it out with labeled=");
-    shares(k) = weight_at(weights_, labelled[k]);
-    labels.codes[labelled[k]] = 0;
   }
-  shares /= shares.sum();
-  labels.means.resize(labels.width);
-  labels.deviations.resize(labels.width);
-  for (Index j = 0; j < labels.width; ++j) {
-    auto column = known.col(j).array();
-    require(column.minCoeff() < column.maxCoeff(), "column ", j, " of y is constant (", column(0),
-            ") on the labelled rows");
-    labels.means(j) = shares.dot(known.col(j));
-    column -= labels.means(j);
-    labels.deviations(j) = (column * shares.array().sqrt()).matrix().stableNorm();
-    column /= labels.deviations(j);
-  }
-  labels.values = Mat::Zero(rows_.count(), labels.width);
-  labels.values(labelled, all) = known;
+  return values;
 }
 
 // While labels are read, the list of labelled rows and a second copy of real targets exist too.

@@ -3,47 +3,67 @@
 // The rows of a fit, with all that is known about each. This is the one place that decides which
 // rows count, which domains are targets, and which labels may be read.
 
+#include <algorithm>
 #include <optional>
 
 #include "base/memo.h"
 #include "base/rows.h"
+#include "data/summary.h"
 #include "tcakit/chunked.h"
-#include "tcakit/fit.h"
 
 namespace tcakit {
 
 struct Domains {
   Index count = 1;
-  Index targets = 0;                // the first so many domains had negative numbers
-  std::vector<std::int32_t> codes;  // each row's, from 0
+  std::vector<std::uint8_t> roles{0};  // for each domain, 1 if it is a target
+  std::vector<std::int32_t> codes;     // each row's, from 0
 
-  bool is_target(Index row) const { return codes[row] < targets; }
+  Index targets() const { return std::count(roles.begin(), roles.end(), 1); }
+  bool has_both_roles() const { return targets() > 0 && targets() < count; }
+  bool is_target(Index row) const { return roles[codes[row]] != 0; }
 };
+
+// For each of the domains with these numbers, 1 if it is a target.
+std::vector<std::uint8_t> roles_of(const std::vector<std::int32_t>& numbers,
+                                   const std::vector<std::int32_t>& target_domains);
 
 struct Labels {
   Index width = 0;  // classes, or real targets
   // Each row's class, from 0 in the order of the numbers given; 0 if there are real targets; and −1
   // if the row's label may not be read.
   std::vector<std::int32_t> codes;
-  // Real targets, z-scored over the labelled rows and 0 on the others. Otherwise empty.
+  // Real targets, z-scored over the labelled rows, and NaN where a row has none. Otherwise empty.
   Mat values;
-  RowVec means, deviations;  // of the real targets, as they were given
+  std::vector<Summary> summaries;  // of the real targets, as they were given
 
   bool real() const { return values.size() > 0; }
 };
 
-// The sizes on which all chunks of a fit agree.
+// What all chunks of a fit agree on.
 struct ChunkShape {
-  Index domains, labels, covariates;
-  ChunkRoles roles{};
+  std::vector<std::uint8_t> roles;  // as in Domains
+  Index n_features = 0, n_labels = 0, n_covariates = 0;
+  bool classifies = true;
+  // Over all chunks. Until these are known, a chunk's set holds the values as they were given.
+  std::vector<Summary> targets{}, covariates{};
+
+  template <class Message>
+  void fields(Message& message) {
+    message(roles, n_features, n_labels, n_covariates, classifies, targets, covariates);
+  }
 };
+
+void check_class_count(Index classes);
+// Refuses real targets that have no label, or do not vary.
+void check_targets(const std::vector<Summary>& targets);
 
 class TrainingSet {
  public:
   // Rows of weight 0 are left out. The context and the data must outlive the set.
   TrainingSet(const Context& context, const Dataset& data);
   // Some of the rows of a chunked fit, or none of them.
-  TrainingSet(const Context& context, const Chunk& chunk, const ChunkShape& shape);
+  TrainingSet(const Context& context, const Chunk& chunk, const ChunkShape& shape,
+              const ClassNames& class_names = {});
   TrainingSet(const TrainingSet&) = delete;
   TrainingSet& operator=(const TrainingSet&) = delete;
   ~TrainingSet() = default;
@@ -58,10 +78,12 @@ class TrainingSet {
   // Empty if each is 1.
   Span<double> weights() const { return weights_; }
   const Domains& domains() const { return domains_; }
-  // Centred, for a whole set.
+  // Centred, and each brought to a range of 1.
   const Mat& covariates() const { return covariates_; }
 
   bool has_labels() const;
+  // How many classes the sources' labels hold. Unlike `labels`, it refuses no count.
+  Index source_classes() const;
   // Read and checked on first use, so a method that needs no label reads none.
   const Labels& labels();
 
@@ -75,9 +97,11 @@ class TrainingSet {
   void keep_weighted_rows();
   void read_domains();
   void read_covariates(Index width);
+  void standardise_covariates(const std::vector<Summary>& summaries);
   bool is_labelled(Index row) const;
+  void check_label_lengths() const;
   Labels read_labels() const;
-  void read_targets(const std::vector<Index>& labelled, Labels& labels) const;
+  Mat read_targets(const std::vector<std::int32_t>& codes) const;
 
   const Context& context_;
   Dataset data_;

@@ -77,6 +77,11 @@ Mat FeatureSolver::whitened(const Mat& sums) const {
   return columns.transpose();
 }
 
+Mat FeatureSolver::scatter_along(const Mat& points) const {
+  const Mat images = on_basis(points).rightCols(rank_);
+  return symmetric_product(context_, images, images.transpose());
+}
+
 Mat FeatureSolver::whitened_square(const Mat& square) const {
   if (!whitens_) return square;
   Mat result = square(map_.pivots(), map_.pivots());

@@ -24,6 +24,8 @@ class FeatureSolver {
 
   // Carries rows of sums from the map's features to Φ.
   Mat whitened(const Mat& sums) const;
+  // For landmarks: the scatter of Φ times each of these rows.
+  Mat scatter_along(const Mat& points) const;
   // tr(ΦᵀSΦ) and ‖sᵀΦ‖²
   double trace() const { return trace_; }
   double total() const { return total_; }

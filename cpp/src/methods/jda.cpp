@@ -22,7 +22,7 @@ class Jda : public ShiftFormulation {
   Demand demand() const override {
     const double rows = real(setting_.set.rows().count());
     Demand demand = shift_.demand() + ThinFactor::demand(known_.width);
-    const Index mixed = setting_.set.domains().count + (shift_.uses_shares() ? known_.width : 0);
+    const Index mixed = setting_.set.domains().count + (shift_.may_use_shares() ? known_.width : 0);
     demand.bytes += 96 * rows + 4 * 8 * real(mixed) * real(mixed + known_.width);
     demand.bytes_per_component += 4 * 8 * rows;  // the embedding, and its copies in the search
     if (search_for(setting_.options).approximate) {
@@ -42,6 +42,8 @@ class Jda : public ShiftFormulation {
 
   std::optional<Objective> renew(Fitted& fitted) override {
     if (fitted.report.solves == setting_.options.max_iter || !adapts()) return std::nullopt;
+    // A class that has become rare gets mostly wrong pseudo-labels, and aligning those erases it.
+    if (shift_.found_changed_shares()) return std::nullopt;
     setting_.context.enter("pseudo-labels");
     std::optional<Classes> classes = setting_.relabel ? setting_.relabel(fitted) : relabel(fitted);
     if (!classes) return std::nullopt;
@@ -55,7 +57,7 @@ class Jda : public ShiftFormulation {
   static const Labels& checked_labels(TrainingSet& set) {
     require(set.data().targets.rows == 0, "JDA needs classes, not real targets");
     const Domains& domains = set.domains();
-    require(domains.count == 1 || (domains.targets > 0 && domains.targets < domains.count),
+    require(domains.count == 1 || domains.has_both_roles(),
             "JDA needs a source and a target: in sample_domain, make the target's number negative "
             "and the source's positive");
     return set.labels();

@@ -1,7 +1,7 @@
 // Maximum Independence Domain Adaptation (Yan, Kou and Zhang, IEEE Transactions on Cybernetics
 // 2018):
 //   B = K H (μI + γ Y Yᵀ − D Dᵀ) H K,   A = I,
-// where D holds the domains' indicators beside the covariates.
+// where D holds the domains' indicators beside the covariates, each of which has a range of 1.
 
 #include "base/check.h"
 #include "methods/label_term.h"
@@ -17,8 +17,9 @@ class Mida : public Formulation {
         label_weight_(set_.has_labels() ? setting.options.label_weight : 0),
         width_(set_.domains().count + set_.covariates().cols()),
         demand_(ThinFactor::demand(width_)) {
-    require(!setting.options.estimate_shares && setting.options.class_shares.empty(),
-            "MIDA takes no class_shares; use TCA, SSTCA or JDA");
+    require(
+        !setting.options.estimate_shares.value_or(false) && setting.options.class_shares.empty(),
+        "MIDA takes no class_shares; use TCA, SSTCA or JDA");
     if (label_weight_ > 0) demand_ = demand_ + label_demand(set_);
     demand_.losses = width_;
   }

@@ -5,18 +5,17 @@
 #include <numeric>
 
 #include "base/check.h"
-#include "graph/kmeans.h"
+#include "data/shares.h"
 #include "linalg/multiply.h"
-#include "linalg/simplex.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
 namespace {
 
-// Real targets are cut into clusters of about 15 labelled rows, but into 3 to 20 of them.
-constexpr double rows_per_cluster = 15;
-constexpr Index fewest_clusters = 3;
-constexpr Index most_clusters = 20;
+// Unasked, a change of shares must be this many standard errors larger than chance would make it.
+constexpr double sure_change = 2;
+// If the classes span this much of the variance, the means cannot tell their shares from a shift.
+constexpr double most_imitable = 0.99;
 
 // C, such that CᵀC is the mean of (uₐ − u_b)(uₐ − u_b)ᵀ over all pairs of unit vectors. That mean
 // is 2/(D − 1) · (I − 11ᵀ/D), and Helmert's rows factor the centring matrix.
@@ -49,36 +48,43 @@ struct Groups {
   Mat sizes;  // a row for each domain, and a column for each group
 };
 
+// Real targets are put in clusters, which then stand for classes. Gives their number.
+Index cluster(const Setting& setting, std::vector<std::int32_t>& codes) {
+  std::vector<Index> members;
+  std::vector<double> weights;
+  for (Index i = 0; i < length(codes); ++i) {
+    if (codes[i] < 0) continue;
+    members.push_back(i);
+    weights.push_back(weight_at(setting.set.weights(), i));
+  }
+  const double rows =
+      std::max(std::accumulate(weights.begin(), weights.end(), 0.0), real(length(members)));
+  // An output that a row lacks is taken to be at its mean.
+  const Mat values = setting.set.labels().values(members, all).unaryExpr([](double value) {
+    return std::isnan(value) ? 0 : value;
+  });
+  const Clusters clusters = cluster_targets(setting.context, values, weights, rows, 0);
+  // Numbered by their first target, so that the shares read as a histogram of it.
+  const std::vector<Index> order = descending_order(-clusters.centres.col(0));
+  for (Index k = 0; k < length(members); ++k) {
+    const auto place = std::find(order.begin(), order.end(), clusters.members[k]);
+    codes[members[k]] = static_cast<std::int32_t>(place - order.begin());
+  }
+  return clusters.centres.rows();
+}
+
 Groups source_groups(const Setting& setting) {
   TrainingSet& set = setting.set;
   const Labels& labels = set.labels();
   Groups groups{labels.codes, {}};
-  std::vector<Index> members;
-  std::vector<double> weights;
   for (Index i = 0; i < set.rows().count(); ++i) {
     if (set.domains().is_target(i)) groups.codes[i] = -1;
+  }
+  groups.sizes =
+      Mat::Zero(set.domains().count, labels.real() ? cluster(setting, groups.codes) : labels.width);
+  for (Index i = 0; i < set.rows().count(); ++i) {
     if (groups.codes[i] < 0) continue;
-    members.push_back(i);
-    weights.push_back(weight_at(set.weights(), i));
-  }
-  Index count = labels.width;
-  if (labels.real()) {
-    const double rows =
-        std::max(std::accumulate(weights.begin(), weights.end(), 0.0), real(length(members)));
-    count = static_cast<Index>(
-        std::clamp(rows / rows_per_cluster, real(fewest_clusters), real(most_clusters)));
-    const Clusters clusters = kmeans(setting.context, labels.values(members, all), count, weights);
-    count = clusters.centres.rows();
-    // Numbered by their first target, so that the shares read as a histogram of it.
-    const std::vector<Index> order = descending_order(-clusters.centres.col(0));
-    for (Index k = 0; k < length(members); ++k) {
-      const auto place = std::find(order.begin(), order.end(), clusters.members[k]);
-      groups.codes[members[k]] = static_cast<std::int32_t>(place - order.begin());
-    }
-  }
-  groups.sizes = Mat::Zero(set.domains().count, count);
-  for (Index k = 0; k < length(members); ++k) {
-    groups.sizes(set.domains().codes[members[k]], groups.codes[members[k]]) += weights[k];
+    groups.sizes(set.domains().codes[i], groups.codes[i]) += weight_at(set.weights(), i);
   }
   return groups;
 }
@@ -86,7 +92,8 @@ Groups source_groups(const Setting& setting) {
 // The term with class shares, and those shares.
 class UnexplainedShift {
  public:
-  UnexplainedShift(const Setting& setting, Space& space)
+  // If it `judges`, there is no term unless some domain's new shares are believed.
+  UnexplainedShift(const Setting& setting, Space& space, bool judges)
       : set_(setting.set), groups_(source_groups(setting)), shares_(groups_.sizes) {
     // A source's shares are those of its labels. Any other domain's are given or estimated.
     std::vector<Index> unknown;
@@ -94,10 +101,10 @@ class UnexplainedShift {
       if (shares_.row(d).sum() == 0) unknown.push_back(d);
     }
     const std::vector<double>& given = setting.options.class_shares;
-    if (given.empty()) {
-      estimate(setting.context, space, unknown);
-    } else {
+    if (!given.empty()) {
       shares_(unknown, all).rowwise() = Eigen::Map<const RowVec>(given.data(), length(given));
+    } else if (!estimate(setting.context, space, unknown, judges)) {
+      return;
     }
     shares_.array().colwise() /= shares_.rowwise().sum().array().eval();
 
@@ -106,8 +113,15 @@ class UnexplainedShift {
     term_ = of_means(product(setting.context, pair_contrasts(shares_.rows()), unexplained));
   }
 
-  const ThinFactor& term() const { return *term_; }
-  Mat target_shares() const { return shares_.topRows(set_.domains().targets); }
+  const ThinFactor* term() const { return term_.get(); }
+
+  Mat target_shares() const {
+    std::vector<Index> targets;
+    for (Index d = 0; d < shares_.rows(); ++d) {
+      if (set_.domains().roles[d] != 0) targets.push_back(d);
+    }
+    return shares_(targets, all);
+  }
 
  private:
   Index width() const { return shares_.rows() + shares_.cols(); }
@@ -131,27 +145,80 @@ class UnexplainedShift {
   }
 
   // For each unknown domain, the π on the simplex that minimises ‖Σ π_c m_c − m‖ for its mean m.
-  void estimate(const Context& context, Space& space, const std::vector<Index>& unknown) {
+  // Gives whether the shares are to be used.
+  bool estimate(const Context& context, Space& space, std::vector<Index> domains, bool judges) {
     std::vector<Index> present;
     for (Index c = 0; c < shares_.cols(); ++c) {
       if (groups_.sizes.col(c).sum() > 0) present.push_back(c);
     }
-    // Each mean is measured from the first unknown domain's, so that no large common part is left.
     const Index classes = length(present);
-    Mat points = Mat::Zero(classes + length(unknown), width());
-    for (Index k = 0; k < classes; ++k) points(k, shares_.rows() + present[k]) = 1;
-    for (Index k = 0; k < length(unknown); ++k) points(classes + k, unknown[k]) = 1;
-    points.col(unknown[0]).array() -= 1;
-    const Mat products = space.kernel_products(of_means(std::move(points)));
-    require(products.allFinite(), "the kernel overflows: scale X down");
-    for (Index k = 0; k < length(unknown); ++k) {
-      const Vec with_mean = products.col(classes + k).head(classes);
-      Mat from_mean =
-          products.topLeftCorner(classes, classes).array() + products(classes + k, classes + k);
-      from_mean.colwise() -= with_mean;
-      from_mean.rowwise() -= with_mean.transpose();
-      shares_.row(unknown[k])(present) = nearest_mixture(context, from_mean).transpose();
+    const Index unknown = length(domains);
+    for (Index d = 0; judges && d < shares_.rows(); ++d) {
+      if (shares_.row(d).sum() > 0) domains.push_back(d);
     }
+    // Each mean is measured from the first unknown domain's, so that no large common part is left.
+    Mat points = Mat::Zero(classes + length(domains), width());
+    for (Index k = 0; k < classes; ++k) points(k, shares_.rows() + present[k]) = 1;
+    for (Index k = 0; k < length(domains); ++k) points(classes + k, domains[k]) = 1;
+    points.col(domains[0]).array() -= 1;
+    const KernelProducts products = space.kernel_products(of_means(std::move(points)));
+    require(products.dots.allFinite(), "the kernel overflows: scale X down");
+    const Mat nearest = nearest_shares(
+        context, products.dots.topLeftCorner(classes + unknown, classes + unknown), classes);
+    for (Index k = 0; k < unknown; ++k) shares_.row(domains[k])(present) = nearest.row(k);
+    if (!judges) return true;
+
+    Vec sizes = Vec::Zero(shares_.rows());
+    for (Index i = 0; i < set_.rows().count(); ++i) {
+      sizes(set_.domains().codes[i]) += weight_at(set_.weights(), i);
+    }
+    const RowVec pooled = groups_.sizes.colwise().sum() / groups_.sizes.sum();
+    const double imitable = variance_between(context, products, classes);
+    bool any_changed = false;
+    for (Index k = 0; k < length(domains); ++k) {
+      auto shares = shares_.row(domains[k]);
+      // From the sources' mean to the domain's, and to the mixture with the domain's shares.
+      Vec shift = Vec::Unit(products.dots.rows(), classes + k);
+      Vec explained = Vec::Zero(shift.size());
+      shift.head(classes) = -pooled(present).transpose();
+      explained.head(classes) = (shares / shares.sum() - pooled).eval()(present).transpose();
+      const double noise =
+          1 / groups_.sizes.sum() + 1 / (k < unknown ? sizes(domains[k]) : shares.sum());
+      const bool changed = is_explained(products, shift, explained, imitable, noise, classes);
+      if (!changed && k < unknown) shares = pooled;
+      any_changed = any_changed || changed;
+    }
+    return any_changed;
+  }
+
+  // The part of the rows' variance that lies along the differences between the classes' means.
+  static double variance_between(const Context& context, const KernelProducts& products,
+                                 Index classes) {
+    const Mat contrasts = pair_contrasts(classes);
+    const auto between = [&](const Mat& square) -> Mat {
+      return contrasts * square.topLeftCorner(classes, classes) * contrasts.transpose();
+    };
+    const auto [values, vectors] = largest_eigenpairs(context, between(products.dots), classes - 1);
+    const Vec variances =
+        (vectors.transpose() * between(products.covariances) * vectors).diagonal();
+    return (values.array() > 1e-9 * values.maxCoeff())
+               .select(variances.array() / values.array(), 0)
+               .sum() /
+           products.variance;
+  }
+
+  // Shares can imitate part of any shift: of one that follows the rows' own variation, the part
+  // `imitable`. They must explain more than that, and more than chance. A mean's variance is
+  // `noise` times a row's. By chance alone, the shift along the best of the C − 1 directions
+  // between the classes is about √(C − 1) standard errors, and more domains give chance more tries.
+  bool is_explained(const KernelProducts& products, const Vec& shift, const Vec& explained,
+                    double imitable, double noise, Index classes) const {
+    const Vec rest = shift - explained;
+    const double error = std::sqrt(noise * explained.dot(products.covariances * explained));
+    const double by_chance = std::sqrt(real(classes - 1) + 2 * std::log(real(shares_.rows() - 1)));
+    return explained.norm() > 1e-9 && imitable < most_imitable &&
+           rest.dot(products.dots * rest) < (1 - imitable) * shift.dot(products.dots * shift) &&
+           shift.dot(products.dots * explained) > (by_chance + sure_change) * error;
   }
 
   const TrainingSet& set_;
@@ -162,15 +229,28 @@ class UnexplainedShift {
 
 }  // namespace
 
+bool asks_for_shares(const Options& options) {
+  return options.estimate_shares.value_or(false) || !options.class_shares.empty();
+}
+
+bool judges_shares(const Options& options, const Domains& domains, Index classes) {
+  return !options.estimate_shares.has_value() && options.class_shares.empty() &&
+         options.method != Method::mida && domains.has_both_roles() && classes > 1 &&
+         classes + domains.count <= most_judged_means;
+}
+
 DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
-  if (!uses_shares()) return;
   TrainingSet& set = setting.set;
   const Domains& domains = set.domains();
-  require(domains.targets > 0 && domains.targets < domains.count,
+  // The labels are not looked at unless two classes would do.
+  judges_ = judges_shares(setting.options, domains, 2) && set.source_classes() > 1 &&
+            judges_shares(setting.options, domains, set.labels().width);
+  if (!judges_ && !asks_for_shares(setting.options)) return;
+  require(domains.has_both_roles(),
           "class_shares needs a source and a target: in sample_domain, make the target's number "
           "negative and the source's positive");
   const Labels& labels = set.labels();
-  groups_ = labels.real() ? most_clusters : labels.width;
+  groups_ = labels.real() ? most_groups : labels.width;
   std::vector<bool> in_source(labels.width);
   for (Index i = 0; i < set.rows().count(); ++i) {
     if (labels.codes[i] < 0 || domains.is_target(i) || weight_at(set.weights(), i) == 0) continue;
@@ -181,7 +261,8 @@ DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
 
   const std::vector<double>& given = setting.options.class_shares;
   if (given.empty()) return;
-  require(!setting.options.estimate_shares, "give class_shares or set estimate_shares, not both");
+  require(!setting.options.estimate_shares.value_or(false),
+          "give class_shares or set estimate_shares, not both");
   require(!labels.real(), "real targets have no classes to give shares for; have them estimated");
   require(length(given) == labels.width, "class_shares has ", given.size(), " entries, but y has ",
           labels.width, " classes");
@@ -195,32 +276,31 @@ DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
   }
 }
 
-bool DomainShift::uses_shares() const {
-  return setting_.options.estimate_shares || !setting_.options.class_shares.empty();
-}
-
 Demand DomainShift::demand() const {
   const Index domains = setting_.set.domains().count;
-  if (!uses_shares()) return ThinFactor::demand(domains, domains - 1);
+  if (!may_use_shares()) return ThinFactor::demand(domains, domains - 1);
   // The means are combined twice, and their dot products and the shares are as large again.
   Demand demand = ThinFactor::demand(domains + groups_, domains + groups_);
-  demand.bytes = 3 * demand.bytes +
-                 (setting_.set.labels().real() ? 160 : 40) * real(setting_.set.rows().count());
+  const Index rows = setting_.set.rows().count();
+  demand.bytes = 3 * demand.bytes + (setting_.set.labels().real() ? 160 : 16) * real(rows) +
+                 8 * real(std::min(rows, rows_for_covariances) * (domains + groups_));
   return demand;
 }
 
 std::shared_ptr<const ThinFactor> DomainShift::term(Space& space) {
-  TrainingSet& set = setting_.set;
-  if (!uses_shares()) {
-    return set.memo().get<ThinFactor>("means", {}, [&] { return difference_of_means(set); });
+  if (may_use_shares()) {
+    const auto shift = space.memo().get<UnexplainedShift>(
+        judges_ ? "judged shift" : "shift", setting_.options.class_shares, [&] {
+          setting_.context.enter("shares");
+          return std::make_shared<UnexplainedShift>(setting_, space, judges_);
+        });
+    if (shift->term() != nullptr) {
+      shares_ = shift->target_shares();
+      return {shift, shift->term()};
+    }
   }
-  const auto shift =
-      space.memo().get<UnexplainedShift>("shift", setting_.options.class_shares, [&] {
-        setting_.context.enter("shares");
-        return std::make_shared<UnexplainedShift>(setting_, space);
-      });
-  shares_ = shift->target_shares();
-  return {shift, &shift->term()};
+  TrainingSet& set = setting_.set;
+  return set.memo().get<ThinFactor>("means", {}, [&] { return difference_of_means(set); });
 }
 
 }  // namespace tcakit

@@ -4,6 +4,15 @@
 
 namespace tcakit {
 
+// Unasked, class shares are considered only if there are at most so many classes and domains
+// together. Each has a mean to multiply with K.
+constexpr Index most_judged_means = 100;
+
+// Whether the options ask outright for class shares.
+bool asks_for_shares(const Options& options);
+// Whether they leave it to the fit, and it would consider them for labels of this many classes.
+bool judges_shares(const Options& options, const Domains& domains, Index classes);
+
 // The term ‖Eᵀz‖², where E Eᵀ = L is the mean of e eᵀ over all pairs of domains.
 //
 // Plainly, e takes one domain's mean from the other's. With class shares, each domain's mean first
@@ -15,7 +24,9 @@ class DomainShift {
   // Checks the options about class shares.
   explicit DomainShift(const Setting& setting);
 
-  bool uses_shares() const;
+  bool may_use_shares() const { return groups_ > 0; }
+  // Once the term is made: whether the fit found for itself that the shares have changed.
+  bool found_changed_shares() const { return judges_ && shares_.size() > 0; }
   Demand demand() const;
   // Estimating the shares takes a product with K.
   std::shared_ptr<const ThinFactor> term(Space& space);
@@ -24,6 +35,7 @@ class DomainShift {
 
  private:
   Setting setting_;
+  bool judges_ = false;
   Index groups_ = 0;  // classes, or at most so many clusters of real targets
   Mat shares_;
 };

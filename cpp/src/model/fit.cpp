@@ -15,29 +15,6 @@
 namespace tcakit {
 namespace {
 
-// The options, with what the dataset and a kernel function imply for them.
-Options completed(Options options, const Dataset& data) {
-  options.kernel = with_type(std::move(options.kernel));
-  check_options(options);
-  require(options.kernel.type != KernelType::function || options.kernel.function,
-          "the kernel's type is function, but Kernel::function is not set");
-  if (data.landmarks.values != nullptr || data.landmarks.rows > 0 || data.landmarks.cols > 0) {
-    check_layout(data.landmarks, "landmarks");
-    require(data.landmarks.cols == data.X.cols, "landmarks has ", data.landmarks.cols,
-            " features, but X has ", data.X.cols);
-    require(options.n_landmarks.value_or(data.landmarks.rows) == data.landmarks.rows,
-            "n_landmarks=", options.n_landmarks.value_or(0), ", but landmarks has ",
-            data.landmarks.rows, " rows; give only one of them");
-    options.n_landmarks = data.landmarks.rows;
-  }
-  if (options.kernel.type == KernelType::precomputed) {
-    require(!data.X.sparse(), "kernel='precomputed' needs a dense X");
-    require(data.X.rows == data.X.cols, "a precomputed kernel must be square, but X has shape (",
-            data.X.rows, ", ", data.X.cols, ")");
-  }
-  return options;
-}
-
 // One of the settings of a call.
 struct Job {
   Options options;

@@ -28,10 +28,18 @@ const std::vector<double>& Model::eigenvalues() const { return state_->eigenvalu
 const Options& Model::options() const { return state_->options; }
 const Kernel& Model::kernel() const { return state_->mapping.kernel; }
 const std::vector<std::string>& Model::feature_names() const { return state_->feature_names; }
+const std::vector<std::string>& Model::column_labels() const { return state_->column_labels; }
 const Report& Model::report() const { return state_->report; }
 
 const ClassNames& Model::class_names() const { return state_->class_names; }
 const Matrix& Model::class_shares() const { return state_->class_shares; }
+
+Model Model::with_column_labels(std::vector<std::string> labels) const {
+  check_feature_names(labels, n_features());
+  auto state = std::make_shared<State>(*state_);
+  state->column_labels = std::move(labels);
+  return Model(std::move(state));
+}
 
 const Matrix& Model::eigenvectors() const {
   const Mapping& mapping = state_->mapping;

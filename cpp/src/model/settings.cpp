@@ -46,4 +46,26 @@ void check_options(const Options& options) {
   });
 }
 
+Options completed(Options options, const Dataset& data) {
+  options.kernel = with_type(std::move(options.kernel));
+  check_options(options);
+  require(options.kernel.type != KernelType::function || options.kernel.function,
+          "the kernel's type is function, but Kernel::function is not set");
+  if (data.landmarks.values != nullptr || data.landmarks.rows > 0 || data.landmarks.cols > 0) {
+    check_layout(data.landmarks, "landmarks");
+    require(data.landmarks.cols == data.X.cols, "landmarks has ", data.landmarks.cols,
+            " features, but X has ", data.X.cols);
+    require(options.n_landmarks.value_or(data.landmarks.rows) == data.landmarks.rows,
+            "n_landmarks=", options.n_landmarks.value_or(0), ", but landmarks has ",
+            data.landmarks.rows, " rows; give only one of them");
+    options.n_landmarks = data.landmarks.rows;
+  }
+  if (options.kernel.type == KernelType::precomputed) {
+    require(!data.X.sparse(), "kernel='precomputed' needs a dense X");
+    require(data.X.rows == data.X.cols, "a precomputed kernel must be square, but X has shape (",
+            data.X.rows, ", ", data.X.cols, ")");
+  }
+  return options;
+}
+
 }  // namespace tcakit

@@ -36,7 +36,7 @@ struct Model::State {
   Mapping mapping;
   std::vector<double> eigenvalues;
   Matrix eigenvectors;  // empty where they are the mapping's weights
-  std::vector<std::string> feature_names;
+  std::vector<std::string> feature_names, column_labels;
   Report report;
   ClassNames class_names;
   Matrix class_shares;

@@ -4,8 +4,10 @@
 #include <cstring>
 #include <utility>
 
+#include "base/input.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "tcakit/chunked_predictor.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -23,14 +25,12 @@ std::uint64_t hash_of(const std::vector<Entry>& identity) {
   std::uint64_t hash = 0;
   for (const Entry& entry : identity) {
     std::uint64_t bits = 0;
-    std::memcpy(&bits, &entry.value, sizeof bits);
+    // NaN has many spellings, and 0 has two.
+    const double value = std::isnan(entry.value) ? HUGE_VAL : entry.value + 0.0;
+    std::memcpy(&bits, &value, sizeof bits);
     hash = Random(Random(hash + entry.column).next() ^ bits).next();
   }
   return hash;
-}
-
-bool same_entry(const Entry& a, const Entry& b) {
-  return a.column == b.column && a.value == b.value;
 }
 
 }  // namespace
@@ -50,40 +50,33 @@ std::vector<std::uint64_t> row_hashes(const Context& context, TrainingSet& set) 
   return hashes;
 }
 
-DistinctRows distinct_rows(const Context& context, TrainingSet& set) {
-  const Labels& labels = set.labels();
-  const Index count = set.rows().count();
-  std::vector<std::pair<std::uint64_t, Index>> hashes;
-  hashes.reserve(count);
-  for (const std::uint64_t hash : row_hashes(context, set))
-    hashes.emplace_back(hash, length(hashes));
-  std::sort(hashes.begin(), hashes.end());
+}  // namespace tcakit::prediction
 
-  std::vector<double> totals(count);
-  std::vector<Entry> original;
-  std::vector<Entry> candidate;
-  for (Index k = 0, start = 0; k < count; ++k) {
-    context.poll();
-    if (hashes[k].first != hashes[start].first) start = k;
-    const Index row = hashes[k].second;
-    Index owner = hashes[start].second;
-    if (owner != row) {
-      read_identity(set, labels, owner, original);
-      read_identity(set, labels, row, candidate);
-      const bool is_copy = std::equal(original.begin(), original.end(), candidate.begin(),
-                                      candidate.end(), same_entry);
-      if (!is_copy) owner = row;
-    }
-    totals[owner] += weight_at(set.weights(), row);
-  }
+namespace tcakit {
 
-  DistinctRows distinct;
-  for (Index i = 0; i < count; ++i) {
-    if (totals[i] == 0) continue;
-    distinct.places.push_back(i);
-    distinct.weights.push_back(totals[i]);
-  }
-  return distinct;
+std::vector<std::uint64_t> fingerprints(const Chunk& chunk, Index n_domains, Index n_labels,
+                                        const Runtime& runtime) {
+  const Context context(runtime);
+  check_layout(chunk.X, "a chunk of X");
+  const std::vector<std::uint8_t> roles(std::max<Index>(n_domains, 0));
+  TrainingSet set(context, chunk, {roles, chunk.X.cols, n_labels, 0, chunk.targets.rows == 0});
+  return prediction::row_hashes(context, set);
 }
 
-}  // namespace tcakit::prediction
+std::vector<double> merge_copies(Span<std::uint64_t> hashes, Span<double> weights) {
+  check_weights(weights, hashes.size);
+  std::vector<std::pair<std::uint64_t, Index>> sorted;
+  sorted.reserve(hashes.size);
+  for (Index i = 0; i < hashes.size; ++i) {
+    if (weight_at(weights, i) > 0) sorted.emplace_back(hashes[i], i);
+  }
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<double> totals(hashes.size);
+  for (Index k = 0, first = 0; k < length(sorted); ++k) {
+    if (sorted[k].first != sorted[first].first) first = k;
+    totals[sorted[first].second] += weight_at(weights, sorted[k].second);
+  }
+  return totals;
+}
+
+}  // namespace tcakit

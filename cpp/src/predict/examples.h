@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "population/strata.h"
 #include "predict/groups.h"
-#include "predict/sample.h"
 
 namespace tcakit::prediction {
 

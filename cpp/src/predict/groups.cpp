@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "graph/kmeans.h"
-
 namespace tcakit::prediction {
 namespace {
 
-// Real targets are clustered so that a group has rows enough for a mean.
-constexpr Index rows_per_group = 15, fewest_groups = 3;
 // The clusters are found among at most so many examples, which hold at most so many values.
 constexpr Index most_clustered = 50'000, most_clustered_values = 1 << 20;
 
@@ -45,10 +41,9 @@ void Grouping::cluster(const Context& context, const Population& population,
   });
   const Mat points = picked.values_in(order, shape.width);
   const Vec weights = represented_weights(strata, picked)(order);
-  const Index wanted = std::clamp(points.rows() / rows_per_group, fewest_groups, most_groups);
-  centres = kmeans(context, points, std::min(wanted, points.rows()),
-                   {weights.data(), weights.size()}, seed)
-                .centres;
+  centres =
+      cluster_targets(context, points, {weights.data(), weights.size()}, real(points.rows()), seed)
+          .centres;
   // If k-means stopped early, a centre may be the nearest of no example.
   std::set<Index> used;
   for (Index i = 0; i < points.rows(); ++i) used.insert(nearest_centre(centres, points.row(i)));

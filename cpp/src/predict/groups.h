@@ -3,12 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "predict/sample.h"
+#include "data/shares.h"
+#include "population/strata.h"
 
 namespace tcakit::prediction {
-
-// Real targets form at most so many clusters.
-constexpr Index most_groups = 20;
 
 // The reference examples show what the labels look like before any shift. They are the labelled
 // source rows, and the labelled target rows of any class that the sources lack. Each has a group:

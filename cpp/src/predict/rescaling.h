@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/rows.h"
-#include "predict/message.h"
+#include "population/message.h"
 
 namespace tcakit::prediction {
 

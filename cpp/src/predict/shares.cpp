@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "linalg/multiply.h"
-#include "linalg/simplex.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -36,11 +35,9 @@ GroupMeans::GroupMeans(const Context& context, const Ridge& ridge) {
   }
   groups_ = sums.topRows(count);
   targets_ = sums.bottomRows(examples.n_targets);
-  nearest_.resize(examples.n_targets, count);
-  for (Index t = 0; t < examples.n_targets; ++t) {
-    const Mat gaps = groups_.rowwise() - targets_.row(t);
-    nearest_.row(t) = nearest_mixture(context, symmetric_product(context, gaps, gaps.transpose()));
-  }
+  sums.rowwise() -= targets_.row(0);  // so that no large common part is left
+  nearest_ =
+      tcakit::nearest_shares(context, symmetric_product(context, sums, sums.transpose()), count);
 }
 
 Mat unchanged_shares(const Examples& examples) {

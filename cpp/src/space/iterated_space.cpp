@@ -1,6 +1,7 @@
 #include "space/iterated_space.h"
 
 #include "base/forecast.h"
+#include "base/random.h"
 #include "kernel/drafting_operator.h"
 #include "kernel/function.h"
 #include "kernel/linear_operator.h"
@@ -108,13 +109,40 @@ KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Ke
              : tiled_kernel<double>(context, data, std::move(mapping), plan.kept_tiles);
 }
 
+// Σ sᵢ k(xᵢ, xᵢ) − sᵀ K s on a sample of the rows, whose weights s sum to 1.
+double sampled_variance(const Context& context, const SpaceRows& data, const Kernel& kernel) {
+  const std::vector<Index> sample = spread_sample(data.rows.count(), rows_for_variance, 0);
+  const Rows rows = data.rows.select(sample);
+  Mat block(rows.count(), rows.count());
+  if (kernel.type == KernelType::precomputed) {
+    for (Index e = 0; e < block.size(); ++e) {
+      const Index column = sample[e % block.cols()];
+      rows.read_part(e / block.cols(), data.columns.empty() ? column : data.columns[column], 1,
+                     block.data() + e);
+    }
+  } else if (kernel.type == KernelType::function) {
+    function_block(context, kernel.function, rows, rows, block);
+  } else {
+    Kernel named = kernel;
+    if (kernel.type == KernelType::primal) named.type = KernelType::linear;
+    const PackedRows<double> columns(context, kernel_rows(rows, named),
+                                     packing_for(rows, named.type));
+    kernel_block(context, named, kernel_rows(rows, named), columns,
+                 OutputView(block.data(), block.rows(), block.cols()));
+  }
+  Vec shares(rows.count());
+  for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(data.weights, sample[i]);
+  shares /= shares.sum();
+  return shares.dot(block.diagonal() - block * shares);
+}
+
 class IteratedSpace : public Space {
  public:
   IteratedSpace(const Context& context, const SpaceRows& data, const Kernel& kernel,
                 const IteratedPlan& plan)
       : context_(context),
         plan_(plan),
-        rows_(data.rows),
+        data_(data),
         kernel_(kernel_parts(context, data, kernel, plan)),
         solver_(context, *kernel_.products, data.weights,
                 settings_for(context, data.rows, kernel, plan)) {}
@@ -131,7 +159,8 @@ class IteratedSpace : public Space {
       fitted.mean_row_sum = solver_.mean_row_sum();
     } else {
       // K's rounding can hide a small feature that the rows hold with all its digits.
-      solution.judge_count(objective, request.count, std::min(rows_.count() - 1, rows_.cols()));
+      solution.judge_count(objective, request.count,
+                           std::min(data_.rows.count() - 1, data_.rows.cols()));
     }
     const bool through_features = kernel_.linear != nullptr && fitted.vectors_by_row;
     fitted.mapping.weights =
@@ -140,21 +169,31 @@ class IteratedSpace : public Space {
     return fitted;
   }
 
-  Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
     Operator& kernel = *kernel_.products;
     Mat products(factor->rank(), factor->rank());
+    const std::vector<Index> sample = spread_sample(kernel.rows(), rows_for_covariances, 0);
+    Mat sampled(length(sample), factor->rank());
     const Index strip = 2 * plan_.subspace.width;
     for (Index first = 0; first < factor->rank(); first += strip, ++other_passes_) {
       const Index count = std::min(strip, factor->rank() - first);
       Mat image(kernel.rows(), count);
       kernel.apply(context_, kernel.lift(context_, factor->columns(context_, first, count)), image);
       products.middleCols(first, count) = factor->transposed_times(context_, image);
+      sampled.middleCols(first, count) = image(sample, all);
     }
-    return (products + products.transpose()) / 2;
+    Vec shares(length(sample));
+    for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(data_.weights, sample[i]);
+    shares /= shares.sum();
+    sampled.rowwise() -= RowVec(product(context_, shares.transpose(), sampled));
+    sampled.array().colwise() *= shares.array().sqrt();
+    return {(products + products.transpose()) / 2,
+            symmetric_product(context_, sampled.transpose(), sampled),
+            sampled_variance(context_, data_, kernel_.mapping.kernel)};
   }
 
   double expected_seconds() const override {
-    if (rows_.count() < forecast_rows) return 0;
+    if (data_.rows.count() < forecast_rows) return 0;
     return usual_passes(plan_.subspace) *
            kernel_.products->seconds_per_pass(context_, plan_.subspace.width);
   }
@@ -162,13 +201,13 @@ class IteratedSpace : public Space {
  private:
   const char* route() const {
     if (solver_.direct()) return "dense";
-    if (kernel_.linear != nullptr) return rows_.sparse() ? "sparse" : "wide";
+    if (kernel_.linear != nullptr) return data_.rows.sparse() ? "sparse" : "wide";
     return plan_.kept_tiles == plan_.tiles ? "stored" : "tiled";
   }
 
   const Context& context_;
   IteratedPlan plan_;
-  Rows rows_;
+  SpaceRows data_;
   KernelParts kernel_;
   SubspaceSolver solver_;
   Index other_passes_ = 0;

@@ -216,7 +216,7 @@ SpaceMaker plan_space(const Context& context, const TrainingSet& set, const Opti
   SparseMatrix taken = take_columns(context, rows, columns);
   const auto compact =
       std::make_shared<CompactRows>(CompactRows{std::move(columns), std::move(taken), rows.cols()});
-  const Rows narrow = Rows(compact->rows).with_precision_of(rows);
+  const Rows narrow = Rows(compact->rows).with_precision(rows.single_precision());
   return on_all_columns(
       Planner(context, set, narrow, options, demand, count, 2 * OwnedRows::bytes(rows)).exact(),
       compact);

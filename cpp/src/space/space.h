@@ -21,6 +21,16 @@ struct Fitted {
   double embedding_allowance = 0;
 };
 
+// Of some combinations of rows, which are points in the kernel's feature space.
+struct KernelProducts {
+  Mat dots;         // Eᵀ K E
+  Mat covariances;  // over the rows, of their dot products with the points
+  double variance;  // of the rows themselves, summed over all directions of that space
+};
+
+// An iterated space takes those covariances, and that variance, from at most so many rows.
+constexpr Index rows_for_covariances = 4096, rows_for_variance = 256;
+
 // Where components are looked for. A space gives terms their moments and solves the objectives that
 // they make. What it has learnt of K serves later solves.
 class Space {
@@ -31,8 +41,7 @@ class Space {
   virtual ~Space() = default;
 
   virtual Fitted solve(const Objective& objective, const Request& request) = 0;
-  // Eᵀ K E: the dot products of the factor's combinations of rows, in the kernel's feature space.
-  virtual Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) = 0;
+  virtual KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) = 0;
   // For one solve of TCA. 0 where a fit is linear in the rows.
   virtual double expected_seconds() const { return 0; }
 

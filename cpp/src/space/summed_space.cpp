@@ -49,16 +49,24 @@ class SummedSpace : public Space {
     return fitted;
   }
 
-  Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
     follow(Objective().minimise(1, factor));
     // Each combination of rows is a difference of means, so the mean of all rows drops out.
     Mat points = sums_.thin(context_, factor).values;
+    Mat scatter;
     if (map_.has_landmarks()) {
       points = quick_->whitened(points);
-    } else if (map_.recombined()) {
-      points = product(context_, points, map_.backward());
+      scatter = quick_->scatter_along(points);
+    } else {
+      if (map_.recombined()) points = product(context_, points, map_.backward());
+      const Mat weights =
+          map_.recombined() ? product(context_, points, map_.backward().transpose()) : points;
+      scatter = product(context_, product(context_, weights, sums_.scatter), weights.transpose());
     }
-    return symmetric_product(context_, points, points.transpose());
+    const double squares = map_.has_landmarks() ? quick_->trace() - quick_->total() / sums_.count
+                                                : spread_->column_spreads().squaredNorm();
+    return {symmetric_product(context_, points, points.transpose()), scatter / sums_.count,
+            squares / sums_.count};
   }
 
  private:

@@ -8,7 +8,7 @@ class Wrapper : public Space {
  public:
   explicit Wrapper(std::unique_ptr<Space> inner) : inner_(std::move(inner)) {}
 
-  Mat kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
     return inner_->kernel_products(factor);
   }
   double expected_seconds() const override { return inner_->expected_seconds(); }

@@ -1,7 +1,7 @@
 #include "base/check.h"
 #include "base/input.h"
 #include "kernel/schedule.h"
-#include "statistics/sample.h"
+#include "statistics/linear_hsic.h"
 #include "tcakit/statistics.h"
 
 namespace tcakit {
@@ -24,6 +24,7 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
   Vec x_sums = Vec::Zero(X.rows);
   Vec y_sums = x_sums;
   Vec products = Vec::Zero(x.panels());
+  Vec sizes = products;  // of their terms, before any cancel
   TileSchedule(context, x.panels()).sweep(context, [&](const TileVisit& visit) {
     const Index rows = x.height(visit.i);
     const Index cols = x.height(visit.j);
@@ -39,11 +40,19 @@ double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, cons
     const auto x_tile = summed_tile(x, x_scratch[visit.worker], x_sums);
     const auto y_tile = summed_tile(y, y_scratch[visit.worker], y_sums);
     products(visit.i) += (visit.i == visit.j ? 1 : 2) * x_tile.cwiseProduct(y_tile).sum();
+    sizes(visit.i) += 2 * x_tile.cwiseProduct(y_tile).cwiseAbs().sum();
   });
   const auto n = static_cast<double>(X.rows);
-  const double statistic =
-      finite((products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n)) /
-             ((n - 1) * (n - 1)));
+  double trace =
+      finite(products.sum() - 2 * x_sums.dot(y_sums) / n + x_sums.sum() * y_sums.sum() / (n * n));
+  // Once the terms cancel to this share of their size, under nine digits are left.
+  constexpr double cancelled = 1e-7;
+  if (std::abs(trace) < cancelled * sizes.sum() && (x.linear() || y.linear())) {
+    const std::optional<Rows> both =
+        x.linear() && y.linear() ? std::optional(Rows(Y)) : std::nullopt;
+    trace = linear_trace(context, Rows(x.linear() ? X : Y), x.linear() ? y : x, both);
+  }
+  const double statistic = finite(trace / ((n - 1) * (n - 1)));
   return x.definite() && y.definite() ? std::max(statistic, 0.0) : statistic;
 }
 

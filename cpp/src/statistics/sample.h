@@ -21,6 +21,7 @@ class Sample {
   // Whether no kernel matrix can have a negative eigenvalue. A biased statistic is then a squared
   // length, and only rounding can take it below 0.
   bool definite() const { return is_semidefinite(kernel_); }
+  bool linear() const { return kernel_.type == KernelType::linear; }
 
   Index panels() const { return ceil_div(count_, tile_size); }
   Index height(Index panel) const { return std::min(tile_size, count_ - panel * tile_size); }

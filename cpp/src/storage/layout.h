@@ -98,6 +98,7 @@ void model_records(Archive& archive, State& state, StoredAnchors& anchors) {
   option_records(archive, state.options);
   report_records(archive, state.report);
   archive.field("feature_names", state.feature_names);
+  archive.field("column_labels", state.column_labels);
   archive.field("class_names", state.class_names.names);
   archive.field("class_kind", state.class_names.kind);
   matrix_field(archive, "class_shares", state.class_shares);

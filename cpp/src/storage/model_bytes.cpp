@@ -12,7 +12,8 @@ namespace {
 void check_description(const Context& context, const Model::State& state) {
   check_options(state.options);
   check_feature_names(state.feature_names, state.mapping.n_features);
-  require(state.class_names.kind <= ClassNames::Kind::boolean,
+  check_feature_names(state.column_labels, state.mapping.n_features);
+  require(state.class_names.kind <= ClassNames::Kind::timedelta64,
           "the kind of the class names is unknown");
   if (state.class_shares.rows != 0 || !state.class_shares.values.empty()) {
     checked_view(context, state.class_shares, "the class shares");

@@ -10,8 +10,8 @@
 namespace tcakit {
 namespace {
 
-// A fit makes a few. The bound keeps a damaged count from taking memory.
-constexpr Index most_scorers = 64;
+// A fit makes a few for each set of outputs. The bound keeps a damaged count from taking memory.
+constexpr Index most_scorers = 16384;
 
 template <class Archive, class P>
 void predictor_records(Archive& archive, P& predictor, std::vector<StoredAnchors>& anchors) {
@@ -103,7 +103,7 @@ void restore_predictor(const Context& context, StoredPredictor stored, Model::St
       is_increasing(columns) && columns.front() >= 0 && columns.back() < state.mapping.n_features,
       "the predictor's columns are not features in order");
   const ClassNames& domains = info.domain_names;
-  require(is_increasing(info.domains) && domains.kind <= ClassNames::Kind::boolean &&
+  require(is_increasing(info.domains) && domains.kind <= ClassNames::Kind::timedelta64 &&
               (domains.names.empty() || domains.names.size() == info.domains.size()),
           "the domains are not in order, or do not match their names");
   const MatrixView intercepts = checked_view(context, predictor.intercepts, "the intercepts");

@@ -21,6 +21,7 @@ inline void option_fields(Reader& archive, Options& o) {
   each_field(archive, o.method, o.n_components, o.kernel.type, o.kernel.gamma, o.kernel.degree,
              o.kernel.coef0, o.mu, o.scaling, o.n_landmarks, o.max_memory, o.tol, o.max_passes,
              o.seed, o.label_weight, o.graph_weight, o.n_neighbors, o.sigma, o.max_iter, o.balance);
+  o.estimate_shares = false;  // That release knew no class shares.
 }
 
 inline void report_fields(Reader& archive, Report& r) {

@@ -1,22 +1,21 @@
-"""Fits and predictions on Dask collections. Workers run the core, and Dask carries its results.
+"""Carries rows, questions and answers between the core and the chunks of Dask collections.
 
 This package is imported only once a Dask collection has been given, as Dask is optional.
 """
 
-from tcakit._dask.census import take_census
-from tcakit._dask.embedding import fit_embedding
-from tcakit._dask.lazy import float_dtype, map_rows, no_rows_like
-from tcakit._dask.predictor import fit_predictor
-from tcakit._dask.scaler import domain_moments
-from tcakit._dask.table import Source
+from tcakit._dask.copies import without_copies
+from tcakit._dask.lazy import gather_rows, map_rows, no_rows_like
+from tcakit._dask.questions import chunked_inputs
+from tcakit._dask.table import Table, read_table
+from tcakit._dask.tasks import task_jobs
 
 __all__ = [
-    "Source",
-    "domain_moments",
-    "fit_embedding",
-    "fit_predictor",
-    "float_dtype",
+    "Table",
+    "chunked_inputs",
+    "gather_rows",
     "map_rows",
     "no_rows_like",
-    "take_census",
+    "read_table",
+    "task_jobs",
+    "without_copies",
 ]

@@ -1,15 +1,19 @@
 """Dask arrays, data frames and series as delayed blocks of whole rows."""
 
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
 import numpy as np
-from numpy.typing import NDArray
 
-from tcakit._columns import Floats, labels_per_row, per_row
-from tcakit._input import as_matrix, is_dask
+from tcakit._base.types import Floats
+from tcakit._dask.tasks import shared
+from tcakit._input.beside import read_argument
+from tcakit._input.columns import Column, joined
+from tcakit._input.frames import is_dask, is_dask_frame
+from tcakit._input.matrices import as_matrix
+from tcakit._input.order import Order, computed, joined_order, order_of, refuse_reshuffled
 
 # A matrix in memory that joins a Dask fit goes to the workers in blocks of so many values.
 VALUES_PER_BLOCK = 2**22
@@ -19,18 +23,19 @@ PROBED_ROWS = 16
 PROBE_TOLERANCE = 1e-4
 
 
-def is_frame(values: Any) -> bool:
-    """Whether it is a Dask data frame or series."""
-    return is_dask(values) and hasattr(values, "to_dask_array")
+class Blocks(NamedTuple):
+    blocks: list[Any]
+    sizes: list[int]
+    order: Order
 
 
 def is_splittable(values: Any) -> bool:
-    return isinstance(values, da.Array) or is_frame(values)
+    return isinstance(values, da.Array) or is_dask_frame(values)
 
 
 def split(values: Any) -> tuple[list[Any], list[int] | None]:
     """The blocks, and their numbers of rows if Dask knows them. Nothing is computed."""
-    if is_frame(values):
+    if is_dask_frame(values):
         # Simplifying reads only the columns in use. A full optimisation would also join small
         # partitions, and differently for each choice of columns.
         return list(values.simplify().to_delayed(optimize_graph=False)), None
@@ -49,8 +54,8 @@ def _probe(X: Any) -> Floats:
     return np.asarray(abs(X[rows]).sum(axis=1, dtype=np.float64)).ravel()
 
 
-def _measure(block: Any, name: str) -> tuple[int, Floats | None]:
-    return block.shape[0], _probe(as_matrix(block, name)) if block.shape[0] else None
+def _measure(block: Any, name: str) -> tuple[Order, Floats | None]:
+    return order_of(block), _probe(as_matrix(block, name)) if block.shape[0] else None
 
 
 def _read_again(block: Any, name: str, rows: int, probe: Floats) -> Any:
@@ -64,57 +69,53 @@ def _read_again(block: Any, name: str, rows: int, probe: Floats) -> Any:
     return X
 
 
-def matrix_blocks(X: Any, name: str) -> tuple[list[Any], list[int]]:
-    """Blocks that the core can read, and their sizes. None is empty.
-
-    X is read once if Dask does not know the sizes.
-    """
-    if not is_dask(X):
-        X = as_matrix(X, name)
+def matrix_blocks(given: Any, name: str) -> Blocks:
+    """Blocks that the core can read, none of them empty. Unknown sizes cost a reading of X."""
+    if not is_dask(given):
+        X = as_matrix(given, name)
         step = max(VALUES_PER_BLOCK // X.shape[1], 1)
         pieces = [X[first : first + step] for first in range(0, X.shape[0], step)]
-        return [dask.delayed(piece) for piece in pieces], [piece.shape[0] for piece in pieces]
-    parts, sizes = split(X)
+        return Blocks(list(map(shared, pieces)), [p.shape[0] for p in pieces], order_of(given))
+    refuse_reshuffled(given, name)
+    parts, sizes = split(given)
     if sizes is None:
-        found = dask.compute(*(dask.delayed(_measure)(part, name) for part in parts))
-        sizes = [rows for rows, _ in found]
+        orders, probes = zip(
+            *dask.compute(*(dask.delayed(_measure)(p, name) for p in parts)), strict=True
+        )
+        sizes, order = [own.rows for own in orders], joined_order(orders)
         read = dask.delayed(_read_again)
-        parts = [read(part, name, *seen) for part, seen in zip(parts, found, strict=True)]
+        parts = [read(part, name, *seen) for part, *seen in zip(parts, sizes, probes, strict=True)]
     else:
-        parts = [dask.delayed(as_matrix)(part, name) for part in parts]
+        parts, order = [dask.delayed(as_matrix)(part, name) for part in parts], order_of(given)
     if not any(sizes):
         raise ValueError(f"{name} has 0 samples; it needs at least one row")
     filled = np.flatnonzero(sizes)
-    return [parts[i] for i in filled], [sizes[i] for i in filled]
+    return Blocks([parts[i] for i in filled], [sizes[i] for i in filled], order)
 
 
-def _as_column(values: Any, rows: int, name: str) -> NDArray[Any]:
-    may_be_wide = name in ("y", "ys", "yt", "covariates")
-    return (labels_per_row if may_be_wide else per_row)(values, rows, name)
+def counted(values: Any) -> Blocks:
+    """The blocks as they are, with their sizes. Those that Dask does not know are computed."""
+    parts, sizes = split(values)
+    if sizes is not None:
+        return Blocks(parts, sizes, order_of(values))
+    orders = dask.compute(*map(dask.delayed(order_of), parts))
+    return Blocks(parts, [own.rows for own in orders], joined_order(orders))
 
 
-def _piece(block: Any, name: str, first: int, end: int) -> NDArray[Any]:
-    return _as_column(block, len(block), name)[first:end]
+def _piece(block: Any, name: str, outputs: list[Any], first: int, end: int) -> Column:
+    return read_argument(block, block.shape[0], name, outputs)[first:end]
 
 
-def _joined(pieces: list[NDArray[Any]]) -> NDArray[Any]:
-    if not pieces:
-        return np.empty(0)
-    masked = any(map(np.ma.isMaskedArray, pieces))
-    return np.ma.concatenate(pieces) if masked else np.concatenate(pieces)
-
-
-def cut_like(values: Any, sizes: list[int], name: str) -> list[Any]:
-    """A column in blocks of these sizes, matched by position. None or one value stands for all."""
-    if values is None or np.isscalar(values):
-        return [values] * len(sizes)
+def cut_like(values: Any, sizes: list[int], name: str, outputs: list[Any]) -> Blocks:
+    """An argument as Columns of these sizes, matched by position."""
     ranges = [(first, first + size) for first, size in zip(starts(sizes), sizes, strict=True)]
     if not is_splittable(values):
-        values = _as_column(values, sum(sizes), name)
-        return [dask.delayed(values[first:end]) for first, end in ranges]
+        values = computed(values, name)
+        column = read_argument(values, sum(sizes), name, outputs)
+        return Blocks([shared(column[first:end]) for first, end in ranges], sizes, order_of(values))
 
-    parts, own = split(values)
-    own = own or list(dask.compute(*map(dask.delayed(len), parts)))
+    refuse_reshuffled(values, name)
+    parts, own, order = counted(values)
     if values.ndim not in (1, 2) or sum(own) != sum(sizes):
         shape = (sum(own), *values.shape[1:])
         raise ValueError(f"{name} has shape {shape}, but X has {sum(sizes)} rows")
@@ -123,9 +124,9 @@ def cut_like(values: Any, sizes: list[int], name: str) -> list[Any]:
     for first, end in ranges:
         touched = range(np.searchsorted(bottoms, first, "right"), np.searchsorted(tops, end))
         pieces = [
-            dask.delayed(_piece)(parts[i], name, max(first - tops[i], 0), end - tops[i])
+            dask.delayed(_piece)(parts[i], name, outputs, max(first - tops[i], 0), end - tops[i])
             for i in touched
             if own[i]
         ]
-        blocks.append(dask.delayed(_joined)(pieces))
-    return blocks
+        blocks.append(dask.delayed(joined)(pieces) if end > first else None)
+    return Blocks(blocks, sizes, order)

@@ -4,6 +4,7 @@ Only a hash and a weight for each row travel, and only between workers. Equal ha
 bucket, where the first takes the weight of the others.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import dask
@@ -11,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcakit import _core
-from tcakit._columns import Floats
+from tcakit._base.types import Floats, Rows
+from tcakit._bridge.inputs import chunk_inputs
 from tcakit._dask.blocks import starts
-from tcakit._dask.coding import Coded, Coding
 from tcakit._dask.table import Table
-from tcakit._dask.tasks import on_chunk, task_runtime
+from tcakit._dask.tasks import task_runtime
+from tcakit._input.coding import Coded
 
 Hashes = NDArray[np.uint64]
 
@@ -28,23 +30,19 @@ class _Distinct(NamedTuple):
     """A chunk's distinct rows of positive weight, in the order of their hashes."""
 
     hashes: Hashes
-    rows: NDArray[np.intp]
+    rows: Rows
     weights: Floats
-
-
-def _merge(hashes: Hashes, weights: Floats) -> _Distinct:
-    distinct, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
-    return _Distinct(distinct, firsts, np.bincount(places, weights).astype(np.float64))
 
 
 def _distinct_rows(
     domains: int, labels: int, n_jobs: int | None, X: Any, coded: Coded
 ) -> _Distinct:
-    hashes = _core.fingerprints(X, coded, domains, labels, task_runtime(n_jobs))
-    counted = np.flatnonzero(coded.counted())
-    weights = np.ones(len(counted)) if coded.weights is None else coded.weights[counted]
-    merged = _merge(hashes[counted], weights)
-    return merged._replace(rows=counted[merged.rows])
+    hashes = _core.fingerprints(chunk_inputs(X, coded), domains, labels, task_runtime(n_jobs))
+    given = np.ones(len(hashes)) if coded.weights is None else coded.weights
+    weights = _core.merge_copies(hashes, given)
+    rows = np.flatnonzero(weights)
+    rows = rows[np.argsort(hashes[rows])]
+    return _Distinct(hashes[rows], rows, weights[rows])
 
 
 def _share(chunk: _Distinct, bucket: int, buckets: int) -> tuple[Hashes, Floats]:
@@ -57,9 +55,7 @@ def _share(chunk: _Distinct, bucket: int, buckets: int) -> tuple[Hashes, Floats]
 
 def _weigh_bucket(shares: list[tuple[Hashes, Floats]]) -> list[Floats]:
     hashes, weights = zip(*shares, strict=True)
-    merged = _merge(np.concatenate(hashes), np.concatenate(weights))
-    totals = np.zeros(sum(map(len, hashes)))
-    totals[merged.rows] = merged.weights
+    totals = _core.merge_copies(np.concatenate(hashes), np.concatenate(weights))
     return np.split(totals, starts(list(map(len, hashes)))[1:])
 
 
@@ -69,13 +65,10 @@ def _reweigh(coded: Coded, chunk: _Distinct, totals: list[Floats]) -> Coded:
     return coded._replace(weights=weights)
 
 
-def merge_copies(table: Table, coded: list[Any], coding: Coding, n_jobs: int | None) -> list[Any]:
-    """``coded`` with the new weights, kept on the workers."""
-    sizes = len(coding.domains), coding.label_width
-    chunks = [
-        on_chunk(first, _distinct_rows, *sizes, n_jobs, X, told)
-        for first, X, told in zip(starts(table.sizes), table.X, coded, strict=True)
-    ]
+def without_copies(table: Table, n_jobs: int | None) -> Table:
+    sizes = len(table.coding.domains), table.coding.label_width
+    pairs = zip(table.X, table.coded, strict=True)
+    chunks = [dask.delayed(_distinct_rows)(*sizes, n_jobs, X, coded) for X, coded in pairs]
     count = min(sum(table.sizes) // ROWS_PER_BUCKET + 1, len(chunks), MOST_BUCKETS)
     buckets = [
         dask.delayed(_weigh_bucket)([dask.delayed(_share)(chunk, k, count) for chunk in chunks])
@@ -83,6 +76,6 @@ def merge_copies(table: Table, coded: list[Any], coding: Coding, n_jobs: int | N
     ]
     reweighed = [
         dask.delayed(_reweigh)(told, chunk, [bucket[place] for bucket in buckets])
-        for place, (told, chunk) in enumerate(zip(coded, chunks, strict=True))
+        for place, (told, chunk) in enumerate(zip(table.coded, chunks, strict=True))
     ]
-    return list(dask.persist(*reweighed))
+    return replace(table, coded=list(dask.persist(*reweighed)))

@@ -1,129 +1,71 @@
-"""The arguments of ``fit`` or ``adapt`` as chunks: blocks of X, and what comes with their rows."""
+"""A fit's arguments as chunks: blocks of X, and what comes with their rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import dask
-import numpy as np
 
-from tcakit._columns import Mask, is_masked, is_missing, labels_per_row
-from tcakit._dask.blocks import cut_like, is_frame, is_splittable, matrix_blocks, starts
-from tcakit._dask.tasks import on_chunk
-from tcakit._frames import as_frame, check_same_columns
-from tcakit._input import as_matrix, is_dask
-from tcakit._pairs import _holds_matrices
-
-
-class Columns(NamedTuple):
-    """What comes with one chunk's rows. Each entry is an array, a single value, or None."""
-
-    sample_domain: Any = None
-    y: Any = None
-    labeled: Any = None
-    sample_weight: Any = None
-    covariates: Any = None
+from tcakit._dask.blocks import cut_like, matrix_blocks, starts
+from tcakit._dask.tasks import check_workers, on_chunk, shared, total
+from tcakit._input.arguments import Arguments
+from tcakit._input.beside import Beside, is_single, read_beside
+from tcakit._input.coding import Coded, Coding, encode, read_coding
+from tcakit._input.labels import LabelUse
+from tcakit._input.order import check_orders, joined_order
 
 
 @dataclass(frozen=True)
 class Table:
-    """Each list has an entry for each chunk. No chunk is empty."""
+    """What a Dataset is in memory. Each list has an entry for each chunk, and no chunk is empty."""
 
     X: list[Any]
-    columns: list[Columns]
+    coded: list[Any]  # kept on the workers
     sizes: list[int]
+    coding: Coding
 
-    def map_columns(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """A delayed ``function(*arguments, rows, columns)`` for each chunk. X is not read."""
-        chunks = zip(starts(self.sizes), self.sizes, self.columns, strict=True)
-        return [on_chunk(first, function, *arguments, *chunk) for first, *chunk in chunks]
-
-
-def header_of(X: Any, name: str = "X") -> Any:
-    """Something in memory that has X's columns: their number, and their names if they have any."""
-    if not is_dask(X):
-        return X if as_frame(X, name) is not None else as_matrix(X, name)
-    if not is_splittable(X) or X.ndim != 2:
-        raise ValueError(
-            f"{name} must be a 2-D Dask array or a Dask data frame; of a series, give to_frame(), "
-            "and of an xarray DataArray, give its data"
-        )
-    if not X.shape[1] > 0:
-        raise ValueError(
-            f"{name} has {X.shape[1]} columns; it needs at least one, and if Dask does not know "
-            "their number, call compute_chunk_sizes() first"
-        )
-    return X._meta if is_frame(X) else np.empty((0, X.shape[1]), X.dtype)
+    def total(self, function: Callable[[Any, Coded], Any], join: Callable[[list[Any]], Any]) -> Any:
+        """The function's results for all chunks, joined."""
+        sent, chunks = shared(function), zip(starts(self.sizes), self.X, self.coded, strict=True)
+        return total([on_chunk(first, sent, *chunk) for first, *chunk in chunks], join)
 
 
-def _shown_labels(y: Any, is_target: bool) -> Mask:
-    y = labels_per_row(y, len(y))
-    return ~is_masked(y) & ~is_missing(np.ma.getdata(y)) if is_target else ~is_masked(y)
+def _cut(arguments: Arguments) -> tuple[list[Any], list[int], list[dict[str, Any]]]:
+    """For each chunk, its block of X, its size, and its part of each other argument."""
+    X, sizes, given, orders = [], [], [], {}
+    for part in arguments.parts:
+        blocks, own_sizes, order = matrix_blocks(part.X, part.name)
+        labels, orders[part.name] = [part.y] * len(blocks), order
+        if not is_single(part.y):
+            labels, _, own_order = cut_like(part.y, own_sizes, part.y_name, arguments.outputs)
+            check_orders({part.name: order, part.y_name: own_order})
+            orders |= {part.y_name: own_order} if len(arguments.parts) == 1 else {}
+        X += blocks
+        sizes += own_sizes
+        given += [{"y": y, "sample_domain": part.domain, **arguments.stacked} for y in labels]
+    if len(arguments.parts) > 1:
+        orders = {"the stacked rows": joined_order(orders.values())}
+    for name, values in arguments.stacked.items():
+        if not is_single(values):
+            blocks, _, orders[name] = cut_like(values, sizes, name, [])
+            given = [{**own, name: block} for own, block in zip(given, blocks, strict=True)]
+    check_orders(orders)
+    return X, sizes, given
 
 
-def _columns_of_domain(domain: int, y: Any, sizes: list[int]) -> list[Columns]:
-    """For a source of ``adapt``, or its target, which is the domain −1."""
-    if y is None:
-        nothing = [dask.delayed(np.zeros)(size, bool) for size in sizes]
-        return [Columns(domain, block, block) for block in nothing]
-    blocks = cut_like(y, sizes, "yt" if domain < 0 else "ys")
-    return [Columns(domain, y, dask.delayed(_shown_labels)(y, domain < 0)) for y in blocks]
+def _on_beside(function: Callable[[Beside], Any], rows: int, given: dict[str, Any]) -> Any:
+    return function(read_beside(rows, **given))
 
 
-class Source:
-    """Checked arguments that are not yet read, so that a fit can still be refused at no cost."""
+def read_table(arguments: Arguments, use: LabelUse | None) -> Table:
+    arguments = arguments.for_use(use)
+    check_workers()
+    X, sizes, given = _cut(arguments)
 
-    def __init__(self, matrices: dict[str, Any], labels: list[Any] | None, **given: Any) -> None:
-        """``labels`` has an entry for each of ``adapt``'s matrices. ``given`` covers all rows."""
-        self._matrices, self._labels, self._given = matrices, labels, given
-        headers = {name: header_of(X, name) for name, X in matrices.items()}
-        first, self.header = next(iter(headers.items()))
-        self.width: int = self.header.shape[1]
-        for name, header in headers.items():
-            check_same_columns(self.header, header, (first, name))
-            if header.shape[1] != self.width:
-                raise ValueError(
-                    f"{first} has {self.width} features but {name} has {header.shape[1]}"
-                )
+    def delayed(function: Callable[[Beside], Any]) -> list[Any]:
+        sent, chunks = shared(function), zip(starts(sizes), sizes, given, strict=True)
+        return [on_chunk(first, _on_beside, sent, *chunk) for first, *chunk in chunks]
 
-    @classmethod
-    def of_fit(cls, X: Any, **given: Any) -> "Source":
-        return cls({"X": X}, None, **given)
-
-    @classmethod
-    def of_adapt(cls, Xs: Any, Xt: Any, ys: Any, yt: Any, **given: Any) -> "Source":
-        if not _holds_matrices(Xs):
-            return cls({"Xs": Xs, "Xt": Xt}, [ys, yt], **given)
-        if ys is not None and (not isinstance(ys, list | tuple) or len(ys) != len(Xs)):
-            raise ValueError(f"Xs is a list of {len(Xs)} sources, so ys must be a list of as many")
-        sources = {f"Xs[{i}]": X for i, X in enumerate(Xs)}
-        return cls(sources | {"Xt": Xt}, [*(ys or [None] * len(Xs)), yt], **given)
-
-    @property
-    def has_y(self) -> bool:
-        return any(y is not None for y in self._labels or [self._given.get("y")])
-
-    def paired(self, apply: Callable[[Any, int], Any]) -> tuple[Any, Any]:
-        """``apply(X, domain)`` for the source, or a list for the sources, and for the target."""
-        *sources, target = map(apply, self._matrices.values(), self._domains())
-        return sources[0] if "Xs" in self._matrices else sources, target
-
-    def read(self, *, with_labels: bool) -> Table:
-        blocks, sizes, columns = [], [], []
-        for place, (name, X) in enumerate(self._matrices.items()):
-            own_blocks, own_sizes = matrix_blocks(X, name)
-            blocks += own_blocks
-            sizes += own_sizes
-            if self._labels is None:
-                columns += [Columns()] * len(own_sizes)
-            else:
-                y = self._labels[place] if with_labels else None
-                columns += _columns_of_domain(self._domains()[place], y, own_sizes)
-        for name, values in self._given.items():
-            if with_labels or name not in ("y", "labeled"):
-                cut = zip(columns, cut_like(values, sizes, name), strict=True)
-                columns = [told._replace(**{name: block}) for told, block in cut]
-        return Table(blocks, columns, sizes)
-
-    def _domains(self) -> list[int]:
-        return [*range(1, len(self._matrices)), -1]
+    coding = read_coding(lambda ask: list(dask.compute(*delayed(ask))), use, arguments.is_told)
+    return Table(X, list(dask.persist(*delayed(partial(encode, coding)))), sizes, coding)

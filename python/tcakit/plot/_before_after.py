@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._classifier import TransferClassifier
-from tcakit._docs import shared_docs
-from tcakit._input import row_count, stack_domains
-from tcakit._options import real
-from tcakit._regressor import TransferRegressor
-from tcakit._stages import Stages, join_sources, stages
+from tcakit._base.docs import shared_docs
+from tcakit._base.parameters import real
+from tcakit._input.arguments import of_adapt
+from tcakit._input.matrices import row_count, stack_domains
+from tcakit._judging.stages import Stages, label_kind_of, source_domains, stages
+from tcakit._predictors.classifier import TransferClassifier
+from tcakit._predictors.regressor import TransferRegressor
 from tcakit.plot import _style as style
 from tcakit.plot._colouring import UNLABELLED, Colouring, by_domain, by_label, coloured_classes
 from tcakit.plot._dots import add_colour_bar, add_legend, draw_dots
-from tcakit.plot._known import Known, read_known, says_classes
+from tcakit.plot._known import Known, read_known, read_shown
 from tcakit.plot._plane import Plane, limits_of, principal_plane, probability_plane
 from tcakit.plot._sampling import sample_groups
 
@@ -134,19 +135,14 @@ def before_after(
     """
     if not real("max_rows", max_rows) >= 1:
         raise ValueError(f"max_rows={max_rows} must be 1 or more")
-    joined = join_sources(Xs, Xt, ys)
-    sources, targets = len(joined.domains), row_count(Xt, "Xt")
-    offered = {
-        "ys": (joined.y, sources),
-        "yt": (yt, targets),
-        "predictions": (predictions, targets),
-    }
-    given = {name: pair for name, pair in offered.items() if pair[0] is not None}
-    known, names = read_known(given, says_classes(model) if classes is None else True)
+    of_rows = source_domains(of_adapt(Xs, Xt))
+    sources, targets = len(of_rows), row_count(Xt, "Xt")
+    shown = read_shown(Xs, Xt, ys, yt=yt, predictions=predictions)
+    known, names = read_known(shown, label_kind_of(model) if classes is None else "delta")
     if names is None and classes is not None:
         raise ValueError("classes is given, but none of ys, yt and predictions holds classes")
     coloured = [] if names is None else coloured_classes(names, list(known.values()), classes)
-    colourings = [by_domain(joined.domains, targets, domain_names)]
+    colourings = [by_domain(of_rows, targets, domain_names)]
     for name, labels in known.items():
         others = sources + targets - len(labels.present)
         colourings.append(by_label(TITLES[name], labels, name != "ys", others, names, coloured))
@@ -157,11 +153,11 @@ def before_after(
     of_sources = [labels for name, labels in known.items() if name == "ys"]
     of_target = [labels for name, labels in known.items() if name != "ys"]
     picked = (
-        _sample(joined.domains, of_sources, names is not None, max_rows),
+        _sample(of_rows, of_sources, names is not None, max_rows),
         _sample(np.zeros(targets), of_target, names is not None, max_rows),
     )
     rows = np.concatenate([picked[0], sources + picked[1]])
-    domains = np.pad(joined.domains, (0, targets))[rows]
+    domains = np.pad(of_rows, (0, targets))[rows]
     planes = _planes(stages(model, Xs, Xt, ys, picked), domains)
     shading = _shading(list(known.values()), zoom) if known and names is None else None
     class_rows = _class_rows(colourings[1:], rows)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._columns import Floats
-from tcakit._diagnosis import Diagnosis
-from tcakit._predictor import Predictor
-from tcakit._stages import steps_of
+from tcakit._base.types import Floats
+from tcakit._input.columns import factorize, joined, read_column
+from tcakit._input.truth import with_a_class
+from tcakit._judging.diagnosis import Diagnosis
+from tcakit._judging.stages import steps_of
+from tcakit._predictors.base import Predictor
 from tcakit.plot import _style as style
-from tcakit.plot._known import read_known
 
 # In inches: the height of a bar, and the gap between two classes.
 BAR_HEIGHT, GAP_HEIGHT = 0.15, 0.1
@@ -51,11 +52,13 @@ def _counted(y: Any, name: str, classes: Shares) -> tuple[Shares, int]:
     """The shares among the labels that are present, and their number."""
     is_list = isinstance(y, list | tuple) and len(y) > 0 and any(np.ndim(part) for part in y)
     parts = [part for part in y if part is not None] if is_list else [y]
-    given = {f"{name}[{i}]" if is_list else name: (p, len(p)) for i, p in enumerate(parts)}
-    known, found = read_known(given, True)
-    if found is None or not classes.keys() & set(found.tolist()):
+    column = joined([read_column(part, len(part), name) for part in parts])
+    found, codes = factorize(column[with_a_class(column, list(classes))].known(), name)
+    if not len(found):
+        raise ValueError(f"{name} holds no label, only NaN, None or masked values; leave it out")
+    if not classes.keys() & set(found.tolist()):
         raise ValueError(f"{name} holds none of the model's classes, {list(classes)[:20]}")
-    counts = np.bincount(np.concatenate([k.values[k.present] for k in known.values()]))
+    counts = np.bincount(codes)
     return dict(zip(found.tolist(), counts / counts.sum(), strict=True)), counts.sum()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._columns import Floats, Mask
+from tcakit._base.types import Floats, Mask
 from tcakit.plot import _style as style
 from tcakit.plot._known import Known
 from tcakit.plot._sampling import RARE_CLASS, RARE_DOMAIN

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tcakit._compare import BASELINE, Comparison
+from tcakit._judging.comparison import BASELINE, Comparison
 from tcakit.plot import _style as style
 
 LINE_HEIGHT = 0.45

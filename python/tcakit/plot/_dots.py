@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._columns import Floats
-from tcakit._runtime import import_extra
+from tcakit._base.messages import import_extra
+from tcakit._base.types import Floats
 from tcakit.plot import _style as style
 from tcakit.plot._colouring import UNLABELLED, Colouring
 from tcakit.plot._plane import Plane

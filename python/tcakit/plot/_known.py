@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import is_classifier, is_regressor
 
-from tcakit._columns import Mask, factorize, is_masked, is_missing, labels_per_row
-from tcakit._labels import could_be_classes, known_labels
-from tcakit._pairs import _stack_labels
-from tcakit._stages import predictor_of, steps_of
+from tcakit._base.types import Mask
+from tcakit._input.arguments import of_adapt
+from tcakit._input.columns import Column, distinct_values, factorize, joined, places_among
+from tcakit._input.dataset import read_label_columns
+from tcakit._input.labels import check_known, could_be_classes
+from tcakit._input.matrices import row_count
 from tcakit.plot._style import MOST_CLASSES
 
 
@@ -22,40 +23,44 @@ class Known:
     values: NDArray[Any]  # Positions among the classes, or real values.
 
 
-def _first_column(y: Any, rows: int, name: str) -> NDArray[Any]:
-    """The labels, masked where they are missing."""
-    y = labels_per_row(y, rows, name)
-    y = y if y.ndim == 1 else y[:, 0]
-    missing = is_masked(y) | is_missing(np.ma.getdata(y))
-    if missing.all():
+def _first_column(y: Column, name: str) -> Column:
+    y = y if y.values.ndim == 1 else y[:, 0]
+    if not y.present.any():
         raise ValueError(f"{name} holds no label, only NaN, None or masked values; leave it out")
-    return np.ma.array(y, mask=missing)
+    check_known(y.known())
+    return y
 
 
-def says_classes(model: Any) -> bool | None:
-    """Whether the model takes its labels as classes, or None if it does not say."""
-    predictor = predictor_of(model)
-    if predictor is not None and (is_classifier(predictor) or is_regressor(predictor)):
-        return is_classifier(predictor)
-    kinds = {getattr(step, "label_kernel", "auto") for step in steps_of(model)} - {"auto"}
-    return "delta" in kinds if kinds else None
+def read_shown(Xs: Any, Xt: Any, ys: Any, **of_target: Any) -> dict[str, Column]:
+    """The arguments that are given, each matched with its rows as in a fit."""
+    shown = {}
+    for name, y in {"ys": None, **of_target}.items():
+        if (ys if name == "ys" else y) is None:
+            continue
+        given = of_adapt(Xs, Xt, ys)
+        given.parts[-1] = given.parts[-1]._replace(y_name=name, y=y)
+        columns = read_label_columns(given)[0]
+        if name == "ys":
+            sizes = [row_count(part.X) for part in given.parts]
+            gaps = [Column(np.zeros(size), np.ones(size, bool)) for size in sizes[:-1]]
+            own = [c if c is None or c.values.ndim == 1 else c[:, 0] for c in columns]
+            columns = [joined([c or gap for c, gap in zip(own, gaps, strict=False)])]
+        shown[name] = _first_column(columns[-1], name)  # type: ignore[arg-type]
+    return shown
 
 
-def read_known(
-    given: dict[str, tuple[Any, int]], are_classes: bool | None
-) -> tuple[dict[str, Known], NDArray[Any] | None]:
-    """From each argument's labels and row count, its ``Known``; and the classes of all, if any."""
-    if not given:
-        return {}, None
-    columns = [_first_column(y, rows, name) for name, (y, rows) in given.items()]
-    sizes = [len(column) for column in columns]
-    y, present = map(np.asarray, _stack_labels(columns[:-1], columns[-1], sizes))
-    y, classes = known_labels(y, np.ones(len(y), bool)), None
-    numeric = y.dtype.kind in "iuf"
-    if not numeric or (could_be_classes(y) and are_classes is not False):
-        names, codes = factorize(y, " with ".join(given))
-        if not numeric or are_classes or len(names) <= MOST_CLASSES:
-            classes, y = names, codes
-    cuts = np.cumsum(sizes)[:-1]
-    parts = map(Known, np.split(present, cuts), np.split(y, cuts))
-    return dict(zip(given, parts, strict=True)), classes
+def read_known(shown: dict[str, Column], kind: str) -> tuple[dict[str, Known], NDArray[Any] | None]:
+    """Each argument's ``Known``, and the classes of all, if any. ``kind`` is that of a LabelUse."""
+    known, classes = [column.known() for column in shown.values()], None
+    numeric = all(values.dtype.kind in "iuf" for values in known)
+    if known and (not numeric or (kind != "linear" and all(map(could_be_classes, known)))):
+        name = " with ".join(shown)
+        classes = distinct_values([factorize(values, name)[0] for values in known], name)
+        if numeric and kind != "delta" and len(classes) > MOST_CLASSES:
+            classes = None
+    found = {}
+    for (name, column), values in zip(shown.items(), known, strict=True):
+        full = np.zeros(len(column), float if classes is None else np.intp)
+        full[column.present] = values if classes is None else places_among(classes, values)
+        found[name] = Known(column.present, full)
+    return found, classes

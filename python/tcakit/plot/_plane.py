@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.metrics import euclidean_distances
 
-from tcakit._columns import Floats, Mask
-from tcakit._input import without_empty_columns
+from tcakit._base.types import Floats, Mask
+from tcakit._input.matrices import without_empty_columns
 from tcakit.plot._style import MOST_CLASSES, as_texts
 
 # The bulk of a domain leaves out this share of its rows at each end.

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import make_pipeline
 
-from tcakit._adapter import Adapter
-from tcakit._columns import Floats
-from tcakit._mmde import MMDE
-from tcakit._options import integer
-from tcakit._pairs import Stacked, stack
-from tcakit._pipelines import fit_with_roles
-from tcakit._stages import steps_of
+from tcakit._base.parameters import integer
+from tcakit._base.types import Floats
+from tcakit._embeddings.base import Embedding
+from tcakit._embeddings.mmde import MMDE
+from tcakit._input.arguments import Arguments, of_adapt
+from tcakit._judging.stages import fit_steps, label_kind_of, steps_of
 from tcakit.plot import _style as style
 
 HEIGHT = 3.4
@@ -24,12 +22,11 @@ FEWEST_PAST_THE_CUT = 20
 FEWER_COMPONENTS = r"n_components=\d+, but only|only \d+ components"
 
 
-def _eigenvalues(steps: list[Any], rows: Stacked, **settings: int) -> Floats:
+def _eigenvalues(steps: list[Any], rows: Arguments, kind: str, **settings: int) -> Floats:
     """Fit clones of the steps, of which the last is the solver and gets the settings."""
     *front, solver = map(clone, steps)
     solver.set_params(**settings)
-    model = make_pipeline(*front, solver) if front else solver
-    fit_with_roles(model, "fit", rows.X, rows.y, rows.domains, rows.labeled)
+    fit_steps([*front, solver], rows, kind)
     return solver.eigenvalues_
 
 
@@ -93,21 +90,21 @@ def spectrum(
     if not has_data and any(given is not None for given in (Xs, Xt, ys, yt, n_components)):
         raise ValueError("the spectrum past the cut needs both Xs and Xt")
     steps = steps_of(model)
-    solvers = [i for i, step in enumerate(steps) if isinstance(step, Adapter | MMDE)]
+    solvers = [i for i, step in enumerate(steps) if isinstance(step, Embedding | MMDE)]
     solvers = solvers or [i for i, step in enumerate(steps) if hasattr(step, "eigenvalues_")]
     values: Any = getattr(steps[solvers[0]], "eigenvalues_", None) if solvers else None
     if not solvers or (values is None and not has_data):
         raise NotFittedError(f"model={model!r} holds no fitted step that has eigenvalues")
     if has_data:
-        steps, rows = steps[: solvers[0] + 1], stack(Xs, Xt, ys, yt, as_frames=True)
-        values = _eigenvalues(steps, rows) if values is None else values
+        steps, rows, kind = steps[: solvers[0] + 1], of_adapt(Xs, Xt, ys, yt), label_kind_of(model)
+        values = _eigenvalues(steps, rows, kind) if values is None else values
         if n_components is None:
             n_components = len(values) + max(len(values), FEWEST_PAST_THE_CUT)
         if integer("n_components", n_components) <= len(values):
             raise ValueError(f"n_components={n_components} must exceed the model's {len(values)}")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", FEWER_COMPONENTS)  # The legend says so.
-            wider = _eigenvalues(steps, rows, n_components=n_components)
+            wider = _eigenvalues(steps, rows, kind, n_components=n_components)
 
     ax = style.new_axes(HEIGHT) if ax is None else ax
     kept = len(values)

@@ -24,7 +24,7 @@ std::int64_t free_memory() {
 
 std::optional<int> cpu_quota() { return std::nullopt; }
 
-// LLVM's OpenMP, the usual one here, starts afresh in a child.
-bool is_forked_child() { return false; }
+// macOS does not say, so a build with OpenMP must suppose it. The usual build has none.
+bool is_forked_child() { return true; }
 
 }  // namespace tcakit

@@ -19,8 +19,11 @@ constexpr std::size_t bytes_per_write = std::size_t{16} << 20;
 // For a call of Windows' own. Its error is given as the nearest errno value.
 void check_windows(bool succeeded) {
   if (succeeded) return;
+  const DWORD code = GetLastError();
+  // Python raises PermissionError for a file in use, where the C++ library would say EBUSY.
+  if (code == ERROR_SHARING_VIOLATION || code == ERROR_LOCK_VIOLATION) throw_errno(EACCES);
   const std::error_condition error =
-      std::system_category().default_error_condition(static_cast<int>(GetLastError()));
+      std::system_category().default_error_condition(static_cast<int>(code));
   throw_errno(error.category() == std::generic_category() ? error.value() : EIO);
 }
 

@@ -1,0 +1,230 @@
+"""The tools for judging a model: python -m bench.accuracy.judging --data DIR STUDY...
+
+warnings  how often diagnose warns of a real loss, and how often falsely
+advice    what happens to the fits of TCA that were warned of when the advice is followed
+shares    TCA with class_shares="estimate", beside equal means and no adaptation
+scaler    DomainScaler on gas drift
+picking   rows_to_label beside random rows
+level     how often compare tells apart candidates that are equally good
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bench.accuracy import methods
+from bench.accuracy.methods import MODELS, Record, downstream, scores
+from bench.accuracy.predictors import TARGET_LABELS, score, skewed
+from bench.datasets import Task
+from tcakit import (
+    TCA,
+    AdaptedClassifier,
+    DomainScaler,
+    TransferClassifier,
+    compare,
+    diagnose,
+    rows_to_label,
+)
+
+RANDOM_DRAWS = 3
+TRIALS = 100
+# What each warning advises for TCA, besides TransferClassifier.
+ADVISED = {
+    "class_shares": TCA(class_shares="estimate"),
+    "lost_labels": TCA(100),
+    "collapsed": TCA(scaling="whiten"),
+}
+
+
+def shares_on(task: Task, family: str) -> Iterator[Record]:
+    yield {"method": "none", **scores(task, task.Xs, task.Xt, family)}
+    for name, shares in ("equal means", None), ("estimate", "estimate"):
+        Zs, Zt = TCA(class_shares=shares).adapt(task.Xs, task.Xt, task.ys)
+        yield {"method": name, **scores(task, Zs, Zt, family)}
+
+
+def two_gaussians() -> None:
+    """Only the share of a class changes, from 44% to 2%."""
+    rng = np.random.default_rng(0)
+    ys, yt = np.arange(1000) < 440, np.arange(1000) < 20
+    Xs, Xt = (rng.normal(size=(1000, 5)) + 6 * np.outer(y, np.eye(5)[0]) for y in (ys, yt))
+    plain = KNeighborsClassifier().fit(Xs, ys).score(Xt, yt)
+    print(f"\nTwo Gaussian classes, 5-NN\nno adaptation: {plain:.1%}")
+    for settings in {}, {"n_components": 2}, {"n_components": 4, "kernel": "primal"}:
+        for shares in None, "estimate":
+            adapter = TCA(class_shares=shares).set_params(**settings)
+            print(f"{adapter}: {np.mean(AdaptedClassifier(adapter).adapt(Xs, Xt, ys) == yt):.1%}")
+
+
+def advice_on(task: Task, family: str) -> Iterator[Record]:
+    for name, estimator in downstream(family).items():
+        model = AdaptedClassifier(TCA(), estimator)
+        before = score(family, task.yt, model.adapt(task.Xs, task.Xt, task.ys))
+        for warning, message in diagnose(model, task.Xs, task.Xt, task.ys).warnings.items():
+            if "change nothing" in message:
+                continue
+            followed: dict[str, Any] = {}
+            if "use TransferClassifier" in message:
+                followed["TransferClassifier"] = TransferClassifier()
+            if warning in ADVISED:
+                followed[repr(ADVISED[warning])] = AdaptedClassifier(ADVISED[warning], estimator)
+            results = {k: m.adapt(task.Xs, task.Xt, task.ys) for k, m in followed.items()}
+            if warning in ("disagreement", "no_shift"):
+                results["no adaptation"] = clone(estimator).fit(task.Xs, task.ys).predict(task.Xt)
+            for advice, predicted in results.items():
+                gain = score(family, task.yt, predicted) - before
+                yield {"warning": warning, "advice": advice, "model": name, "gain": gain}
+
+
+def print_advice(records: list[Record]) -> None:
+    if not records:
+        print("\nNo fit was warned of.")
+        return
+    table = pd.DataFrame(records).assign(helped=lambda t: t.gain > 0).groupby(["warning", "advice"])
+    summary = table.agg(fits=("gain", "size"), helped=("helped", "sum"), gain=("gain", "mean"))
+    print(f"\nPoints gained by following the advice\n{summary.round(1).to_string()}")
+
+
+def scaler_study(data: Path) -> None:
+    file = np.load(data / "gas_drift" / "batches.npz")
+    records = []
+    for first, second in (1, 2), (1, 3), (1, 4), (1, 5), (2, 3), (3, 4), (4, 5):
+        Xs, Xt = (file[f"X{batch}"].astype(float) for batch in (first, second))
+        task = Task(f"{first}→{second}", Xs, file[f"y{first}"], Xt, file[f"y{second}"])
+        by_source, by_both = StandardScaler().fit(Xs), StandardScaler().fit(np.vstack([Xs, Xt]))
+        spaces = {
+            "as the source": (by_source.transform(Xs), by_source.transform(Xt)),
+            "together": (by_both.transform(Xs), by_both.transform(Xt)),
+            "DomainScaler": DomainScaler().adapt(Xs, Xt),
+        }
+        for name, (Zs, Zt) in spaces.items():
+            for model in KNeighborsClassifier(1), LogisticRegression(max_iter=1000):
+                accuracy = 100 * model.fit(Zs, task.ys).score(Zt, task.yt)
+                records.append((type(model).__name__, name, task.name, accuracy))
+    table = pd.DataFrame(records, columns=["model", "scaled", "task", "accuracy"])
+    table = table.pivot_table("accuracy", ["model", "scaled"], "task", sort=False, margins=True)
+    print(f"\nGas drift: accuracy in percent\n{table.round(1).to_string()}")
+
+
+def picking_on(task: Task, family: str) -> Iterator[Record]:
+    """Models learn from the source and the labelled rows, and are scored on the other rows."""
+    rng, count = np.random.default_rng(0), len(task.yt)
+    picks = [
+        ("random", rng.choice(count, TARGET_LABELS, replace=False)) for _ in range(RANDOM_DRAWS)
+    ]
+    stack = sparse.vstack if sparse.issparse(task.Xs) else np.vstack
+    for name, rows in [*picks, ("rows_to_label", rows_to_label(task.Xt, TARGET_LABELS))]:
+        rest = np.setdiff1d(np.arange(count), rows)
+        X, y = stack([task.Xs, task.Xt[rows]]), np.r_[task.ys, task.yt[rows]]
+        for trained, part in (
+            ("with the source", slice(None)),
+            ("alone", slice(-TARGET_LABELS, None)),
+        ):
+            shown = Task(task.name, X[part], y[part], task.Xt[rest], task.yt[rest])
+            if len(set(shown.ys)) > 1:
+                found = scores(shown, shown.Xs, shown.Xt, family)
+            else:
+                found = dict.fromkeys(MODELS, score(family, shown.yt, shown.ys[[0] * len(rest)]))
+            yield {"method": f"{name}, {trained}", **found}
+
+
+def accuracy(model: Any, X: Any, y: Any) -> float:
+    return float(np.mean(model.predict(X) == y))
+
+
+def squared_error(model: Any, X: Any, y: Any) -> float:
+    return -float(np.square(model.predict(X) - y).mean())
+
+
+def brier(model: Any, X: Any, y: Any) -> float:
+    return -float(np.square(model.predict_proba(X)[:, 1] - y).mean())
+
+
+def level_study() -> None:
+    """Each candidate sees one column, and all columns are equally informative unless one is sharp.
+
+    The scorers are plain NumPy, as scikit-learn's spend most of their time on checks.
+    """
+    print(f"\nTrials of {TRIALS} in which the best was said to beat another candidate")
+    for scorer, labels, count, sharpness in (
+        (accuracy, 20, 2, 1),
+        (accuracy, 60, 3, 1),
+        (brier, 20, 2, 1),
+        (squared_error, 20, 2, 1),
+        (accuracy, 20, 2, 2),
+        (accuracy, 60, 2, 2),
+    ):
+        estimator = Ridge() if scorer is squared_error else LogisticRegression()
+        columns = [make_column_transformer(("passthrough", [c])) for c in range(count)]
+        baseline, *others = (make_pipeline(column, estimator) for column in columns)
+        rng, claims = np.random.default_rng(0), 0
+        for trial in range(TRIALS):
+            y = rng.integers(2, size=200 + labels)
+            X = y[:, None] + rng.normal(size=(len(y), count)) / np.r_[[1] * (count - 1), sharpness]
+            result = compare(
+                {str(i): model for i, model in enumerate(others)},
+                *(X[:200], X[200:], y[:200], y[200:]),
+                scoring=scorer,
+                baseline=baseline,
+                random_state=trial,
+            )
+            claims += len(result.tied) < count - 1
+        truth = "equal" if sharpness == 1 else "one better"
+        print(f"{scorer.__name__}, {labels} labels, {count} models, {truth}: {claims}")
+
+
+def run_study(name: str, data: Path, families: list[str], skew: bool) -> None:
+    classes = [family for family in families if family in methods.CLASSIFICATION]
+
+    def run(study: Any, chosen: list[str]) -> list[Record]:
+        def on_task(task: Task, family: str) -> Iterator[Record]:
+            return study(skewed(task, 1) if skew else task, family)
+
+        return methods.run(on_task, data, classes if skew else chosen)
+
+    if name == "warnings":
+        methods.print_warning_rates(run(methods.embeddings_on, families))
+    elif name == "shares":
+        run(shares_on, families)
+        two_gaussians()
+    elif name == "picking":
+        run(picking_on, classes)
+    elif name == "advice":
+        tasks = [(task, family) for family in classes for task in methods.FAMILIES[family](data)]
+        print_advice([r for t, f in tasks for r in advice_on(skewed(t, 1) if skew else t, f)])
+    elif name == "scaler":
+        scaler_study(data)
+    else:
+        level_study()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    studies = ["warnings", "advice", "shares", "scaler", "picking", "level"]
+    parser.add_argument("studies", nargs="+", choices=studies)
+    parser.add_argument("--data", type=Path, required=True, help="see docs/accuracy.md")
+    parser.add_argument("--families", nargs="+", choices=list(methods.FAMILIES))
+    parser.add_argument("--skewed", action="store_true", help="cut every other class of the target")
+    arguments = parser.parse_args()
+    if not arguments.data.is_dir():
+        parser.error(f"--data {arguments.data} is not a folder")
+    families = arguments.families or list(methods.FAMILIES)
+    for name in arguments.studies:
+        run_study(name, arguments.data, families, arguments.skewed)
+
+
+if __name__ == "__main__":
+    main()

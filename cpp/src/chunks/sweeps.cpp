@@ -1,0 +1,89 @@
+#include "chunks/sweeps.h"
+
+#include "chunks/cells.h"
+#include "methods/formulation.h"
+#include "model/settings.h"
+#include "model/state.h"
+
+namespace tcakit {
+namespace {
+
+Vec as_answer(const FeatureSums& sums) {
+  const std::vector<double> flat = sums.flatten();
+  return Eigen::Map<const Vec>(flat.data(), length(flat));
+}
+
+}  // namespace
+
+FeatureMap Job::feature_map(const Context& context, const KernelFunction& function) const {
+  Kernel kernel = options.kernel;
+  kernel.function = function;
+  require(static_cast<bool>(function) == (kernel.type == KernelType::function),
+          "Chunk::kernel must be set if the fit has a kernel function, and only then");
+  const OwnedRows held(context, Rows(landmarks.values), landmarks.sparse);
+  const Rows rows = Rows(held.view()).with_precision(landmarks.single_precision);
+  FeatureMap map = FeatureMap::on_landmarks(context, rows, kernel);
+  map.factor_landmarks(context, rows, request_of(options, false).count);
+  return map;
+}
+
+SignRule Job::sign_rule(const Context& context, const Mapping& mapping) const {
+  const Rows leading = Rows(landmarks.values).slice(0, std::min(landmarks.values.rows, tile_size));
+  return SignRule(mapping.apply(context.serial(), leading));
+}
+
+Vec SumFeatures::answer(const Context& context, const Part& part) const {
+  const FeatureMap map = job.feature_map(context, part.chunk.kernel);
+  context.enter("solve");
+  const SumSource source = local_sums(context, part.set.rows(), part.set.weights());
+  if (job.in_cells) return as_answer(source.sum(map, Cells::first_sweep(part.set)));
+  Options options = job.options;
+  options.estimate_shares = false;  // One chunk must not decide otherwise than the fit has.
+  const auto space = summed_space(context, map, source, job.plan);
+  const Objective objective = formulate({context, part.set, options})->objective(*space);
+  return as_answer(source.sum(map, {Moments().keep_only(objective), true}));
+}
+
+NearestClass SumGuessed::nearest_class(const Context& context) const {
+  const LabelledRows rows(classes);
+  return {context, references(rows.labelled, all), rows.classes, references(rows.unlabelled, all),
+          job.options};
+}
+
+Vec SumGuessed::answer(const Context& context, const Part& part) const {
+  const FeatureMap map = job.feature_map(context, part.chunk.kernel);
+  context.enter("pseudo-labels");
+  std::vector<Index> places;
+  std::vector<std::int32_t> domains;
+  std::vector<double> weights;
+  for (const Index i : LabelledRows(part.chunk.classes).unlabelled) {
+    if (weight_at(part.chunk.weights, i) == 0) continue;
+    places.push_back(i);
+    domains.push_back(part.chunk.domains[i]);
+    weights.push_back(weight_at(part.chunk.weights, i));
+  }
+  const Rows rows = part.set.rows().select(places);
+  std::vector<std::int32_t> guessed;
+  if (!places.empty()) {
+    const Model model = Model::from_bytes(draft, part.chunk.kernel);
+    const Mat embedding = state_of(model).mapping.apply(context, rows);
+    require(!classes.empty() || part.chunk.classify, "the fit trains a classifier of the host's, ",
+            "so Chunk::classify must be set");
+    guessed = classes.empty() ? part.chunk.classify(view_of(embedding))
+                              : nearest_class(context).classes_of(context, embedding);
+  }
+  MatrixView no_features;
+  no_features.rows = length(places);
+  TrainingSet set(context, {no_features, domains, guessed, {}, weights}, part.shape);
+  return as_answer(local_sums(context, rows, weights).sum(map, Cells::guessed_sweep(set)));
+}
+
+Mat SumPowers::answer(const Context& context, const Part& part) const {
+  context.enter("embed");
+  const Model model = Model::from_bytes(draft, part.chunk.kernel);
+  const Mapping& mapping = state_of(model).mapping;
+  return job.sign_rule(context, mapping)
+      .power_sums(context, mapping, part.set.rows(), part.set.weights());
+}
+
+}  // namespace tcakit

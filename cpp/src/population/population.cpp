@@ -1,0 +1,95 @@
+#include "population/population.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace tcakit {
+
+std::vector<Summary> SummariseColumns::answer(const Context& /*context*/, const Part& part) {
+  TrainingSet& set = part.set;
+  const Mat none;
+  Answer summaries =
+      summarise(part.shape.classifies ? none : set.labels().values, set.weights(), part.first);
+  for (const Summary& one : summarise(set.covariates(), set.weights())) summaries.push_back(one);
+  return summaries;
+}
+
+void SummariseColumns::join(Answer& total, const Answer& later) {
+  for (Index j = 0; j < length(total); ++j) total[j].join(later.at(j));
+}
+
+void Fetched::append(const Context& context, const Rows& rows) {
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i, ++values.rows) {
+    context.poll();
+    rows.read(i, entries);
+    append_row(values, entries);
+  }
+  values.cols = rows.cols();
+}
+
+Fetched FetchRows::answer(const Context& context, const Portion& portion) const {
+  Fetched found{{}, portion.rows.sparse(), portion.rows.single_precision()};
+  for (const Index number : numbers) {
+    if (number < portion.first || number >= portion.first + portion.count()) continue;
+    found.append(context, portion.rows.slice(number - portion.first, 1));
+  }
+  return found;
+}
+
+void FetchRows::join(Fetched& total, const Fetched& later) {
+  if (later.values.rows > 0) total.append(Context(Runtime{}), Rows(later.values));
+  total.sparse = total.sparse || later.sparse;
+  total.single_precision = total.single_precision && later.single_precision;
+}
+
+Population::Population(const Context& context, const ChunkedDataset& data)
+    : context_(context), chunks_(data.ask) {
+  const std::vector<std::int32_t>& domains = data.domains;
+  require(data.ask != nullptr, "ChunkedDataset::ask is not set");
+  require(data.n_features > 0, "n_features=", data.n_features, " must be at least 1");
+  require(!domains.empty() && std::adjacent_find(domains.begin(), domains.end(),
+                                                 std::greater_equal<>()) == domains.end(),
+          "domains must list each domain's number once, in increasing order");
+  require(std::min(data.n_outputs, data.n_covariates) >= 0,
+          "n_outputs and n_covariates must not be negative");
+  const bool classifies = data.n_outputs == 0;
+  const Index width = classifies ? length(data.class_names.names) : data.n_outputs;
+  if (classifies && width > 0) check_class_count(width);
+  ChunkShape& shape = chunk_shape_;
+  shape = {roles_of(domains, data.target_domains), data.n_features, width, data.n_covariates,
+           classifies};
+  shape_ = {data.n_features, length(domains), std::count(shape.roles.begin(), shape.roles.end(), 1),
+            width, classifies};
+  if (data.n_outputs + data.n_covariates == 0) return;
+  const std::vector<Summary> columns = ask_chunks(SummariseColumns());
+  require(length(columns) == data.n_outputs + data.n_covariates,
+          "the answer is another question's");
+  shape.targets.assign(columns.begin(), columns.begin() + data.n_outputs);
+  shape.covariates.assign(columns.begin() + data.n_outputs, columns.end());
+  check_targets(shape.targets);
+}
+
+Population Population::with_outputs(const std::vector<Index>& outputs) const {
+  Population narrowed = *this;
+  narrowed.shape_.width = length(outputs);
+  narrowed.outputs_ = outputs;
+  if (narrowed.local_) narrowed.local_->keep_outputs(outputs);
+  return narrowed;
+}
+
+Rows Population::fetch(const std::vector<Index>& numbers) {
+  if (local_) return local_->rows.select_owned(numbers);
+  std::vector<Index> sorted = numbers;
+  std::sort(sorted.begin(), sorted.end());
+  fetched_ = ask(FetchRows{{}, sorted});
+  require(fetched_.values.rows == length(numbers), "the chunks' rows changed during the fit");
+  std::vector<Index> places;
+  places.reserve(numbers.size());
+  for (const Index number : numbers) {
+    places.push_back(std::lower_bound(sorted.begin(), sorted.end(), number) - sorted.begin());
+  }
+  return Rows(fetched_.values).select_owned(std::move(places));
+}
+
+}  // namespace tcakit

@@ -1,0 +1,78 @@
+"""Estimator parameters to and from the core's options. Types are checked here, ranges there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tcakit import _core
+from tcakit._base.parameters import byte_count, choice, integer, real, seed_of
+from tcakit._bridge.kernels import make_kernel
+from tcakit._bridge.names import values_of
+
+ESTIMATES_SHARES = {"auto": None, "estimate": True}
+
+
+def make_options(
+    method: str, params: dict[str, Any], function: _core.KernelFunction | None = None
+) -> _core.Options:
+    """All options but known class shares, whose order depends on the labels."""
+    options = _core.Options()
+    options.method = _core.Method.__members__[method]
+    kernel, gamma, degree, coef0 = (params[n] for n in ("kernel", "gamma", "degree", "coef0"))
+    options.kernel = make_kernel(kernel, gamma, degree, coef0, function)
+    scalings = _core.Scaling.__members__
+    options.scaling = scalings[choice("scaling", params["scaling"], scalings)]
+    searches = _core.NeighborSearch.__members__
+    search = choice("neighbor_search", params.get("neighbor_search", "auto"), searches)
+    options.neighbor_search = searches[search]
+    options.seed = seed_of(params["random_state"])
+    for name, (whole, optional) in _core.numeric_options.items():
+        # The core leaves mu to each method, but every estimator names its own.
+        if name in params and not (params[name] is None and optional and name != "mu"):
+            read = byte_count if name == "max_memory" else integer if whole else real
+            setattr(options, name, read(name, params[name]))
+
+    shares = params.get("class_shares")
+    if isinstance(shares, str) and shares in ESTIMATES_SHARES:
+        options.estimate_shares = ESTIMATES_SHARES[shares]
+    elif shares is None or hasattr(shares, "items"):
+        options.estimate_shares = False
+    else:
+        raise ValueError(
+            f"class_shares={shares!r} must be 'auto', None, 'estimate', or a mapping from class to "
+            "share"
+        )
+    return options
+
+
+def ordered_shares(shares: Mapping[Any, Any], classes: NDArray[Any] | None) -> list[float]:
+    """Known shares in the order of the classes. A class that is not named has none."""
+    if classes is None:
+        raise ValueError("real targets have no classes to give shares for; use 'estimate'")
+    given, known = dict(shares.items()), classes.tolist()
+    if unknown := [label for label, share in given.items() if label not in known and share != 0]:
+        raise ValueError(f"class_shares names {unknown[:10]}, but no labelled row has such a class")
+    return [real(f"class_shares[{label!r}]", given.get(label, 0)) for label in known]
+
+
+def params_of(options: _core.Options, names: _core.ClassNames) -> dict[str, Any]:
+    """The parameters of every method for these options, but for any that are unset."""
+    kernel = options.kernel
+    params = {
+        "kernel": kernel.type.name,
+        "gamma": kernel.gamma,
+        "degree": int(kernel.degree) if kernel.degree.is_integer() else kernel.degree,
+        "coef0": int(kernel.coef0) if kernel.coef0.is_integer() else kernel.coef0,
+        "scaling": options.scaling.name,
+        "random_state": options.seed or None,
+        "neighbor_search": options.neighbor_search.name,
+        **{name: getattr(options, name) for name in _core.numeric_options},
+    }
+    params = {name: value for name, value in params.items() if value is not None}
+    params["class_shares"] = {None: "auto", True: "estimate"}.get(options.estimate_shares)
+    if options.class_shares:
+        labels = values_of(names).tolist()
+        shares = options.class_shares
+        params["class_shares"] = dict(zip(labels or range(len(shares)), shares, strict=True))
+    return params

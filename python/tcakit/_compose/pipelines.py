@@ -1,0 +1,145 @@
+"""Fitting any step on partly labelled domains, so that none takes a placeholder for a label."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.utils.validation import has_fit_parameter
+
+from tcakit._base.types import Floats, Mask
+from tcakit._compose.steps import is_skada_step, parts_of, supervised_parts, takes_domains
+from tcakit._estimator.weights import fit_weighted
+from tcakit._input.columns import LARGEST_EXACT_FLOAT, is_numeric
+from tcakit._input.dataset import Dataset
+from tcakit._input.matrices import stack_rows, take_rows
+
+
+def _takes(step: Any, name: str) -> bool:
+    if name == "sample_domain":
+        return takes_domains(step)
+    return any(has_fit_parameter(part, name) for part in parts_of(step))
+
+
+def _call(step: Any, method: str, X: Any, y: Any, **offered: Any) -> Any:
+    """The step gets each of the offered arguments that it, or an estimator inside it, takes."""
+    given = {name: v for name, v in offered.items() if v is not None and _takes(step, name)}
+    if all(has_fit_parameter(step, name) for name in given):
+        return getattr(step, method)(X, y, **given)
+    with config_context(enable_metadata_routing=True):
+        for part in parts_of(step) if "sample_weight" in given else ():
+            if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
+                part.set_fit_request(sample_weight=True)
+        return getattr(step, method)(X, y, **given)
+
+
+def _follows_skada(step: Any) -> bool:
+    """Whether it takes domains but no ``labeled``, and so expects −1 on unlabelled rows."""
+    return any(map(is_skada_step, parts_of(step))) or not _takes(step, "labeled")
+
+
+def spelled_classes(step: Any, classes: NDArray[Any]) -> NDArray[Any]:
+    """The classes as a step that adapts gets them: the user's own, if its gaps leave them so."""
+    if _follows_skada(step):
+        are_codes = classes.dtype.kind == "i" and classes[0] >= 0
+        return classes if are_codes else np.arange(len(classes))
+    if has_fit_parameter(step, "labeled"):
+        return classes
+    are_floats = is_numeric(classes) and np.abs(classes.astype(float)).max() < LARGEST_EXACT_FLOAT
+    return classes.astype(float if are_floats else object)
+
+
+def _labels_for(step: Any, data: Dataset) -> Any:
+    """A label or a gap for every row."""
+    if data.coding.classes is None:
+        return data.labels(slice(None)) if data.coding.n_outputs else None
+    y = spelled_classes(step, data.coding.classes)[np.asarray(data.coded.classes).clip(0)]
+    if _follows_skada(step):
+        return np.where(data.labelled, y, -1)
+    if has_fit_parameter(step, "labeled"):
+        return np.ma.array(y, mask=~data.labelled)
+    y[~data.labelled] = None  # Among floats, it becomes NaN.
+    return y
+
+
+def fit_adapting(step: Any, method: str, X: Any, data: Dataset) -> Any:
+    """Call ``fit`` or ``fit_transform`` of a step that takes domains, on all rows."""
+    if supervised := supervised_parts(step):
+        raise ValueError(
+            f"{type(step).__name__} holds {type(supervised[0]).__name__} beside a step that "
+            "adapts, so it would learn from the unlabelled rows too; make it a step of the "
+            "pipeline, or the estimator of an AdaptedClassifier or AdaptedRegressor"
+        )
+    if data.coded.weights is not None and not _takes(step, "sample_weight"):
+        raise ValueError(f"adapter={step!r} takes no sample_weight")
+    y = _labels_for(step, data)
+    is_ours = not _follows_skada(step)
+    return _call(
+        step,
+        method,
+        X,
+        y,
+        sample_domain=data.domains if is_ours else data.numbers,
+        labeled=data.labelled if is_ours and y is not None else None,
+        sample_weight=data.coded.weights,
+        covariates=data.coded.covariates,
+    )
+
+
+def _fit_transform_plain(step: Any, X: Any, data: Dataset) -> Any:
+    """It learns from the rows of positive weight or, if it reads ``y``, from the labelled ones."""
+    weights, has_labels = data.coded.weights, data.labelled.any()
+    if not (has_labels and supervised_parts(step)):
+        counted = np.ones(len(data.labelled), bool) if weights is None else weights > 0
+        # A user's step may need y without saying so. Any other fault comes up again below.
+        with suppress(*([TypeError, ValueError, AttributeError] if has_labels else [])):
+            return _fit_transform_on(step, X, counted, None, weights)
+    return _fit_transform_on(
+        step, X, data.fully_labelled, data.labels(data.fully_labelled), weights
+    )
+
+
+def _fit_transform_on(step: Any, X: Any, learnt: Mask, y: Any, weights: Floats | None) -> Any:
+    rows, others = np.flatnonzero(learnt), np.flatnonzero(~learnt)
+    own = take_rows(X, rows) if len(others) else X
+    Z = _call(
+        step, "fit_transform", own, y, sample_weight=None if weights is None else weights[rows]
+    )
+    if not len(others):
+        return Z
+    # fit_transform may differ from transform, as in a TargetEncoder, so its rows are kept.
+    both = stack_rows([Z, step.transform(take_rows(X, others))])
+    return take_rows(both, np.argsort(np.concatenate([rows, others])))
+
+
+def fit_transform_steps(steps: list[Any], data: Dataset) -> Any:
+    """Fit the steps in place, each on the rows that the last one gave, and give the final rows."""
+    if data.coded.covariates is not None and not any(_takes(s, "covariates") for s in steps):
+        raise ValueError(f"adapter={steps[-1]!r} takes no covariates")
+    X = data.X
+    for step in steps:
+        if takes_domains(step):
+            X = fit_adapting(step, "fit_transform", X, data)
+        else:
+            X = _fit_transform_plain(step, X, data)
+    return X
+
+
+def fit_on_labelled(estimator: Any, X: Any, data: Dataset) -> Any:
+    """A clone of a plain predictor, trained on the labelled rows."""
+
+    def fitted(rows: Mask, y: NDArray[Any]) -> Any:
+        weights = None if data.coded.weights is None else data.coded.weights[rows]
+        return fit_weighted(clone(estimator), take_rows(X, np.flatnonzero(rows)), y, weights)
+
+    if (data.labelled == data.fully_labelled).all():
+        return fitted(data.labelled, data.labels(data.labelled))
+    # Some rows lack an output, so each output gets a clone of its own.
+    outputs, joined = np.asarray(data.coded.targets).T, MultiOutputRegressor(estimator)
+    if np.isnan(outputs).all(axis=1).any():
+        raise ValueError("a column of y has no label on any row")
+    joined.estimators_ = [fitted(~np.isnan(y), y[~np.isnan(y)]) for y in outputs]
+    return joined

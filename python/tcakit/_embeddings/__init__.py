@@ -1,0 +1,1 @@
+"""The methods that give an embedding, one to a file."""

@@ -1,0 +1,140 @@
+"""Maximum Independence Domain Adaptation."""
+
+from typing import Any, ClassVar
+
+from tcakit._base.docs import shared_docs
+from tcakit._embeddings.base import Embedding
+from tcakit._input.arguments import of_adapt, of_fit
+
+
+@shared_docs
+class MIDA(Embedding):
+    """Maximum Independence Domain Adaptation: new columns that do not follow a drift.
+
+    It finds components that keep the variance of all rows while they depend little on the domain,
+    or on covariates: known causes of drift, such as time or temperature. It suits drift that is
+    continuous, such as a sensor's as it ages.
+
+    Parameters
+    ----------
+    $n_components
+    $kernel_parameters
+    mu : float, default=1.0
+        The weight of the variance. A smaller value removes more of the drift.
+    $scaling
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    $random_state
+    $verbose
+    $landmarks
+    label_weight : float, default=0
+        The weight of the labels, from 0 up. Above 0 the components also follow ``y``, which is the
+        method known as SMIDA.
+    $label_kernel
+
+    Attributes
+    ----------
+    $embedding_attributes
+    $feature_attributes
+
+    Examples
+    --------
+    Every column drifts with time, and the components do not.
+
+    >>> import numpy as np
+    >>> from tcakit import MIDA
+    >>> time = np.linspace(0, 10, 200)
+    >>> X = np.random.default_rng(0).normal(size=(200, 3)) + time[:, None]
+    >>> Z = MIDA(2, kernel="linear").fit_transform(X, covariates=time)
+    >>> bool(abs(np.corrcoef(Z[:, 0], time)[0, 1]) < 0.1)
+    True
+    """
+
+    __metadata_request__fit: ClassVar = {"covariates": True}
+    _method = "mida"
+    _own_arguments = ("covariates",)
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: Any = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        mu: float = 1.0,
+        scaling: str = "unit",
+        n_landmarks: int | None = None,
+        max_memory: float | None = None,
+        tol: float | None = None,
+        max_passes: int = 1000,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+        landmarks: Any = None,
+        label_weight: float = 0,
+        label_kernel: str = "auto",
+    ) -> None:
+        self._take_parameters(locals())
+
+    @shared_docs
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        sample_weight: Any = None,
+        *,
+        covariates: Any = None,
+    ) -> "MIDA":
+        """Learn the components from the rows of all domains.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_domain
+        $labeled
+        $sample_weight
+        covariates : array of shape (n_rows,) or (n_rows, n_covariates), optional
+            A column of numbers for each cause of drift. Each is brought to a range of 1, so its
+            unit does not matter.
+
+        Returns
+        -------
+        self
+        """
+        self._fit(of_fit(X, y, sample_domain, labeled, sample_weight, covariates=covariates))
+        return self
+
+    @shared_docs
+    def adapt(
+        self,
+        Xs: Any,
+        Xt: Any,
+        ys: Any = None,
+        yt: Any = None,
+        sample_weight: Any = None,
+        *,
+        covariates: Any = None,
+    ) -> tuple[Any, Any]:
+        """Fit on a source and a target, and give the embedding of each.
+
+        Parameters
+        ----------
+        $Xs_Xt
+        ys : array of shape (n_source_rows,), or list of arrays, optional
+            The source's labels, which are needed if ``label_weight`` is above 0.
+        $yt
+        $stacked_weight
+        covariates : array, optional
+            The causes of drift, as for :meth:`fit`, for the sources' rows and then the target's.
+
+        Returns
+        -------
+        $Zs_Zt
+        """
+        return self._adapt(of_adapt(Xs, Xt, ys, yt, sample_weight, covariates=covariates))

@@ -1,0 +1,1 @@
+"""What the estimators share, whether their rows are in memory or on Dask."""

@@ -1,0 +1,59 @@
+"""A fitted estimator's answers for any rows: at once in memory, and lazily on Dask."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sklearn import get_config
+
+from tcakit._input.beside import Domains, domains_beside
+from tcakit._input.features import check_features
+from tcakit._input.frames import is_dask
+from tcakit._input.matrices import as_matrix, header_of
+
+# Fewer rows are done before a progress bar could be read.
+ROWS_WORTH_A_BAR = 10_000
+
+# From the estimator, a checked matrix in memory and its rows' domains, to a row for each row.
+Respond = Callable[[Any, Any, Domains | None], Any]
+
+
+def output_container(transformer: Any) -> str:
+    """What set_output, or scikit-learn's configuration, asks for: "default" or a frame library."""
+    own = getattr(transformer, "_sklearn_output_config", {})
+    return own.get("transform", get_config()["transform_output"])
+
+
+def _answer(respond: Respond, estimator: Any, X: Any, sample_domain: Any) -> Any:
+    matrix = as_matrix(X)
+    return respond(estimator, matrix, domains_beside(X, sample_domain, matrix.shape[0]))
+
+
+def answer_rows(
+    estimator: Any,
+    respond: Respond,
+    X: Any,
+    sample_domain: Any,
+    empty: Callable[[Any], Any],
+    *,
+    by_label: bool = True,
+    container: str = "default",
+) -> Any:
+    """On Dask, ``empty`` makes the answer for no rows from a matrix like X's blocks that has none.
+
+    An answer that will be put in a ``container`` is computed.
+    """
+    header = header_of(X)
+    check_features(estimator, header, by_label=by_label)
+    if not is_dask(X):
+        return _answer(respond, estimator, header, sample_domain)
+    from tcakit import _dask
+
+    sent = copy.copy(estimator)  # A later fit must not change the answers.
+    if hasattr(sent, "n_jobs"):
+        sent.n_jobs, sent.verbose = _dask.task_jobs(sent.n_jobs), False
+    answer, nothing = partial(_answer, respond, sent), empty(_dask.no_rows_like(X))
+    if container == "default":
+        return _dask.map_rows(answer, X, sample_domain, nothing)
+    return _dask.gather_rows(answer, X, nothing, with_index=container == "pandas")

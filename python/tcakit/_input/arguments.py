@@ -1,0 +1,133 @@
+"""The arguments of ``fit`` or ``adapt`` in one form, before any row is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tcakit._input.frames import check_same_columns, column_labels, is_dask
+from tcakit._input.labels import LabelUse
+from tcakit._input.matrices import header_of
+
+
+class Part(NamedTuple):
+    """One matrix, with its own labels. ``adapt`` also gives it a domain."""
+
+    name: str
+    X: Any
+    y_name: str
+    y: Any
+    domain: int | None = None
+
+
+@dataclass(frozen=True)
+class Arguments:
+    parts: list[Part]
+    # Those such as sample_domain and sample_weight, which cover the rows of all parts.
+    stacked: dict[str, Any]
+
+    @property
+    def is_dask(self) -> bool:
+        return any(is_dask(part.X) for part in self.parts)
+
+    @property
+    def is_told(self) -> bool:
+        """Whether the user vouches for the targets' labels."""
+        return self.parts[0].domain is not None or "labeled" in self.stacked
+
+    @property
+    def has_domains(self) -> bool:
+        return self.parts[0].domain is not None or "sample_domain" in self.stacked
+
+    @property
+    def outputs(self) -> list[Any]:
+        """The column labels of the widest frame of labels, by which the others are matched."""
+        return max((column_labels(part.y, part.y_name) for part in self.parts), key=len)
+
+    def header(self) -> Any:
+        """The columns, which all parts must share: as the first frame has them, if there is one."""
+        headers = {part.name: header_of(part.X, part.name) for part in self.parts}
+        first, header = max(headers.items(), key=lambda item: bool(column_labels(item[1])))
+        for name, other in headers.items():
+            check_same_columns(header, other, (first, name))
+            if other.shape[1] != header.shape[1]:
+                raise ValueError(
+                    f"{first} has {header.shape[1]} features but {name} has {other.shape[1]}"
+                )
+        return headers[self.parts[0].name]
+
+    def for_use(self, use: LabelUse | None) -> "Arguments":
+        """Without the labels, if they would not be read."""
+        if use is not None and (self.has_domains or not use.optional):
+            if not use.optional and all(part.y is None for part in self.parts):
+                raise ValueError("this estimator requires y to be passed, but the target y is None")
+            return self
+        return replace(self, parts=[part._replace(y=None) for part in self.parts])
+
+    def paired(self, results: list[Any]) -> tuple[Any, Any]:
+        """A result for each part, as that of the source, or a list of them, and the target's."""
+        return results[0] if self.parts[0].name == "Xs" else results[:-1], results[-1]
+
+
+def _given(stacked: dict[str, Any]) -> dict[str, Any]:
+    return {name: values for name, values in stacked.items() if values is not None}
+
+
+def of_fit(
+    X: Any,
+    y: Any = None,
+    sample_domain: Any = None,
+    labeled: Any = None,
+    sample_weight: Any = None,
+    **own: Any,
+) -> Arguments:
+    stacked = {
+        "sample_domain": sample_domain,
+        "labeled": labeled,
+        "sample_weight": sample_weight,
+        **own,
+    }
+    return Arguments([Part("X", X, "y", y)], _given(stacked))
+
+
+def holds_matrices(Xs: Any) -> bool:
+    """A list of rows is one matrix, and a list of matrices is several."""
+    if not isinstance(Xs, list | tuple) or not Xs:
+        return False
+    return len(Xs[0].shape if hasattr(Xs[0], "shape") else np.shape(Xs[0])) == 2
+
+
+def _refuse_common_mistakes(Xs: Any, Xt: Any, ys: Any, yt: Any) -> None:
+    """Name the slips that the later checks would report only as a wrong shape or type."""
+    source, target, labels, few = (
+        () if is_dask(values) else tuple(getattr(values, "shape", ()))
+        for values in (Xs, Xt, ys, yt)
+    )
+    if isinstance(Xs, Mapping) and not source:  # SciPy's DOK matrix is a mapping too.
+        raise ValueError("Xs is a mapping; give a data frame, or for several sources a list")
+    if isinstance(ys, str):
+        raise ValueError(f"ys={ys!r} must be the labels themselves, such as Xs.pop({ys!r})")
+    if len(source) == 2 and target[:1] == source[:1] and target[1:] != source[1:] == labels[1:]:
+        raise ValueError("Xt is shaped like labels and ys like rows; the order is Xs, Xt, ys")
+    if target and few and few[0] < target[0]:
+        raise ValueError(
+            f"yt has shape {few}, but Xt has {target[0]} rows; give an entry for each, "
+            "with NaN or None where the label is not known"
+        )
+
+
+def of_adapt(
+    Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, sample_weight: Any = None, **own: Any
+) -> Arguments:
+    """The sources are the domains 1, 2 and so on, and the target is −1."""
+    _refuse_common_mistakes(Xs, Xt, ys, yt)
+    sources = [Part("Xs", Xs, "ys", ys, 1)]
+    if holds_matrices(Xs):
+        if ys is not None and (not isinstance(ys, list | tuple) or len(ys) != len(Xs)):
+            raise ValueError(f"Xs is a list of {len(Xs)} sources, so ys must be a list of as many")
+        pairs = enumerate(zip(Xs, ys or [None] * len(Xs), strict=True))
+        sources = [Part(f"Xs[{i}]", X, f"ys[{i}]", y, i + 1) for i, (X, y) in pairs]
+    return Arguments(
+        [*sources, Part("Xt", Xt, "yt", yt, -1)], _given({"sample_weight": sample_weight, **own})
+    )

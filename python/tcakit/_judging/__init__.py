@@ -1,0 +1,1 @@
+"""Whether adapting helped, without target labels or with a few."""

@@ -1,0 +1,206 @@
+"""Scoring candidates on a few target labels."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_array
+
+from tcakit._base.docs import shared_docs
+from tcakit._base.parameters import integer, seed_of
+from tcakit._base.types import Rows
+from tcakit._input.arguments import of_adapt
+from tcakit._input.dataset import Dataset, read_dataset
+from tcakit._input.labels import LabelUse
+from tcakit._input.matrices import as_matrix
+from tcakit._judging.candidates import held_out_responses, linear_baseline
+from tcakit._judging.comparison import BASELINE, Comparison, judge
+from tcakit._judging.pooled import PooledScorer, Responses, methods_of, with_margins
+from tcakit._judging.splitter import deal_folds
+from tcakit._judging.stages import label_kind_of
+
+# These metrics count a rare class in full, so a fair baseline does too.
+BALANCED_METRICS = ("balanced_accuracy", "f1", "recall")
+
+
+def _check_models(candidates: Any, baseline: Any) -> None:
+    if not isinstance(candidates, Mapping) or not candidates:
+        raise ValueError("candidates must map names to models, such as {'mine': model}")
+    for name, model in candidates.items():
+        if not isinstance(name, str) or name == BASELINE:
+            raise ValueError(
+                f"a candidate cannot be named {name!r}: names are strings, and {BASELINE!r} is the "
+                "name of baseline="
+            )
+        usable = hasattr(model, "predict") or hasattr(model, "fit_transform")
+        if isinstance(model, type) or not usable:
+            raise ValueError(f"candidate {name!r} is {model!r}, not a predictor or an adapter")
+    if baseline is not None and (isinstance(baseline, type) or not hasattr(baseline, "predict")):
+        raise ValueError(f"baseline={baseline!r} must be a classifier or a regressor")
+
+
+def _scorer_of(scoring: Any) -> Any:
+    if not isinstance(scoring, str) and not callable(scoring):
+        raise ValueError(f"scoring={scoring!r} must be one metric's name, or a scorer")
+    if getattr(metrics, name := getattr(scoring, "__name__", ""), None) is scoring:
+        raise ValueError(f"scoring={name} is a metric; give make_scorer({name})")
+    return metrics.get_scorer(scoring)
+
+
+def _can_score(scorer: Any, labels: Any, classes: Any) -> bool:
+    # A scorer of the user's own may fail in any way on labels that it was not made for.
+    with suppress(Exception):
+        return bool(np.isfinite(PooledScorer(scorer, labels, classes).score({"predict": labels})))
+    return False
+
+
+def _label_kind(models: list[Any], scorer: Any) -> str:
+    """The models that predict decide, or else the metric, or else the adapters, or the labels."""
+    predictors = [model for model in models if hasattr(model, "predict")]
+    classify, regress = any(map(is_classifier, predictors)), any(map(is_regressor, predictors))
+    if classify and regress:
+        raise ValueError("the candidates mix classifiers and regressors")
+    if classify or regress:
+        return "delta" if classify else "linear"
+    if scorer is not None:
+        texts = np.array(["a", "b"])
+        if not _can_score(scorer, np.array([0.25, 0.5]), None):
+            return "delta"
+        if not _can_score(scorer, texts, texts):
+            return "linear"
+    kinds = set(map(label_kind_of, models)) - {"sure"}
+    return kinds.pop() if len(kinds) == 1 else "sure"
+
+
+def _check_metric(scorer: PooledScorer, name: str, model: Any) -> None:
+    """Score made-up answers of the kinds that the model gives, before anything is fitted."""
+    answers = {"predict": scorer.truth}
+    if scorer.classes is not None:
+        even = np.full((len(scorer.truth), len(scorer.classes)), 1 / len(scorer.classes))
+        answers = with_margins({**answers, "predict_proba": even})
+    methods = methods_of(model, scorer.classes is not None)
+    try:
+        score = scorer.score(with_margins({method: answers[method] for method in methods}))
+    except (AttributeError, ValueError) as error:
+        raise ValueError(f"scoring cannot score {name!r} on these labels: {error}") from error
+    if np.isnan(score):
+        raise ValueError("scoring is undefined on the labels of yt; they may lack a class")
+
+
+def _baseline_input(X: Any) -> Any:
+    """The candidates may encode a raw table, but the default baseline cannot."""
+    try:
+        return check_array(as_matrix(X), accept_sparse=True, input_name="X")
+    except ValueError as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise ValueError(
+            "the default baseline needs numbers without gaps, so give baseline= a pipeline that "
+            f"prepares the table as the candidates do ({cause})"
+        ) from error
+
+
+def _out_of_fold(model: Any, data: Dataset, folds: Rows) -> Responses:
+    """``folds`` is -1 on rows that are never tested. Tested rows stay in the fit, unlabelled."""
+    parts = [
+        held_out_responses(model, data.hiding(folds == fold), np.flatnonzero(folds == fold))
+        for fold in range(folds.max() + 1)
+    ]
+    order = np.argsort(np.argsort(folds[folds >= 0], kind="stable"))
+    return with_margins({m: np.concatenate([part[m] for part in parts])[order] for m in parts[0]})
+
+
+@shared_docs
+def compare(
+    candidates: Mapping[str, Any],
+    Xs: Any,
+    Xt: Any,
+    ys: Any,
+    yt: Any,
+    *,
+    scoring: Any = None,
+    baseline: Any = None,
+    n_splits: int = 5,
+    random_state: Any = None,
+) -> Comparison:
+    """Score candidates, and no adaptation, on a few labels of the target. Print the result.
+
+    The target's labels are cut into folds. Each candidate is fitted with one fold's labels hidden
+    and predicts that fold. The predictions of all folds are then scored together.
+
+    Parameters
+    ----------
+    candidates : mapping from name to model
+        A model is any classifier, regressor, adapter or pipeline; clones are fitted. A step that
+        learns from labels and takes no ``sample_domain`` is trained on the labelled rows alone. The
+        baseline follows an adapter.
+    $Xs_Xt
+    ys : array of shape (n_source_rows,), or list of arrays
+        The sources' labels, or None if they have none.
+    yt : array of shape (n_target_rows,)
+        A label for each row of the target, with NaN or None on its unlabelled rows. At least two
+        rows must have one; :func:`rows_to_label` picks rows that are worth labelling.
+    scoring : str or scorer, optional
+        The name of a scikit-learn metric, or the result of ``make_scorer``. Higher is better. None
+        is accuracy or R². If no model predicts, the metric says whether the labels are classes.
+    baseline : classifier or regressor, optional
+        The model called "no adaptation". None is logistic or ridge regression on scaled columns,
+        so a table with text, dates or gaps needs a pipeline here that prepares it.
+    n_splits : int, default=5
+        The number of folds, and so of fits of each candidate. With fewer labels, each is a fold.
+    random_state : int or NumPy generator, optional
+        The seed of the folds and the resamples. None is a fixed seed.
+
+    Returns
+    -------
+    Comparison
+        Each candidate's score and gain, the best one, and those that cannot be told from it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import DomainScaler, compare
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(400, 3))
+    >>> y = X[:, 0] - X[:, 1]
+    >>> few = np.where(np.arange(200) < 20, y[200:], np.nan)
+    >>> result = compare({"scaled": DomainScaler()}, X[:200], 3 * X[200:] + 5, y[:200], few)
+    >>> result.best, result.tied
+    ('scaled', [])
+    """
+    _check_models(candidates, baseline)
+    if integer("n_splits", n_splits) < 2:
+        raise ValueError(f"n_splits={n_splits} must be 2 or more")
+    seed, scorer = seed_of(random_state), None if scoring is None else _scorer_of(scoring)
+    kind = _label_kind([*candidates.values(), *([] if baseline is None else [baseline])], scorer)
+    data = read_dataset(of_adapt(Xs, Xt, ys, yt), LabelUse(kind, signed=True), raw=True)
+    tested, classes = data.in_target & data.fully_labelled, data.coding.classes
+    if tested.sum() < 2:
+        raise ValueError(
+            f"compare needs 2 target labels or more, but yt has {tested.sum()}; rows_to_label "
+            "picks rows to label, and diagnose needs none"
+        )
+
+    if scoring is None:
+        scoring = "r2" if classes is None else "accuracy"
+    metric = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
+    scorer = PooledScorer(_scorer_of(scoring), data.labels(tested), classes)
+    if baseline is None:
+        X = _baseline_input(data.X)
+        baseline = linear_baseline(X, classes is not None, metric.startswith(BALANCED_METRICS))
+    models = {BASELINE: baseline}
+    for name, model in candidates.items():
+        models[name] = model if hasattr(model, "predict") else make_pipeline(model, baseline)
+    for name, model in models.items():
+        _check_metric(scorer, name, model)
+
+    folds = np.full(len(tested), -1)
+    folds[tested] = deal_folds(scorer.truth, n_splits, seed)
+    answers = {name: _out_of_fold(model, data, folds) for name, model in models.items()}
+    table, tied = judge(answers, scorer, seed)
+    predictions = {name: answers[name]["predict"] for name in table}
+    rows = np.flatnonzero(tested[data.in_target])
+    return Comparison(table, next(iter(table)), tied, metric, rows, predictions)

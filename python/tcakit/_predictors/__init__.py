@@ -1,0 +1,1 @@
+"""TransferClassifier and TransferRegressor."""

@@ -1,0 +1,245 @@
+"""What TransferClassifier and TransferRegressor share."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcakit import _core
+from tcakit._base.docs import shared_docs
+from tcakit._base.parameters import byte_count, integer, seed_of
+from tcakit._base.types import Codes, Floats
+from tcakit._bridge.inputs import Inputs
+from tcakit._bridge.names import names_of, values_of
+from tcakit._bridge.runtime import shown_runtime
+from tcakit._estimator.new_rows import ROWS_WORTH_A_BAR, answer_rows
+from tcakit._estimator.reading import core_inputs, read_fit_rows
+from tcakit._estimator.stored import Stored
+from tcakit._input.arguments import Arguments, of_adapt, of_fit
+from tcakit._input.beside import Domains
+from tcakit._input.coding import Coding
+from tcakit._input.dataset import Dataset
+from tcakit._input.features import unnamed_columns
+from tcakit._input.frames import is_dask
+from tcakit._input.labels import LabelUse, warn_of_column_vector
+from tcakit._input.order import refuse_reshuffled
+from tcakit._input.roles import is_negative
+
+PredictorType = TypeVar("PredictorType", bound="Predictor")
+
+
+class Answers(NamedTuple):
+    values: Floats
+    probabilities: Floats
+    classes: Codes
+
+
+# What a public method makes of the core's answers.
+Presenter = Callable[[Any, Answers], NDArray[Any]]
+
+
+class Predictor(Stored):
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ["sample_domain", "labeled", "sample_weight"], True
+    )
+    __metadata_request__predict: ClassVar = {"sample_domain": True}
+    __metadata_request__score: ClassVar = {
+        "sample_domain": True,
+        "sample_weight": True,
+        "allow_source": True,
+    }
+    _label_kind: ClassVar[str]
+    scale_columns: bool | str
+    n_landmarks: int
+
+    def __init__(
+        self,
+        *,
+        scale_columns: bool | str = "auto",
+        n_landmarks: int = 1000,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self._take_parameters(locals())
+
+    @shared_docs
+    def fit(
+        self: PredictorType,
+        X: Any,
+        y: Any,
+        sample_domain: Any = None,
+        labeled: Any = None,
+        sample_weight: Any = None,
+    ) -> PredictorType:
+        """Learn to predict the target's rows from the rows of all domains.
+
+        Parameters
+        ----------
+        $X
+            It may be a Dask array or data frame, as may the other arguments.
+        y : array of shape (n_rows,), or (n_rows, n_outputs) for a regressor
+            Each row's class or values, with NaN or None where it is not known.
+        $sample_domain
+            With no target, the fit warns that nothing is adapted.
+        $labeled
+        $sample_weight
+
+        Returns
+        -------
+        self
+        """
+        warn_of_column_vector(self, y)
+        self._fit(of_fit(X, y, sample_domain, labeled, sample_weight))
+        return self
+
+    @shared_docs
+    def adapt(self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None) -> Any:
+        """Fit on labelled sources and a target, and predict the target's rows.
+
+        The sources become the domains 1, 2 and so on, and the target becomes the domain -1. Any
+        argument may be a Dask collection.
+
+        Parameters
+        ----------
+        $Xs_Xt
+        $ys
+        $yt
+        $stacked_weight
+
+        Returns
+        -------
+        array of shape (n_target_rows,), or (n_target_rows, n_outputs)
+            The same as ``predict(Xt)``.
+        """
+        self._fit(of_adapt(Xs, Xt, ys, yt, sample_weight))
+        return self._respond(type(self)._present, Xt, None, by_label=False)
+
+    @shared_docs
+    def predict(self, X: Any, sample_domain: Any = None) -> Any:
+        """Predict any rows.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows,), or (n_rows, n_outputs)
+            Each row's class or values. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(type(self)._present, X, sample_domain)
+
+    @property
+    def domains_(self) -> NDArray[Any]:
+        """The fit's domains, with the targets first."""
+        info = self._info()
+        return values_of(info.domain_names) if info.domain_names.names else np.array(info.domains)
+
+    @property
+    def scaled_columns_(self) -> bool:
+        """Whether the columns were brought to one scale."""
+        return self._info().scaled_columns
+
+    def _add_labels(
+        self, options: _core.PredictorOptions, inputs: Inputs, arguments: Arguments, coding: Coding
+    ) -> None:
+        """Add the options and the names that depend on the labels."""
+        raise NotImplementedError
+
+    def _present(self, answers: Answers) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def _options(self) -> _core.PredictorOptions:
+        options = _core.PredictorOptions()
+        options.n_landmarks = integer("n_landmarks", self.n_landmarks)
+        options.seed = seed_of(self.random_state)
+        if self.max_memory is not None:
+            options.max_memory = byte_count("max_memory", self.max_memory)
+        if isinstance(self.scale_columns, bool | np.bool_):
+            options.scale_columns = bool(self.scale_columns)
+        elif not isinstance(self.scale_columns, str) or self.scale_columns != "auto":
+            raise ValueError(f"scale_columns={self.scale_columns!r} must be 'auto', True or False")
+        return options
+
+    def _fit(self, arguments: Arguments) -> Coding:
+        options, header = self._options(), arguments.header()
+        rows = read_fit_rows(arguments, LabelUse(self._label_kind, signed=True))
+        coding, inputs = rows.coding, {}
+        if arguments.has_domains:
+            inputs["domain_names"] = names_of(coding.domains)
+        self._add_labels(options, inputs, arguments, coding)
+        if not isinstance(rows, Dataset):
+            from tcakit import _dask
+
+            rows = _dask.without_copies(rows, self.n_jobs)
+        solve = _core.fit_regressor if coding.classes is None else _core.fit_classifier
+        with shown_runtime(self.n_jobs, self.verbose) as runtime:
+            model = solve(core_inputs(rows, header, self.n_jobs) | inputs, options, runtime)
+        self._adopt(model, unnamed_columns(header))
+        return coding
+
+    def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
+        """Take a loaded model, and the parameters that made it."""
+        self.scale_columns = "auto" if options.scale_columns is None else options.scale_columns
+        self.n_landmarks = options.n_landmarks
+        self.max_memory = options.max_memory
+        self.random_state = options.seed or None
+        self._adopt(model, model.column_labels)
+
+    def _respond(
+        self, present: Presenter, X: Any, sample_domain: Any, *, by_label: bool = True
+    ) -> Any:
+        width = self._fitted_model().n_features
+
+        def empty(_rows: Any) -> NDArray[Any]:
+            """One row shows the answers' type and width."""
+            return _ask(present, self, np.zeros((1, width)), None)[:0]
+
+        return answer_rows(self, partial(_ask, present), X, sample_domain, empty, by_label=by_label)
+
+    def _domain_numbers(self, domains: Domains | None) -> Codes | None:
+        """The core's number for each row's domain."""
+        numbers = self._info().domains
+        if domains is None or numbers[0] >= 0:  # With no target, all domains are predicted alike.
+            return None
+        names, places = domains
+        known = dict(zip(self.domains_, numbers, strict=True))
+        any_target = np.iinfo(np.int32).min
+        found = []
+        for name, negative in zip(names, is_negative(names), strict=True):
+            # A name that is no number or date is held as its text.
+            found.append(known.get(name, known.get(str(name), any_target if negative else None)))
+            if found[-1] is None:
+                raise ValueError(
+                    f"sample_domain holds {name}, but the fit's domains are "
+                    f"{self.domains_.tolist()[:20]}; fit again with the new domain's rows, or "
+                    "leave sample_domain out"
+                )
+        return np.array(found, np.int32)[places]
+
+    def _predicted(self, X: Any, sample_domain: Any) -> NDArray[Any]:
+        """In memory, to be scored."""
+        refuse_reshuffled(X, "X")
+        predicted = self.predict(X, sample_domain)
+        return predicted.compute() if is_dask(predicted) else predicted
+
+    def _info(self) -> _core.PredictorInfo:
+        info = _core.predictor_info(self._fitted_model())
+        assert info is not None
+        return info
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _ask(present: Presenter, model: Predictor, X: Any, given: Domains | None) -> NDArray[Any]:
+    domains = model._domain_numbers(given)
+    with shown_runtime(model.n_jobs, model.verbose and X.shape[0] > ROWS_WORTH_A_BAR) as runtime:
+        answers = Answers(*_core.predict(model._model, X, domains, runtime))
+    return present(model, answers)

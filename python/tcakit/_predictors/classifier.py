@@ -1,0 +1,205 @@
+"""A classifier for the target domain."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+from sklearn.base import ClassifierMixin
+
+from tcakit import _core
+from tcakit._base.docs import shared_docs
+from tcakit._base.parameters import real
+from tcakit._base.types import Floats
+from tcakit._bridge.inputs import Inputs
+from tcakit._bridge.names import is_storable, values_of
+from tcakit._input.arguments import Arguments
+from tcakit._input.coding import Coding
+from tcakit._input.truth import accuracy
+from tcakit._predictors.base import Answers, Predictor
+
+
+@shared_docs
+class TransferClassifier(ClassifierMixin, Predictor):
+    """A classifier that learns from labelled sources and predicts a shifted target.
+
+    It needs no tuning. It is a kernel ridge classifier under TCA's penalties: its scores should not
+    differ between the domains within a class, and should be smooth over neighbouring rows. It works
+    on landmark features, so its time is linear in the rows and it takes sparse input.
+
+    Parameters
+    ----------
+    class_weight : "balanced", mapping or None, default="balanced"
+        The cost of missing each class, which multiplies its probability. "balanced" is the inverse
+        of its share of the labelled rows, so a rare class is not ignored; if the target's classes
+        are more even, their shares are used. None gives the target's own probabilities and the
+        best plain accuracy. A class that a mapping omits has weight 1.
+    $predictor_parameters
+    $max_memory
+    $n_jobs
+    $predictor_seed
+    $verbose
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The classes of the labelled rows, sorted.
+    class_shares_ : array of shape (n_classes,) or (n_targets, n_classes)
+        How common each class is estimated to be in the target.
+    $predictor_attributes
+    $feature_attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from tcakit import TransferClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> faded = 0.4 * X[1::2] + 8
+    >>> predicted = TransferClassifier().adapt(X[::2], faded, y[::2])
+    >>> bool((predicted == y[1::2]).mean() > 0.95)
+    True
+    """
+
+    __metadata_request__predict_proba: ClassVar = {"sample_domain": True}
+    __metadata_request__predict_log_proba: ClassVar = {"sample_domain": True}
+    __metadata_request__decision_function: ClassVar = {"sample_domain": True}
+    _label_kind = "delta"
+    class_weight: Any
+
+    def __init__(
+        self,
+        *,
+        class_weight: Any = "balanced",
+        scale_columns: bool | str = "auto",
+        n_landmarks: int = 1000,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self._take_parameters(locals())
+
+    @shared_docs
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give each class's probability, which carries its weight in ``class_weight``.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            A column for each of ``classes_``. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_probabilities, X, sample_domain)
+
+    @shared_docs
+    def predict_log_proba(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give the logarithm of :meth:`predict_proba`, which is finite even where that is 0.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            A column for each of ``classes_``. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_log_probabilities, X, sample_domain)
+
+    @shared_docs
+    def decision_function(self, X: Any, sample_domain: Any = None) -> Any:
+        """Give a logit for each class or, for two classes, the log-odds of the second.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes), or (n_rows,) for two classes
+            Larger is likelier. For Dask input it is a lazy Dask array.
+        """
+        return self._respond(_logits, X, sample_domain)
+
+    @shared_docs
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> float:
+        """The accuracy of ``predict(X, sample_domain)``.
+
+        Parameters
+        ----------
+        $score_parameters
+
+        Returns
+        -------
+        float
+            The weighted share of rows whose class is right.
+        """
+        return accuracy(X, self._predicted(X, sample_domain), y, sample_weight, self.classes_)
+
+    @property
+    def class_shares_(self) -> Floats:
+        """How common each class is estimated to be: a row for each target, if there are several."""
+        return self._target_shares()
+
+    def _add_labels(
+        self, options: _core.PredictorOptions, inputs: Inputs, arguments: Arguments, coding: Coding
+    ) -> None:
+        classes, weights = np.asarray(coding.classes), self.class_weight
+        if not is_storable(classes):
+            raise ValueError(
+                f"Unknown label type: y holds {classes[0]!r}; classes are numbers, text or dates"
+            )
+        options.balanced = isinstance(weights, str) and weights == "balanced"
+        if hasattr(weights, "items"):
+            options.class_weights = _in_order(dict(weights.items()), classes)
+        elif weights is not None and not options.balanced:
+            raise ValueError(
+                f"class_weight={weights!r} must be 'balanced', None, or a mapping of classes"
+            )
+
+    def _present(self, answers: Answers) -> NDArray[Any]:
+        return self.classes_[answers.classes]
+
+    def _fit(self, arguments: Arguments) -> Coding:
+        coding = super()._fit(arguments)
+        self.classes_ = np.asarray(coding.classes)
+        return coding
+
+    def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
+        super()._restore(model, options)
+        self.classes_ = values_of(model.class_names)
+        given = dict(zip(self.classes_.tolist(), options.class_weights, strict=False))
+        self.class_weight = given or ("balanced" if options.balanced else None)
+
+
+def _probabilities(_model: Predictor, answers: Answers) -> Floats:
+    return answers.probabilities
+
+
+def _log_probabilities(_model: Predictor, answers: Answers) -> Floats:
+    return log_softmax(answers.values, axis=1)
+
+
+def _logits(_model: Predictor, answers: Answers) -> Floats:
+    logits = answers.values
+    return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+
+
+def _in_order(weights: dict[Any, Any], classes: NDArray[Any]) -> list[float]:
+    known = classes.tolist()
+    # A fold of cross-validation may lack a class. A misspelt name also leaves one without weight.
+    if (unknown := weights.keys() - set(known)) and set(known) - weights.keys():
+        raise ValueError(
+            f"class_weight names {sorted(unknown, key=str)[:10]}, but the classes are {known[:20]}"
+        )
+    return [real(f"class_weight[{label!r}]", weights.get(label, 1)) for label in known]

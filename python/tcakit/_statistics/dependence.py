@@ -1,0 +1,203 @@
+"""Kernel statistics. None stores an n × n matrix."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tcakit import _core
+from tcakit._base.docs import shared_docs
+from tcakit._base.parameters import integer, seed_of
+from tcakit._bridge.kernels import make_kernel
+from tcakit._bridge.runtime import runtime
+from tcakit._input.columns import factorize, read_column
+from tcakit._input.matrices import as_columns, as_matrix, as_pair
+from tcakit._input.order import check_matched
+
+
+class MmdTest(NamedTuple):
+    """The result of :func:`mmd_test`.
+
+    Attributes
+    ----------
+    statistic : float
+        The biased squared MMD of the two samples.
+    pvalue : float
+        The chance of so large a statistic if the samples had one distribution. It is never below
+        1 / (n_permutations + 1).
+    null_distribution : ndarray of shape (n_permutations,)
+        The statistic for each random split of the rows.
+
+    Examples
+    --------
+    >>> from tcakit import mmd_test
+    >>> statistic, pvalue, null_distribution = mmd_test([0, 1, 2], [0, 1, 2], n_permutations=9)
+    >>> pvalue, null_distribution.shape
+    (1.0, (9,))
+    """
+
+    statistic: float
+    pvalue: float
+    null_distribution: NDArray[np.float64]
+
+
+def _landmark_count(n_landmarks: Any) -> int | None:
+    return None if n_landmarks is None else integer("n_landmarks", n_landmarks)
+
+
+@shared_docs
+def mmd(
+    X: Any,
+    Y: Any,
+    kernel: str = "rbf",
+    *,
+    gamma: float | None = None,
+    degree: float = 3,
+    coef0: float = 1,
+    unbiased: bool = False,
+    n_jobs: int | None = None,
+    n_landmarks: int | None = None,
+    random_state: Any = None,
+) -> float:
+    """The squared maximum mean discrepancy (MMD), a distance between two samples.
+
+    Parameters
+    ----------
+    $two_samples
+    $statistic_kernel
+    unbiased : bool, default=False
+        Whether to leave out each row's kernel with itself. That estimate can be negative.
+    $n_jobs
+    $statistic_landmarks
+    random_state : int or NumPy generator, optional
+        The seed of the landmarks. None is a fixed seed.
+
+    Returns
+    -------
+    float
+        The squared distance between the samples' means in the kernel's feature space.
+
+    Examples
+    --------
+    >>> from tcakit import mmd
+    >>> mmd([[0, 0], [2, 0]], [[1, 2], [1, 4]], "linear")
+    9.0
+    """
+    function = make_kernel(kernel, gamma, degree, coef0)
+    X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
+    landmarks, seed = _landmark_count(n_landmarks), seed_of(random_state)
+    return _core.mmd(X, Y, function, bool(unbiased), runtime(n_jobs), landmarks, seed)
+
+
+@shared_docs
+def mmd_test(
+    X: Any,
+    Y: Any,
+    kernel: str = "rbf",
+    *,
+    gamma: float | None = None,
+    degree: float = 3,
+    coef0: float = 1,
+    n_permutations: int = 999,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+    n_landmarks: int | None = None,
+) -> MmdTest:
+    """A permutation test of whether two samples come from one distribution.
+
+    It compares their :func:`mmd` with that of random splits of the same rows. The p-value holds
+    with ``n_landmarks`` too. It assumes that the rows were drawn independently.
+
+    Parameters
+    ----------
+    $two_samples
+    $statistic_kernel
+    n_permutations : int, default=999
+        The number of random splits.
+    random_state : int or NumPy generator, optional
+        The seed of the splits and the landmarks. None is a fixed seed.
+    $n_jobs
+    $statistic_landmarks
+
+    Returns
+    -------
+    MmdTest
+        The ``statistic``, the ``pvalue`` and the ``null_distribution``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import mmd_test
+    >>> before, after = np.random.default_rng(0).normal(size=(2, 5000, 3))
+    >>> mmd_test(before, after + 0.1, n_landmarks=100).pvalue
+    0.001
+    """
+    function = make_kernel(kernel, gamma, degree, coef0)
+    X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
+    count = integer("n_permutations", n_permutations)
+    landmarks, seed = _landmark_count(n_landmarks), seed_of(random_state)
+    return MmdTest(*_core.mmd_test(X, Y, function, count, seed, runtime(n_jobs), landmarks))
+
+
+@shared_docs
+def hsic(
+    X: Any,
+    Y: Any,
+    kernel: str = "rbf",
+    *,
+    gamma: float | None = None,
+    kernel_y: str | None = None,
+    gamma_y: float | None = None,
+    degree: float = 3,
+    coef0: float = 1,
+    n_jobs: int | None = None,
+) -> float:
+    """The Hilbert-Schmidt independence criterion (HSIC): how far paired rows depend on each other.
+
+    Parameters
+    ----------
+    X, Y : matrix or vector, each with n rows
+        The pairs. Where a kernel is "precomputed", give its matrix in place of the rows.
+    kernel : str, default="rbf"
+        The kernel on ``X``, as for :func:`mmd`.
+    gamma : float, optional
+        Its γ. None chooses it from ``X``, as :func:`mmd` does from its samples.
+    kernel_y : str, optional
+        The kernel on ``Y``. "delta" takes ``Y`` as class labels, and None takes ``kernel``.
+    gamma_y : float, optional
+        Its γ. None takes ``gamma`` if there is no ``kernel_y``, and else chooses it from ``Y``.
+    degree : float, default=3
+        The power of a "poly" kernel.
+    coef0 : float, default=1
+        The constant of a "poly" kernel.
+    $n_jobs
+
+    Returns
+    -------
+    float
+        tr(H K H K_y) / (n − 1)², where H takes off the mean. It is 0 if either side is constant.
+
+    Examples
+    --------
+    With linear kernels it is the squared covariance.
+
+    >>> from tcakit import hsic
+    >>> round(hsic([1, 2, 3], [2, 4, 6], "linear"), 6)
+    4.0
+    """
+    check_matched({"X": X, "Y": Y})
+    X = as_matrix(as_columns(X, "X"))
+    if kernel_y is None:
+        kernel_y, gamma_y = kernel, gamma if gamma_y is None else gamma_y
+    if kernel_y == "delta":
+        rows = X.shape[0]
+        codes = factorize(read_column(Y, rows, "Y").without_gaps("Y"), "Y")[1]
+        Y, kernel_y = sparse.csr_array((np.ones(rows), (np.arange(rows), codes))), "linear"
+    return _core.hsic(
+        X,
+        as_matrix(as_columns(Y, "Y"), "Y"),
+        make_kernel(kernel, gamma, degree, coef0),
+        make_kernel(kernel_y, gamma_y, degree, coef0),
+        runtime(n_jobs),
+    )
