@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from reference import shifted_clusters
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 
 import tcakit
@@ -42,6 +43,13 @@ class Route:
         assert model.report_.route == {"csr": "stored"}.get(self.name, self.name)
         assert np.isfinite(Z).all()
         return Z
+
+
+@pytest.fixture(autouse=True)
+def without_routing():
+    """Importing skada switches it on."""
+    with config_context(enable_metadata_routing=False):
+        yield
 
 
 @pytest.fixture(params=["dense", "stored", "tiled", "csr", "nystrom"])

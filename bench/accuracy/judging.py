@@ -2,7 +2,6 @@
 
 warnings  how often diagnose warns of a real loss, and how often falsely
 advice    what happens to the fits of TCA that were warned of when the advice is followed
-shares    TCA with class_shares="estimate", beside equal means and no adaptation
 scaler    DomainScaler on gas drift
 picking   rows_to_label beside random rows
 level     how often compare tells apart candidates that are equally good
@@ -45,26 +44,6 @@ ADVISED = {
     "lost_labels": TCA(100),
     "collapsed": TCA(scaling="whiten"),
 }
-
-
-def shares_on(task: Task, family: str) -> Iterator[Record]:
-    yield {"method": "none", **scores(task, task.Xs, task.Xt, family)}
-    for name, shares in ("equal means", None), ("estimate", "estimate"):
-        Zs, Zt = TCA(class_shares=shares).adapt(task.Xs, task.Xt, task.ys)
-        yield {"method": name, **scores(task, Zs, Zt, family)}
-
-
-def two_gaussians() -> None:
-    """Only the share of a class changes, from 44% to 2%."""
-    rng = np.random.default_rng(0)
-    ys, yt = np.arange(1000) < 440, np.arange(1000) < 20
-    Xs, Xt = (rng.normal(size=(1000, 5)) + 6 * np.outer(y, np.eye(5)[0]) for y in (ys, yt))
-    plain = KNeighborsClassifier().fit(Xs, ys).score(Xt, yt)
-    print(f"\nTwo Gaussian classes, 5-NN\nno adaptation: {plain:.1%}")
-    for settings in {}, {"n_components": 2}, {"n_components": 4, "kernel": "primal"}:
-        for shares in None, "estimate":
-            adapter = TCA(class_shares=shares).set_params(**settings)
-            print(f"{adapter}: {np.mean(AdaptedClassifier(adapter).adapt(Xs, Xt, ys) == yt):.1%}")
 
 
 def advice_on(task: Task, family: str) -> Iterator[Record]:
@@ -195,9 +174,6 @@ def run_study(name: str, data: Path, families: list[str], skew: bool) -> None:
 
     if name == "warnings":
         methods.print_warning_rates(run(methods.embeddings_on, families))
-    elif name == "shares":
-        run(shares_on, families)
-        two_gaussians()
     elif name == "picking":
         run(picking_on, classes)
     elif name == "advice":
@@ -213,7 +189,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    studies = ["warnings", "advice", "shares", "scaler", "picking", "level"]
+    studies = ["warnings", "advice", "scaler", "picking", "level"]
     parser.add_argument("studies", nargs="+", choices=studies)
     parser.add_argument("--data", type=Path, required=True, help="see docs/accuracy.md")
     parser.add_argument("--families", nargs="+", choices=list(methods.FAMILIES))

@@ -35,13 +35,6 @@ KNOWN = np.arange(200) < 30
 FEW = np.where(KNOWN, YT, np.nan)
 
 
-@pytest.fixture(autouse=True)
-def without_routing():
-    """Importing skada switches it on."""
-    with config_context(enable_metadata_routing=False):
-        yield
-
-
 @pytest.mark.parametrize("wrap", [lambda s: s, lambda s: make_column_transformer((s, slice(0, 6)))])
 @pytest.mark.parametrize("routed", [True, False])
 def test_weights_reach_each_of_our_steps(wrap, routed):

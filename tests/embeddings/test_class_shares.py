@@ -8,6 +8,8 @@ from reference import assert_matches, shifted_clusters
 from scipy.optimize import nnls
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.neighbors import KNeighborsClassifier
 
 import tcakit
 from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor
@@ -157,3 +159,62 @@ def test_target_labels_are_not_read_and_a_lone_row_is_a_class():
     expected = clone(model).fit_transform(X, np.where(domains > 0, y, 99), domains)
     np.testing.assert_array_equal(model.fit_transform(X, y, domains), expected)
     assert model.class_shares_.shape == (4,)
+
+
+def overlapping(seed, apart, features):
+    """Two classes, of which the second goes from 50% to 3%. Nothing else changes."""
+    Xs, Xt = np.random.default_rng(seed).normal(size=(2, 200, features))
+    ys, yt = np.arange(200) % 2, 1 * (np.arange(200) < 6)
+    Xs[:, 0] += apart * ys
+    Xt[:, 0] += apart * yt
+    return Xs, Xt, ys, yt
+
+
+@pytest.mark.parametrize("method", [TCA, SSTCA, JDA])
+@pytest.mark.parametrize(("apart", "features"), [(2, 2), (2, 4), (3, 10)])
+def test_no_class_is_erased_by_default(method, apart, features):
+    gains = []
+    for seed in range(5):
+        Xs, Xt, ys, yt = overlapping(seed, apart, features)
+        model = AdaptedClassifier(method())
+        plain = KNeighborsClassifier().fit(Xs, ys).score(Xt, yt)
+        gains.append(np.mean(model.adapt(Xs, Xt, ys) == yt) - plain)
+        assert model.adapter_.class_shares_[1] < 0.2
+    assert np.mean(gains) > -0.02
+
+
+def test_auto_is_the_estimate_where_the_shares_have_changed(route):
+    X, y, _ = shifted_clusters([2 * route.rows])
+    X[:, 0] += 8 * (y == 0)
+    kept = np.r_[np.arange(route.rows // 2), np.flatnonzero(y > 0)[-route.rows // 2 :]]
+    X, y, domains = X[kept], y[kept], np.where(kept < route.rows // 2, 1, -1)
+    Z = route.fit_transform(TCA(4), X, y, sample_domain=domains)
+    expected = TCA(4, class_shares="estimate").fit_transform(X, y, domains)
+    assert reference.signed_error(Z, expected) < 1e-5
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "cosine", "primal", "precomputed", rbf_kernel])
+def test_every_kind_of_kernel_sees_the_change(kernel):
+    Xs, Xt, ys, _ = overlapping(0, 3, 4)
+    X = np.vstack([Xs, Xt])
+    model = TCA(2, kernel=kernel).fit(
+        rbf_kernel(X) if kernel == "precomputed" else X,
+        np.r_[ys, [np.nan] * 200],
+        np.repeat(["a", "b"], 200),
+    )
+    assert model.classes_.tolist() == [0, 1]
+    assert model.class_shares_[1] < 0.1
+
+
+@pytest.mark.parametrize("method", [TCA, SSTCA, JDA])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("seed", range(4))
+def test_auto_is_the_papers_method_under_a_shift_or_none(method, kernel, seed):
+    X, y, domains = shifted_clusters([150, 150], classes=[2, 3, 10, 20][seed], seed=seed)
+    for rows in domains, np.where(np.arange(300) % 2, 1, -1):
+        model, paper = (method(3, kernel=kernel, class_shares=s) for s in ("auto", None))
+        assert (
+            reference.signed_error(model.fit_transform(X, y, rows), paper.fit_transform(X, y, rows))
+            < 1e-5
+        )
+        assert not hasattr(model, "class_shares_")

@@ -163,7 +163,12 @@ def holding(value):
         (holding(pd.Timestamp("2026-01-01")), "not numbers.*Timestamp"),
         (holding(np.datetime64("2026-01-01", "ns")), "dates"),
         (pd.DataFrame(holding(pd.NA)), r"NaN.*column(s \[| )2"),
-        (pa.table({"a": X[:, 0], "wait": np.arange(55).astype("m8[s]")}), "column 'wait'"),
+        (
+            pa.table(
+                {**dict(zip("abc", X.T, strict=False)), "wait": np.arange(55).astype("m8[s]")}
+            ),
+            "column 'wait'",
+        ),
     ],
 )
 def test_what_is_no_matrix_is_refused_everywhere(data, cause):

@@ -14,8 +14,12 @@ namespace {
 
 // Unasked, a change of shares must be this many standard errors larger than chance would make it.
 constexpr double sure_change = 2;
+// The shift that it explains, over the rest, must be this many times what shares can imitate.
+constexpr double sure_odds = 6;
 // If the classes span this much of the variance, the means cannot tell their shares from a shift.
 constexpr double most_imitable = 0.99;
+
+using Factor = std::shared_ptr<const ThinFactor>;
 
 // C, such that CᵀC is the mean of (uₐ − u_b)(uₐ − u_b)ᵀ over all pairs of unit vectors. That mean
 // is 2/(D − 1) · (I − 11ᵀ/D), and Helmert's rows factor the centring matrix.
@@ -92,8 +96,9 @@ Groups source_groups(const Setting& setting) {
 // The term with class shares, and those shares.
 class UnexplainedShift {
  public:
-  // If it `judges`, there is no term unless some domain's new shares are believed.
-  UnexplainedShift(const Setting& setting, Space& space, bool judges)
+  // Given the `plain` term, it judges, and has no term unless some domain's new shares are
+  // believed.
+  UnexplainedShift(const Setting& setting, Space& space, const Factor& plain)
       : set_(setting.set), groups_(source_groups(setting)), shares_(groups_.sizes) {
     // A source's shares are those of its labels. Any other domain's are given or estimated.
     std::vector<Index> unknown;
@@ -103,7 +108,7 @@ class UnexplainedShift {
     const std::vector<double>& given = setting.options.class_shares;
     if (!given.empty()) {
       shares_(unknown, all).rowwise() = Eigen::Map<const RowVec>(given.data(), length(given));
-    } else if (!estimate(setting.context, space, unknown, judges)) {
+    } else if (!estimate(setting.context, space, unknown, plain)) {
       return;
     }
     shares_.array().colwise() /= shares_.rowwise().sum().array().eval();
@@ -146,14 +151,15 @@ class UnexplainedShift {
 
   // For each unknown domain, the π on the simplex that minimises ‖Σ π_c m_c − m‖ for its mean m.
   // Gives whether the shares are to be used.
-  bool estimate(const Context& context, Space& space, std::vector<Index> domains, bool judges) {
+  bool estimate(const Context& context, Space& space, std::vector<Index> domains,
+                const Factor& plain) {
     std::vector<Index> present;
     for (Index c = 0; c < shares_.cols(); ++c) {
       if (groups_.sizes.col(c).sum() > 0) present.push_back(c);
     }
     const Index classes = length(present);
     const Index unknown = length(domains);
-    for (Index d = 0; judges && d < shares_.rows(); ++d) {
+    for (Index d = 0; plain && d < shares_.rows(); ++d) {
       if (shares_.row(d).sum() > 0) domains.push_back(d);
     }
     // Each mean is measured from the first unknown domain's, so that no large common part is left.
@@ -161,13 +167,26 @@ class UnexplainedShift {
     for (Index k = 0; k < classes; ++k) points(k, shares_.rows() + present[k]) = 1;
     for (Index k = 0; k < length(domains); ++k) points(classes + k, domains[k]) = 1;
     points.col(domains[0]).array() -= 1;
-    const KernelProducts products = space.kernel_products(of_means(std::move(points)));
-    require(products.dots.allFinite(), "the kernel overflows: scale X down");
-    const Mat nearest = nearest_shares(
-        context, products.dots.topLeftCorner(classes + unknown, classes + unknown), classes);
-    for (Index k = 0; k < unknown; ++k) shares_.row(domains[k])(present) = nearest.row(k);
-    if (!judges) return true;
+    const Factor means = of_means(std::move(points));
+    const auto fit_shares = [&](const Factor& likely) {
+      KernelProducts products = space.kernel_products(means, likely);
+      require(products.dots.allFinite(), "the kernel overflows: scale X down");
+      const Mat nearest = nearest_shares(
+          context, products.dots.topLeftCorner(classes + unknown, classes + unknown), classes);
+      for (Index k = 0; k < unknown; ++k) shares_.row(domains[k])(present) = nearest.row(k);
+      return products;
+    };
+    // Shares seldom change, so a rough look comes first.
+    if (plain && !keep_believed(context, fit_shares(plain), domains, present)) return false;
+    const KernelProducts products = fit_shares(nullptr);
+    return !plain || keep_believed(context, products, domains, present);
+  }
 
+  // Puts the sources' shares in place of each estimate that is not believed, and gives whether any
+  // domain's shares have changed. The products are of the `present` classes and then the `domains`.
+  bool keep_believed(const Context& context, const KernelProducts& products,
+                     const std::vector<Index>& domains, const std::vector<Index>& present) {
+    const Index classes = length(present);
     Vec sizes = Vec::Zero(shares_.rows());
     for (Index i = 0; i < set_.rows().count(); ++i) {
       sizes(set_.domains().codes[i]) += weight_at(set_.weights(), i);
@@ -182,10 +201,11 @@ class UnexplainedShift {
       Vec explained = Vec::Zero(shift.size());
       shift.head(classes) = -pooled(present).transpose();
       explained.head(classes) = (shares / shares.sum() - pooled).eval()(present).transpose();
+      const bool is_estimate = groups_.sizes.row(domains[k]).sum() == 0;
       const double noise =
-          1 / groups_.sizes.sum() + 1 / (k < unknown ? sizes(domains[k]) : shares.sum());
+          1 / groups_.sizes.sum() + 1 / (is_estimate ? sizes(domains[k]) : shares.sum());
       const bool changed = is_explained(products, shift, explained, imitable, noise, classes);
-      if (!changed && k < unknown) shares = pooled;
+      if (!changed && is_estimate) shares = pooled;
       any_changed = any_changed || changed;
     }
     return any_changed;
@@ -208,16 +228,17 @@ class UnexplainedShift {
   }
 
   // Shares can imitate part of any shift: of one that follows the rows' own variation, the part
-  // `imitable`. They must explain more than that, and more than chance. A mean's variance is
+  // `imitable`. They must explain far more, and more than chance. A mean's variance is
   // `noise` times a row's. By chance alone, the shift along the best of the C − 1 directions
   // between the classes is about √(C − 1) standard errors, and more domains give chance more tries.
   bool is_explained(const KernelProducts& products, const Vec& shift, const Vec& explained,
                     double imitable, double noise, Index classes) const {
     const Vec rest = shift - explained;
+    const double left = rest.dot(products.dots * rest) / shift.dot(products.dots * shift);
     const double error = std::sqrt(noise * explained.dot(products.covariances * explained));
     const double by_chance = std::sqrt(real(classes - 1) + 2 * std::log(real(shares_.rows() - 1)));
-    return explained.norm() > 1e-9 && imitable < most_imitable &&
-           rest.dot(products.dots * rest) < (1 - imitable) * shift.dot(products.dots * shift) &&
+    return explained.norm() > 1e-9 && imitable > 0 && imitable < most_imitable &&
+           (1 - left) * (1 - imitable) > sure_odds * left * imitable &&
            shift.dot(products.dots * explained) > (by_chance + sure_change) * error;
   }
 
@@ -288,19 +309,22 @@ Demand DomainShift::demand() const {
 }
 
 std::shared_ptr<const ThinFactor> DomainShift::term(Space& space) {
+  TrainingSet& set = setting_.set;
+  const auto plain = [&] {
+    return set.memo().get<ThinFactor>("means", {}, [&] { return difference_of_means(set); });
+  };
   if (may_use_shares()) {
     const auto shift = space.memo().get<UnexplainedShift>(
         judges_ ? "judged shift" : "shift", setting_.options.class_shares, [&] {
           setting_.context.enter("shares");
-          return std::make_shared<UnexplainedShift>(setting_, space, judges_);
+          return std::make_shared<UnexplainedShift>(setting_, space, judges_ ? plain() : nullptr);
         });
     if (shift->term() != nullptr) {
       shares_ = shift->target_shares();
       return {shift, shift->term()};
     }
   }
-  TrainingSet& set = setting_.set;
-  return set.memo().get<ThinFactor>("means", {}, [&] { return difference_of_means(set); });
+  return plain();
 }
 
 }  // namespace tcakit

@@ -109,31 +109,20 @@ KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Ke
              : tiled_kernel<double>(context, data, std::move(mapping), plan.kept_tiles);
 }
 
-// Σ sᵢ k(xᵢ, xᵢ) − sᵀ K s on a sample of the rows, whose weights s sum to 1.
-double sampled_variance(const Context& context, const SpaceRows& data, const Kernel& kernel) {
-  const std::vector<Index> sample = spread_sample(data.rows.count(), rows_for_variance, 0);
-  const Rows rows = data.rows.select(sample);
-  Mat block(rows.count(), rows.count());
-  if (kernel.type == KernelType::precomputed) {
-    for (Index e = 0; e < block.size(); ++e) {
-      const Index column = sample[e % block.cols()];
-      rows.read_part(e / block.cols(), data.columns.empty() ? column : data.columns[column], 1,
-                     block.data() + e);
-    }
-  } else if (kernel.type == KernelType::function) {
-    function_block(context, kernel.function, rows, rows, block);
-  } else {
-    Kernel named = kernel;
-    if (kernel.type == KernelType::primal) named.type = KernelType::linear;
-    const PackedRows<double> columns(context, kernel_rows(rows, named),
-                                     packing_for(rows, named.type));
-    kernel_block(context, named, kernel_rows(rows, named), columns,
-                 OutputView(block.data(), block.rows(), block.cols()));
+// Σ sᵢ k(xᵢ, xᵢ) over the rows, whose weights are s.
+double trace_of(const Context& context, const SpaceRows& data, const Kernel& kernel) {
+  if (kernel.type == KernelType::function) {
+    return function_trace(context, kernel.function, data.rows, data.rows.sparse(), data.weights);
   }
-  Vec shares(rows.count());
-  for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(data.weights, sample[i]);
-  shares /= shares.sum();
-  return shares.dot(block.diagonal() - block * shares);
+  if (kernel.type != KernelType::precomputed)
+    return kernel_trace(kernel, kernel_rows(data.rows, kernel), data.weights);
+  double trace = 0;
+  for (Index i = 0; i < data.rows.count(); ++i) {
+    double diagonal = 0;
+    data.rows.read_part(i, data.columns.empty() ? i : data.columns[i], 1, &diagonal);
+    trace += weight_at(data.weights, i) * diagonal;
+  }
+  return trace;
 }
 
 class IteratedSpace : public Space {
@@ -169,27 +158,36 @@ class IteratedSpace : public Space {
     return fitted;
   }
 
-  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                 const std::shared_ptr<const ThinFactor>& likely) override {
     Operator& kernel = *kernel_.products;
     Mat products(factor->rank(), factor->rank());
     const std::vector<Index> sample = spread_sample(kernel.rows(), rows_for_covariances, 0);
     Mat sampled(length(sample), factor->rank());
-    const Index strip = 2 * plan_.subspace.width;
+    Vec weights(kernel.rows());
+    for (Index i = 0; i < weights.size(); ++i) weights(i) = weight_at(data_.weights, i);
+    double squared_mean = 0;
+    const Index strip = 2 * plan_.subspace.width - 1;
     for (Index first = 0; first < factor->rank(); first += strip, ++other_passes_) {
       const Index count = std::min(strip, factor->rank() - first);
-      Mat image(kernel.rows(), count);
-      kernel.apply(context_, kernel.lift(context_, factor->columns(context_, first, count)), image);
-      products.middleCols(first, count) = factor->transposed_times(context_, image);
-      sampled.middleCols(first, count) = image(sample, all);
+      // The last column gives the mean of all rows.
+      Mat block(kernel.rows(), count + 1);
+      block << factor->columns(context_, first, count), weights / weights.sum();
+      Mat image(kernel.rows(), count + 1);
+      block = kernel.lift(context_, std::move(block));
+      likely ? kernel.apply_draft(context_, block, image) : kernel.apply(context_, block, image);
+      products.middleCols(first, count) = factor->transposed_times(context_, image.leftCols(count));
+      sampled.middleCols(first, count) = image(sample, Eigen::seqN(0, count));
+      squared_mean = image.col(count).dot(weights) / weights.sum();
     }
     Vec shares(length(sample));
-    for (Index i = 0; i < shares.size(); ++i) shares(i) = weight_at(data_.weights, sample[i]);
+    for (Index i = 0; i < shares.size(); ++i) shares(i) = weights(sample[i]);
     shares /= shares.sum();
     sampled.rowwise() -= RowVec(product(context_, shares.transpose(), sampled));
     sampled.array().colwise() *= shares.array().sqrt();
     return {(products + products.transpose()) / 2,
             symmetric_product(context_, sampled.transpose(), sampled),
-            sampled_variance(context_, data_, kernel_.mapping.kernel)};
+            trace_of(context_, data_, kernel_.mapping.kernel) / weights.sum() - squared_mean};
   }
 
   double expected_seconds() const override {

@@ -28,8 +28,8 @@ struct KernelProducts {
   double variance;  // of the rows themselves, summed over all directions of that space
 };
 
-// An iterated space takes those covariances, and that variance, from at most so many rows.
-constexpr Index rows_for_covariances = 4096, rows_for_variance = 256;
+// An iterated space takes those covariances from at most so many rows.
+constexpr Index rows_for_covariances = 4096;
 
 // Where components are looked for. A space gives terms their moments and solves the objectives that
 // they make. What it has learnt of K serves later solves.
@@ -41,7 +41,10 @@ class Space {
   virtual ~Space() = default;
 
   virtual Fitted solve(const Objective& objective, const Request& request) = 0;
-  virtual KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) = 0;
+  // With `likely`, the term that the solve will probably have, the products need only be rough, and
+  // any work that they share with that term is done once.
+  virtual KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                         const std::shared_ptr<const ThinFactor>& likely) = 0;
   // For one solve of TCA. 0 where a fit is linear in the rows.
   virtual double expected_seconds() const { return 0; }
 

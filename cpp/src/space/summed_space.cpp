@@ -49,8 +49,12 @@ class SummedSpace : public Space {
     return fitted;
   }
 
-  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
-    follow(Objective().minimise(1, factor));
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                 const std::shared_ptr<const ThinFactor>& likely) override {
+    Objective needed;
+    needed.minimise(1, factor);
+    if (likely) needed.minimise(1, likely);
+    follow(needed);
     // Each combination of rows is a difference of means, so the mean of all rows drops out.
     Mat points = sums_.thin(context_, factor).values;
     Mat scatter;

@@ -8,8 +8,9 @@ class Wrapper : public Space {
  public:
   explicit Wrapper(std::unique_ptr<Space> inner) : inner_(std::move(inner)) {}
 
-  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor) override {
-    return inner_->kernel_products(factor);
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                 const std::shared_ptr<const ThinFactor>& likely) override {
+    return inner_->kernel_products(factor, likely);
   }
   double expected_seconds() const override { return inner_->expected_seconds(); }
 

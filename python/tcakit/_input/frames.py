@@ -116,7 +116,9 @@ def stack_frames(parts: list[Any]) -> Any:
         return None
     # narwhals shows Arrow's several types of text as one.
     is_arrow = frames[0].implementation.is_pyarrow()
-    schemas: list[Any] = [frame.to_native().schema if is_arrow else frame.schema for frame in frames]
+    schemas: list[Any] = [
+        frame.to_native().schema if is_arrow else frame.schema for frame in frames
+    ]
     for name in frames[0].columns:
         types = [schema.field(name).type if is_arrow else schema[name] for schema in schemas]
         if any(dtype != types[0] for dtype in types):
