@@ -80,8 +80,6 @@ inline void bind_errors(py::module_& m) {
           m, "MemoryLimitError",
           py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)))
           .release();
-  memory_limit.attr("__doc__") =
-      "No route fits in max_memory. ``bytes_needed`` is the least max_memory that would do.";
   memory_limit.attr("bytes_needed") = py::none();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     // Messages may hold a path, which need not be UTF-8.

@@ -80,7 +80,9 @@ void each_phase_can_be_cancelled() {
              progress.fraction <= 1;
     };
     fit(problem.dataset(), options, runtime);
-    EXPECT(phases.size() == 5);
+    const char* own_phase = method == Method::sstca ? "graph" : "pseudo-labels";
+    const std::set<std::string> expected{"check", "prepare", own_phase, "shares", "solve", "embed"};
+    EXPECT(phases == expected);
     for (const std::string& phase : phases) {
       runtime.on_progress = [&](const Progress& progress) { return progress.phase != phase; };
       EXPECT(throws<Cancelled>("cancelled", [&] { fit(problem.dataset(), options, runtime); }));

@@ -66,7 +66,9 @@ void mida_removes_a_covariate() {
   Dataset data;
   data.X = problem.X;
   data.covariates = time;
-  const Matrix Z = fit_transform(data, options_for(1, Method::mida)).embedding;
+  Options options = options_for(1, Method::mida);
+  options.mu = 1e-9;  // so that the ridge is nothing beside the dependence
+  const Matrix Z = fit_transform(data, options).embedding;
   const auto linear = [](const Matrix& a, const Matrix& b) {
     return hsic(a, b, {KernelType::linear, {}}, {KernelType::linear, {}});
   };
