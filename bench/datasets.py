@@ -1,4 +1,4 @@
-"""The benchmarks' data. docs/data.md says what --data holds and where it comes from."""
+"""The benchmarks' data. docs/accuracy.md says what --data holds and where it comes from."""
 
 import gzip
 from collections.abc import Callable, Iterator
