@@ -1,6 +1,6 @@
 """Carry a calibration to another spectrometer: python -m examples.corn MAT FIGURE.png
 
-MAT is corn/corn.mat; see docs/data.md.
+MAT is corn/corn.mat; see docs/accuracy.md.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Find a project's buggy modules from other projects: python -m examples.defects DIR FIGURE.png
 
-DIR is the folder aeeem, with a CSV file for each project; see docs/data.md.
+DIR is the folder aeeem, with a CSV file for each project; see docs/accuracy.md.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Read postal digits with labels from another collection: python -m examples.digits MAT FIGURE.png
 
-MAT is USPS_vs_MNIST.mat; see docs/data.md.
+MAT is USPS_vs_MNIST.mat; see docs/accuracy.md.
 """
 
 import sys

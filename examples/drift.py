@@ -1,6 +1,6 @@
 """Follow gas sensors as they age: python -m examples.drift NPZ FIGURE.png
 
-NPZ is gas_drift/batches.npz; see docs/data.md.
+NPZ is gas_drift/batches.npz; see docs/accuracy.md.
 """
 
 import sys

@@ -1,6 +1,6 @@
 #pragma once
 
-// The search for neighbours in time linear in the rows. docs/neighbors.md has the method.
+// The search for neighbours in time linear in the rows. docs/routes.md has the method.
 
 #include <memory>
 #include <optional>
