@@ -5,7 +5,7 @@ if(NOT TARGET tcakit::tcakit)
   find_package(tcakit REQUIRED)
 endif()
 
-foreach(example fit_and_save embed_rows fit_classifier predict_rows serve_records)
+foreach(example fit_and_save embed_rows fit_classifier predict_rows serve_records adapt_model)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE tcakit::tcakit)
 endforeach()
@@ -22,3 +22,6 @@ add_test(NAME predict_rows COMMAND predict_rows valves.tcakit 5.1 0.2 7.9 -0.1)
 set_tests_properties(fit_classifier PROPERTIES FIXTURES_SETUP classifier)
 set_tests_properties(predict_rows PROPERTIES FIXTURES_REQUIRED classifier
                                              PASS_REGULAR_EXPRESSION "^sound .*\nworn ")
+
+add_test(NAME adapt_model COMMAND adapt_model plant.tcakit fit)
+set_tests_properties(adapt_model PROPERTIES PASS_REGULAR_EXPRESSION "-> sound\n.*-> worn\n")

@@ -82,6 +82,7 @@ void read_description(const py::dict& inputs, Data& data) {
   read(inputs, "domain_names", data.domain_names);
   read(inputs, "target_domains", data.target_domains);
   read(inputs, "landmarks", data.landmarks);
+  read(inputs, "levels", data.levels);
 }
 
 inline Dataset dataset_of(const py::dict& inputs) {

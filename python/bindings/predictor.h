@@ -22,16 +22,32 @@ inline void bind_predictors(py::module_& m) {
       .def_readwrite("balanced", &PredictorOptions::balanced)
       .def_readwrite("class_weights", &PredictorOptions::class_weights)
       .def_readwrite("max_memory", &PredictorOptions::max_memory)
-      .def_readwrite("seed", &PredictorOptions::seed);
+      .def_readwrite("seed", &PredictorOptions::seed)
+      .def_readwrite("class_shares", &PredictorOptions::class_shares)
+      .def_readwrite("estimate_shares", &PredictorOptions::estimate_shares)
+      .def_readwrite("tuning", &PredictorOptions::tuning);
   py::class_<PredictorInfo>(m, "PredictorInfo")
       .def_readonly("classifies", &PredictorInfo::classifies)
       .def_readonly("options", &PredictorInfo::options)
       .def_readonly("scaled_columns", &PredictorInfo::scaled_columns)
       .def_readonly("domains", &PredictorInfo::domains)
-      .def_readonly("domain_names", &PredictorInfo::domain_names);
+      .def_readonly("domain_names", &PredictorInfo::domain_names)
+      .def_readonly("levels", &PredictorInfo::levels)
+      .def_readonly("n_outputs", &PredictorInfo::n_outputs);
 
   m.def("fit_classifier", binding_of(fit_classifier, fit_chunked_classifier));
   m.def("fit_regressor", binding_of(fit_regressor, fit_chunked_regressor));
+  m.def("check_adaptable", &check_adaptable);
+  m.def("for_domain", [](const Model& model, const py::dict& inputs,
+                         const PredictorOptions& options, const Runtime& runtime) {
+    if (inputs.contains("ask")) {
+      const ChunkedDataset data = chunked_dataset_of(inputs);
+      return released([&] { return for_chunked_domain(model, data, options, runtime); });
+    }
+    const Dataset data = dataset_of(inputs);
+    const NewDomain known{data.classes, data.targets, data.weights, data.class_names, options};
+    return released([&] { return model.for_domain(data.X, known, runtime); });
+  });
   m.def("predictor_info", [](const Model& model) {
     return model.predictor() ? std::optional(*model.predictor()) : std::nullopt;
   });

@@ -59,7 +59,8 @@ inline py::dict to_dict(const Report& r) {
       "route"_a = r.route, "isa"_a = r.isa, "threads"_a = r.threads, "passes"_a = r.passes,
       "solves"_a = r.solves, "residual"_a = r.residual, "converged"_a = r.converged,
       "stored_fraction"_a = r.stored_fraction, "approximation_error"_a = r.approximation_error,
-      "seconds"_a = py::dict(py::cast(r.seconds)), "neighbor_recall"_a = r.neighbor_recall);
+      "seconds"_a = py::dict(py::cast(r.seconds)), "neighbor_recall"_a = r.neighbor_recall,
+      "adaptation"_a = r.adaptation, "adaptation_reason"_a = r.adaptation_reason);
 }
 
 inline py::dict to_dict(const Config& c) {

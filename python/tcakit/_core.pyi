@@ -143,6 +143,9 @@ class PredictorOptions:
     scale_columns: bool | None
     balanced: bool
     class_weights: list[float]
+    estimate_shares: bool
+    class_shares: list[float]
+    tuning: dict[str, float]
     max_memory: int | None
     seed: int
 
@@ -152,7 +155,13 @@ class PredictorInfo:
     scaled_columns: bool
     domains: list[int]
     domain_names: ClassNames
+    levels: dict[int, list[str]]
+    n_outputs: int
 
+def check_adaptable(model: Model, /) -> None: ...
+def for_domain(
+    model: Model, data: _Inputs, options: PredictorOptions, runtime: Runtime, /
+) -> Model: ...
 def fit_classifier(data: _Inputs, options: PredictorOptions, runtime: Runtime, /) -> Model: ...
 def fit_regressor(data: _Inputs, options: PredictorOptions, runtime: Runtime, /) -> Model: ...
 def predictor_info(model: Model, /) -> PredictorInfo | None: ...

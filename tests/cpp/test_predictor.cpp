@@ -102,18 +102,37 @@ void every_phase_can_be_cancelled() {
   }
 }
 
-void a_fit_without_a_target_warns() {
-  Problem problem(60, 3);
-  const auto warns = [&] {
-    const std::vector<Warning> warnings = fit_classifier(problem.dataset()).report().warnings;
-    return warnings.size() == 1 &&
-           warnings[0].message.find("nothing is adapted") != std::string::npos;
-  };
-  EXPECT(!warns());
-  for (std::int32_t& domain : problem.domains) domain += 2;
-  EXPECT(warns());
-  problem.domains.assign(60, 4);
-  EXPECT(warns());
+void a_loaded_source_adapts_as_a_joint_fit_does() {
+  const Problem problem(240, 5);
+  Matrix source(0, 5), target(0, 5);
+  std::vector<std::int32_t> classes;
+  for (Index i = 0; i < problem.X.rows; ++i) {
+    Matrix& own = problem.domains[i] < 0 ? target : source;
+    for (Index j = 0; j < 5; ++j) own.values.push_back(problem.X(i, j));
+    ++own.rows;
+    if (&own == &source) classes.push_back(problem.classes[i]);
+  }
+  Dataset data;
+  data.X = source;
+  data.classes = classes;
+  const Model base = fit_classifier(data);
+  EXPECT(base.report().warnings.empty() && base.report().adaptation == 0.0);
+  const Model site = Model::from_bytes(base.to_bytes()).for_domain(target);
+  const Matrix found = site.predict(target).probabilities;
+  const Matrix expected = fit_classifier(problem.dataset()).predict(target).probabilities;
+  for (std::size_t k = 0; k < found.values.size(); ++k) {
+    EXPECT(std::abs(found.values[k] - expected.values[k]) < 1e-7);
+  }
+  EXPECT(throws<InvalidArgument>("4 features", [&] { (void)base.for_domain(Matrix(9, 4)); }));
+}
+
+void raw_records_become_positions_and_gaps() {
+  const std::string ash = "ash", elm = "elm";
+  const CodedTable table = to_table({{1.5, elm}, {RawValue(), ash}, {2.0, RawValue()}});
+  EXPECT(table.levels.size() == 1 && table.levels.at(1) == std::vector{ash, elm});
+  EXPECT(table.X(0, 0) == 1.5 && table.X(0, 1) == 1 && table.X(1, 1) == 0);
+  EXPECT(std::isnan(table.X(1, 0)) && std::isnan(table.X(2, 1)));
+  EXPECT(throws<InvalidArgument>("record 1", [&] { (void)to_table({{1.0, ash}, {1.0}}); }));
 }
 
 void chunks_give_the_model_of_one_process() {
@@ -140,7 +159,8 @@ int main() {
       {"bytes give the same answers", bytes_give_the_same_answers},
       {"misuse names its cause", misuse_names_its_cause},
       {"every phase can be cancelled", every_phase_can_be_cancelled},
-      {"a fit without a target warns", a_fit_without_a_target_warns},
+      {"a loaded source adapts as a joint fit does", a_loaded_source_adapts_as_a_joint_fit_does},
+      {"raw records become positions and gaps", raw_records_become_positions_and_gaps},
       {"chunks give the model of one process", chunks_give_the_model_of_one_process},
   });
 }

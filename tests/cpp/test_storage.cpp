@@ -52,8 +52,9 @@ void released_files_open() {
   int opened = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(released_models)) {
     const fs::path& file = entry.path();
-    if (file.extension() != ".tcakit" || file.stem().string().rfind("v2-predict", 0) == 0) continue;
+    if (file.extension() != ".tcakit") continue;
     const Model model = Model::load(file.u8string());
+    if (model.predictor() != nullptr) continue;
     EXPECT(model.transform(Problem(5, model.n_features()).X).cols == 2);
     ++opened;
   }

@@ -246,15 +246,14 @@ def test_float32_frames_give_float32(frame):
         assert lazy.dtype == lazy.compute().dtype == np.float32
 
 
-@pytest.mark.parametrize("model", [CLASSIFIER, TCA(**SMALL), DomainScaler()])
+@pytest.mark.parametrize("model", [TCA(**SMALL), DomainScaler()])
 def test_names_are_checked_at_once(frame, model):
     model = pickle.loads(
         pickle.dumps(clone(model).fit(**arguments(TABLE, "label", sample_domain="site")))
     )
-    apply = getattr(model, "predict", None) or model.transform
     with computing_is_an_error():
         with pytest.raises(ValueError, match="same order"):
-            apply(frame[FEATURES[::-1]])
+            model.transform(frame[FEATURES[::-1]])
         with pytest.raises(ValueError, match="same columns"):
             model.adapt(frame[FEATURES], frame[FEATURES[::-1]], frame["truth"])
 
@@ -289,7 +288,7 @@ def test_what_cannot_run_is_refused_before_any_row_is_read(frame, call, message)
 @pytest.mark.parametrize(
     ("column", "value", "message"),
     [
-        ("x3", np.nan, r"NaN.*row 50.*from row 1250"),
+        ("x3", np.inf, r"infinity.*row 50.*from row 1250"),
         ("site", None, r"sample_domain is missing.*row 50 \(counting from row 1250"),
         ("weight", -1, r"sample_weight is -1.0 on row 50"),
     ],

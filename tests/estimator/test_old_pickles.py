@@ -51,7 +51,8 @@ def test_classes_and_column_labels_are_kept():
 @pytest.mark.parametrize(("name", "kind"), [("report", "Report"), ("diagnosis", "Diagnosis")])
 def test_a_record_has_all_its_fields(name, kind):
     assert type(opened(name)) is getattr(tcakit, kind)
-    assert repr(opened(name)) == EXPECTED[name]
+    added = ", adaptation=None, adaptation_reason=''"
+    assert repr(opened(name)).replace(added, "") == EXPECTED[name]
 
 
 def test_a_test_result_has_all_its_fields():

@@ -150,6 +150,23 @@ def test_a_cpp_predictor_serves_in_python(examples, tmp_path):
     assert list(model.predict([[0, 0], [3, 0]], sample_domain=[1, 1])) == ["sound", "worn"]
 
 
+def test_a_host_adapts_a_model_from_python_to_its_raw_values(examples, tmp_path):
+    worn = np.arange(200) % 2
+    pressure = 3 * worn + np.random.default_rng(0).normal(0, 0.4, 200)
+    frame = pd.DataFrame({"pressure": pressure, "maker": np.resize(["south", "west", "east"], 200)})
+    model = tcakit.TransferClassifier().fit(frame, np.array(["sound", "worn"])[worn])
+    model.save(tmp_path / "model.tcakit")
+    lines = run(examples / "adapt_model", tmp_path / "model.tcakit").splitlines()
+    assert [line.split()[-1] for line in lines[:4]] == ["sound", "worn"] * 2
+    assert lines[0] == "valve 0: worn -> sound"
+
+
+def test_python_reads_the_levels_of_a_cpp_model(examples, tmp_path):
+    run(examples / "adapt_model", tmp_path / "model.tcakit", "fit")
+    frame = pd.DataFrame({"maker": ["north", None, "new"], "pressure": [0.1, 3.2, 2.9]})
+    assert list(tcakit.load(tmp_path / "model.tcakit").predict(frame)) == ["sound", "worn", "worn"]
+
+
 def test_the_serving_example_agrees_with_python_and_gains(examples, tmp_path):
     scores = serve.main(gas_batches(tmp_path), examples / "predict_rows", tmp_path / "figure.png")
     assert scores["gap"] < 1e-12

@@ -180,9 +180,9 @@ def test_a_transfer_predictor_and_one_of_skada():
     np.testing.assert_array_equal(result.predictions["theirs"], theirs.predict(Xt[:2]))
 
 
-@pytest.mark.parametrize("column", [["a", "b"], [1.0, np.nan], pd.to_datetime(["2020", "2021"])])
-def test_a_raw_table_asks_for_a_baseline_that_prepares_it(column):
-    table, y = pd.DataFrame({"raw": list(column) * 10, "size": np.arange(20.0)}), np.arange(20) % 2
+def test_a_table_with_dates_asks_for_a_baseline_that_prepares_it():
+    table = pd.DataFrame({"day": pd.date_range("2020", periods=20), "size": np.arange(20.0)})
+    y = np.arange(20) % 2
     with pytest.raises(ValueError, match="give baseline= a pipeline"):
         compare({"scaled": DomainScaler()}, table, table, y, y)
 

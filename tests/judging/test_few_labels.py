@@ -38,8 +38,8 @@ def test_picked_rows_are_distinct_and_seeded():
     assert first == again != other
     with pytest.raises(ValueError, match="from 1 to the 110 rows"):
         rows_to_label(X, 111)
-    with pytest.raises(ValueError, match="Xt contains NaN"):
-        rows_to_label([[np.nan], [1]], 1)
+    with pytest.raises(ValueError, match="Xt contains infinity"):
+        rows_to_label([[np.inf], [1]], 1)
 
 
 @pytest.mark.parametrize("domains", [DOMAINS, np.where(SOURCE, "old", "new")])

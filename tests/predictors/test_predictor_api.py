@@ -33,7 +33,6 @@ def outputs(model, rows, domains=None):
 
 
 @parametrize_with_checks([TransferClassifier(), TransferRegressor()])
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -124,14 +123,14 @@ def test_a_class_that_only_the_target_has():
 
 
 def test_a_class_with_one_row():
-    model = TransferClassifier().fit(np.vstack([X, X[0] + 20]), np.r_[Y, 9], np.r_[DOMAINS, 1])
+    model = TransferClassifier(class_weight="balanced")
+    model.fit(np.vstack([X, X[0] + 20]), np.r_[Y, 9], np.r_[DOMAINS, 1])
     assert model.predict([X[0] + 20], [1]) == [9]
     assert model.score(XT, YT) > TransferClassifier().fit(X, Y, DOMAINS).score(XT, YT) - 0.1
 
 
 @each_predictor
 @pytest.mark.parametrize("rows", [1, 2, 5])
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_a_target_of_a_few_rows_does_little_harm(kind, rows):
     model = kind()
     assert model.adapt(XS[:60], XS[60 : 60 + rows], YS[:60]).shape == (rows,)
@@ -140,24 +139,16 @@ def test_a_target_of_a_few_rows_does_little_harm(kind, rows):
 
 
 @each_predictor
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_labels_only_on_the_target(kind):
     model = kind().fit(X, Y, DOMAINS, labeled=~SOURCE)
     assert model.score(XT, YT) > kind().fit(XT, YT).score(XT, YT) - 0.1
 
 
 def test_with_no_target_every_domain_is_predicted_alike():
-    with pytest.warns(UserWarning, match="nothing is adapted"):
-        model = TransferClassifier().fit(X, Y)
+    model = TransferClassifier().fit(X, Y)
     np.testing.assert_array_equal(model.predict_proba(X), model.predict_proba(X, DOMAINS))
     np.testing.assert_allclose(model.class_shares_, np.bincount(Y) / len(Y))
-
-
-@each_predictor
-def test_a_sample_domain_with_one_value_warns_once(kind):
-    with pytest.warns(UserWarning, match="nothing is adapted") as caught:
-        kind().fit(X, Y, np.full(len(Y), "lab"))
-    assert [warning.filename for warning in caught] == [__file__]
+    assert model.report_.adaptation == 0
 
 
 def with_value(values, value):
@@ -238,8 +229,7 @@ def test_files_and_pickles_give_the_same_answers(kind, form, tmp_path):
         assert list(copy.domains_) == ["field", "lab"]
         np.testing.assert_array_equal(outputs(copy, rows, names), outputs(model, rows, names))
         if form == "frame":
-            with pytest.raises(ValueError, match="same order"):
-                copy.predict(rows[list("edcba")])
+            np.testing.assert_array_equal(outputs(copy, rows[list("edcba")]), outputs(model, rows))
 
 
 @pytest.mark.parametrize("name", ["v2-predict-classes", "v2-predict-values"])

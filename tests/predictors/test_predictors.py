@@ -1,12 +1,12 @@
 """What TransferClassifier and TransferRegressor compute."""
 
 import numpy as np
-import predictor_reference as reference
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import balanced_accuracy_score, log_loss, r2_score
+from sklearn.preprocessing import normalize
 
 from tcakit import TransferClassifier, TransferRegressor
 
@@ -33,31 +33,65 @@ def outputs(model, X, domains=None):
 
 
 @each_seed
-@pytest.mark.parametrize("shares", [(1, 1, 1), (6, 1, 1), (9, 1), (1, 4)])
-@pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_the_classifier_is_its_formula(seed, shares, class_weight):
+def test_a_linear_learner_is_a_ridge_regression(seed):
     rng = np.random.default_rng(seed)
-    Xs, ys = blobs(rng, 150, (3, 2, 2)[: len(shares)], spacing=2)
-    Xt = blobs(rng, 100, shares, spacing=2)[0] * 1.1 + 0.2 * seed
-    model = TransferClassifier(class_weight=class_weight).fit(
-        np.vstack([Xs, Xt]), np.r_[ys, 0 * Xt[:, 0]], np.repeat([1, -1], [len(Xs), len(Xt)])
-    )
-    probabilities, found_shares = reference.class_probabilities(Xs, Xt, ys, class_weight)
-    np.testing.assert_allclose(model.predict_proba(Xt), probabilities, atol=1e-6)
-    np.testing.assert_allclose(model.class_shares_, found_shares, atol=1e-6)
+    X = rng.normal(size=(150, 5))
+    y = X @ rng.normal(size=5) + 1e-3 * rng.normal(size=150)
+    expected = RidgeCV(np.logspace(-8, 0, 17)).fit(X[:100], y[:100]).predict(X[100:])
+    found = TransferRegressor().fit(X[:100], y[:100]).predict(X[100:])
+    np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
 @each_seed
-@pytest.mark.parametrize("foreign", [False, True])
-def test_the_regressor_is_its_formula(seed, foreign):
+def test_a_few_spectra_are_not_interpolated(seed):
+    """Their faintest directions must stay, or a held-out error is lucky at the least ridge."""
     rng = np.random.default_rng(seed)
-    (Xs, groups), (Xt, _) = blobs(rng, 90, features=8), blobs(rng, 60, (3, 2, 1), features=8)
-    Xs[:, -1] *= 0.01
-    Xt[:, -1] = 0.01 * Xt[:, -1] + foreign
-    # With only three distinct targets, the clusters are known.
-    ys = np.array([[0.0, 5.0], [1.5, 3.0], [2.0, 9.0]])[groups]
-    found = TransferRegressor(scale_columns=False).adapt(Xs, Xt, ys)
-    np.testing.assert_allclose(found, reference.regression(Xs, Xt, ys, groups, foreign), atol=1e-5)
+    bands = np.linalg.qr(rng.normal(size=(400, 60)))[0].T * np.logspace(0, -5, 60)[:, None]
+    contents = rng.normal(size=(240, 60))
+    X, y = contents @ bands, contents[:, :3].sum(axis=1) + 0.5 * rng.normal(size=240)
+    plain = RidgeCV(np.logspace(-8, 2, 21)).fit(X[:40], y[:40]).score(X[40:], y[40:])
+    assert TransferRegressor().fit(X[:40], y[:40]).score(X[40:], y[40:]) > plain - 0.08
+
+
+@each_seed
+def test_the_shares_are_those_of_greatest_likelihood(seed):
+    rng = np.random.default_rng(seed)
+    (Xs, ys), (Xt, _) = blobs(rng, 900, spacing=2), blobs(rng, 900, (6, 3, 1), spacing=2)
+    likelihoods, shares = np.exp(2 * Xt[:, :3]), np.full(3, 1 / 3)
+    for _ in range(200):
+        shares *= (likelihoods / (likelihoods @ shares)[:, None]).mean(axis=0)
+    found = TransferClassifier().fit(Xs, ys).for_domain(Xt).class_shares_
+    np.testing.assert_allclose(found, shares, atol=0.05)
+
+
+@each_seed
+def test_words_that_only_the_target_uses_carry_its_classes(seed):
+    rng = np.random.default_rng(seed)
+
+    def texts(own_words):
+        y = np.arange(400) % 2
+        rates = np.full((400, 1500), 0.004) * (np.arange(1500) < 700)
+        for label in (0, 1):
+            rates[y == label, 20 * label : 20 * label + 20] = 0.04
+            rates[y == label, own_words + 200 * label : own_words + 200 * label + 200] = 0.06
+        return normalize(sparse.csr_array(rng.poisson(rates))), y
+
+    (Xs, ys), (Xt, yt) = texts(700), texts(1100)
+    base = TransferClassifier().fit(Xs, ys)
+    assert base.score(Xt, yt) < 0.8
+    assert base.for_domain(Xt).score(Xt, yt) > 0.95
+
+
+@each_seed
+def test_overlapping_classes_are_left_alone(seed):
+    rng = np.random.default_rng(seed)
+    (Xs, ys), (Xt, _) = blobs(rng, 400, (1, 1), 0.6), blobs(rng, 400, (1, 1), 0.6)
+    Xt[:, 5] += 1
+    base = TransferClassifier().fit(Xs, ys)
+    site = base.for_domain(Xt)
+    assert site.report_.adaptation < 0.05
+    assert "overlap" in site.report_.adaptation_reason
+    assert np.corrcoef(site.decision_function(Xt), base.decision_function(Xt))[0, 1] > 0.99
 
 
 @each_seed
@@ -103,19 +137,20 @@ def test_class_weights_multiply_the_probabilities():
 def test_a_rare_class_that_becomes_common_is_not_favoured_twice(seed):
     rng = np.random.default_rng(seed)
     (Xs, ys), (Xt, _) = blobs(rng, 400, (9, 1), 2), blobs(rng, 400, (6, 4), 2)
-    assert TransferClassifier().adapt(Xs, Xt, ys).mean() == pytest.approx(0.4, abs=0.08)
+    assert TransferClassifier(class_weight="balanced").adapt(Xs, Xt, ys).mean() == pytest.approx(
+        0.4, abs=0.08
+    )
 
 
 def test_raw_columns_are_scaled_when_that_helps():
     X, y = load_wine(return_X_y=True)
     model, raw = TransferClassifier(), TransferClassifier(scale_columns=False)
     mistakes = [(m.adapt(X[::2], X[1::2], y[::2]) != y[1::2]).mean() for m in (model, raw)]
-    assert mistakes[0] < 0.05 < mistakes[1]
+    assert mistakes[0] < min(0.05, mistakes[1])
     assert model.scaled_columns_
     assert not raw.scaled_columns_
 
 
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_meaningful_scales_are_kept():
     X, y = blobs(np.random.default_rng(0), 150, features=60)
     X[:, 3:] /= 100
@@ -163,6 +198,26 @@ def test_a_few_target_labels_set_a_regressors_level():
     found = model.adapt(X[:200], X[200:], y[:200], np.r_[y[200:205], np.full(95, np.nan)])
     assert r2_score(y[200:], found) > 0.95
     assert model.score(X[:200], y[:200], sample_domain=np.ones(200)) > 0.95
+
+
+@each_seed
+def test_a_far_shift_is_removed_though_the_classes_overlap(seed):
+    rng = np.random.default_rng(seed)
+    (Xs, ys), (Xt, yt) = blobs(rng, 400, (1, 1), 1), blobs(rng, 400, (1, 1), 1)
+    model = TransferClassifier()
+    found = model.adapt(Xs, 2 * Xt + [6, 0, 3, 3, 3, 3], ys)
+    assert (found == yt).mean() > ((Xt[:, 1] > Xt[:, 0]) == yt).mean() - 0.05
+    assert "fault of measurement" in model.report_.adaptation_reason
+
+
+@each_seed
+def test_sources_whose_offsets_look_like_classes_are_aligned(seed):
+    rng = np.random.default_rng(seed)
+    y, domains = rng.integers(2, size=600), np.repeat([1, 2, 3, -1], 150)
+    X = rng.normal(size=(600, 3)) + (2.5 * y + np.repeat([0, 2.5, 5, 9], 150))[:, None]
+    model = TransferClassifier(n_landmarks=100).fit(X, y, domains)
+    assert model.score(X, y, sample_domain=domains) > 0.96
+    assert model.score(X[450:], y[450:]) > 0.95
 
 
 def test_each_of_several_domains_gets_its_own_scaling():
@@ -213,7 +268,6 @@ def test_a_common_factor_in_the_weights_changes_nothing(kind, factor):
 
 @each_predictor
 @pytest.mark.parametrize("trusted", [0, 1])
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_the_heavier_of_two_contrary_halves_wins(kind, trusted):
     X, y = blobs(np.random.default_rng(0), 300, (1, 1), spacing=5)
     half = np.arange(300) % 2
@@ -223,7 +277,6 @@ def test_the_heavier_of_two_contrary_halves_wins(kind, trusted):
 
 
 @each_predictor
-@pytest.mark.filterwarnings("ignore:all rows are in one domain")
 def test_labelled_rows_beyond_the_sample_count(kind):
     """Ten landmarks give a sample of 30 rows, far too few to find this boundary."""
     rng = np.random.default_rng(0)

@@ -59,6 +59,7 @@ struct ChunkedDataset {
   // JDA: trains the host's own classifier on a sample of embedded rows, with their classes and
   // weights. Unset: pseudo-labels come from the nearest labelled row.
   std::function<void(const MatrixView&, Span<std::int32_t>, Span<double>)> train{};
+  std::map<Index, std::vector<std::string>> levels{};  // as in Dataset
 };
 
 // An embedding, which needs landmarks. SSTCA must have graph_weight = 0, and class shares need

@@ -17,6 +17,12 @@ TCAKIT_API Model fit_chunked_regressor(const ChunkedDataset& data,
                                        const PredictorOptions& options = {},
                                        const Runtime& runtime = {});
 
+// Model::for_domain on chunks, whose domains are all 0 and whose unlabelled rows have the class −1.
+// Of the dataset, only n_features, ask and any further class_names are read.
+TCAKIT_API Model for_chunked_domain(const Model& model, const ChunkedDataset& data,
+                                    const std::optional<PredictorOptions>& options = {},
+                                    const Runtime& runtime = {});
+
 // A fit in memory merges equal rows. To get the same model from chunks, bring equal fingerprints
 // together and give their rows the weights of merge_copies.
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,8 @@ struct Dataset {
   ClassNames domain_names{};
   // Embeddings: further domains that are targets, though their numbers are not negative.
   std::vector<std::int32_t> target_domains{};
+  // Predictors: the levels of each column that is a category. X holds their positions there.
+  std::map<Index, std::vector<std::string>> levels{};
 };
 
 struct Embedded {

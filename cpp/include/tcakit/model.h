@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tcakit/export.h"
@@ -31,6 +32,10 @@ struct Report {
   std::vector<Warning> warnings;
   // The share of the true neighbours that an approximate search found, estimated on a sample.
   std::optional<double> neighbor_recall{};
+  // How much a predictor was adapted to its target, from 0 for the source's own model to 1, and
+  // why.
+  std::optional<double> adaptation{};
+  std::string adaptation_reason{};
 };
 
 // What the user calls the classes. `kind` lets Python give back numbers as numbers, and dates as
@@ -50,7 +55,12 @@ struct Prediction {
   std::vector<std::int32_t> classes;
 };
 
+// A raw value: a gap, a number, or the level of a category. A boolean is the number 0 or 1.
+using RawValue = std::variant<std::monostate, double, std::string>;
+using RawRecord = std::vector<RawValue>;  // with a cell for each column
+
 struct PredictorInfo;
+struct NewDomain;
 
 // A fitted embedding or predictor. It never changes, so copies are cheap and threads may share one.
 class TCAKIT_API Model {
@@ -65,6 +75,13 @@ class TCAKIT_API Model {
   // row's domain by its number in the fit. Without it, the rows are the target's.
   Prediction predict(const MatrixView& X, Span<std::int32_t> domains = {},
                      const Runtime& runtime = {}) const;
+  // A predictor for the rows of one new domain, from the source that this one learnt. In it the new
+  // domain is −1 and the source is 1.
+  Model for_domain(const MatrixView& X, const Runtime& runtime = {}) const;
+  Model for_domain(const MatrixView& X, const NewDomain& known, const Runtime& runtime = {}) const;
+  // Raw records as the rows that those take: NaN for a gap, and for a category the position of its
+  // level in PredictorInfo::levels, or −1 if the fit did not see it.
+  Matrix encode(const std::vector<RawRecord>& records) const;
   // Null for an embedding.
   const PredictorInfo* predictor() const;
 

@@ -3,7 +3,9 @@
 // Classifiers and regressors for a target domain. docs/predictors.md gives the method.
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "tcakit/fit.h"
@@ -15,15 +17,20 @@ struct PredictorOptions {
   Index n_landmarks = 1000;
   // Whether to bring the columns to one scale. Unset: if that predicts held-out labels better.
   std::optional<bool> scale_columns;
-  // Classifier: weigh each class by the inverse of its share of the labelled rows, or of the
-  // target where that is nearer to an even share.
-  bool balanced = true;
+  // Classifier: weigh each class by the inverse of its share, so that a rare one is not ignored.
+  bool balanced = false;
   // Classifier: a further weight for each class, in the order of the classes' numbers.
   std::vector<double> class_weights;
   // Bytes of working memory. Unset: half of what the machine or container has free.
   std::optional<std::int64_t> max_memory;
   // Picks the landmarks and the sample of rows.
   std::uint64_t seed = 0;
+  // Classifier: the targets' shares of the classes, if they are known. Otherwise they are
+  // estimated, or are the source's.
+  std::vector<double> class_shares{};
+  bool estimate_shares = true;
+  // For experiments: values of cpp/src/predict/tuning.h, by name. No release promises to keep one.
+  std::map<std::string, double> tuning{};
 };
 
 // What a model that predicts knows, beyond what every model does.
@@ -33,10 +40,37 @@ struct PredictorInfo {
   bool scaled_columns = false;
   // The fit's domains in increasing order, so the targets come first.
   std::vector<std::int32_t> domains;
-  ClassNames domain_names;  // empty, or one for each
+  ClassNames domain_names;                             // empty, or one for each
+  std::map<Index, std::vector<std::string>> levels{};  // as in Dataset: those that the source had
+  Index n_outputs = 0;                                 // classes, or real targets
 };
 
-// A model of Dataset::classes. Model::predict gives its answers.
+// What may be known of a new domain, for Model::for_domain. A span is empty or has one entry a row.
+struct NewDomain {
+  // Positions in the model's class names, and −1 on unlabelled rows.
+  Span<std::int32_t> classes{};
+  // A regressor's labels, with NaN where there is none.
+  MatrixView targets{};
+  Span<double> weights{};
+  // If the domain has further classes: the model's names and theirs, to which `classes` then
+  // refers.
+  ClassNames class_names{};
+  // Unset: those of the model.
+  std::optional<PredictorOptions> options{};
+};
+
+// Throws InvalidArgument, with the reason, if Model::for_domain cannot adapt this model.
+TCAKIT_API void check_adaptable(const Model& model);
+
+// Raw records as the X and the levels of a Dataset. A column that holds any text is a category.
+struct CodedTable {
+  Matrix X;
+  std::map<Index, std::vector<std::string>> levels;
+};
+TCAKIT_API CodedTable to_table(const std::vector<RawRecord>& records);
+
+// A model of Dataset::classes, whose X may have NaN for gaps. Model::predict gives its answers.
+// With no target it is the source's own, which Model::for_domain adapts later.
 TCAKIT_API Model fit_classifier(const Dataset& data, const PredictorOptions& options = {},
                                 const Runtime& runtime = {});
 

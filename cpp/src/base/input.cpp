@@ -26,15 +26,19 @@ void check_csr(const MatrixView& view, const char* name) {
   }
 }
 
+bool is_taken(double value, Gaps gaps) {
+  return std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value));
+}
+
 // x · 0 is NaN exactly when x is not finite.
-bool all_finite(const Rows& rows, Index row, Vec& dense, std::vector<Entry>& entries) {
-  if (rows.sparse()) {
-    rows.read(row, entries);
-    return std::all_of(entries.begin(), entries.end(),
-                       [](const Entry& entry) { return std::isfinite(entry.value); });
+bool all_taken(const Rows& rows, Index row, Gaps gaps, Vec& dense, std::vector<Entry>& entries) {
+  if (!rows.sparse()) {
+    rows.read(row, dense.data());
+    if ((dense * 0.0).sum() == 0) return true;
   }
-  rows.read(row, dense.data());
-  return (dense * 0.0).sum() == 0;
+  rows.read(row, entries);
+  return std::all_of(entries.begin(), entries.end(),
+                     [&](const Entry& entry) { return is_taken(entry.value, gaps); });
 }
 
 }  // namespace
@@ -51,7 +55,7 @@ void check_layout(const MatrixView& view, const char* name) {
   }
 }
 
-void check_matrix(const Context& context, const MatrixView& view, const char* name) {
+void check_matrix(const Context& context, const MatrixView& view, const char* name, Gaps gaps) {
   check_layout(view, name);
   if (view.scalar != Scalar::float64 && view.scalar != Scalar::float32) return;
 
@@ -63,7 +67,7 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
     Vec dense(view.sparse() ? 0 : view.cols);
     std::vector<Entry> entries;
     for (Index i = first; i < first + size; ++i) {
-      if (all_finite(rows, i, dense, entries)) continue;
+      if (all_taken(rows, i, gaps, dense, entries)) continue;
       const std::lock_guard<std::mutex> lock(mutex);
       first_bad = std::min(first_bad, i);
       return;
@@ -74,7 +78,7 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
   std::vector<Entry> entries;
   rows.read(first_bad, entries);
   for (const Entry& entry : entries) {
-    require(std::isfinite(entry.value), name, " contains ",
+    require(is_taken(entry.value, gaps), name, " contains ",
             std::isnan(entry.value) ? "NaN" : "infinity", " at row ", first_bad, ", column ",
             entry.column, "; every value must be finite");
   }

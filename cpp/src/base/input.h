@@ -9,8 +9,11 @@ namespace tcakit {
 // Refuses a view that is empty or whose CSR structure is broken. Reads no value.
 void check_layout(const MatrixView& view, const char* name);
 
-// check_layout, and refuses NaN and infinity, naming the first place.
-void check_matrix(const Context& context, const MatrixView& view, const char* name);
+enum class Gaps : std::uint8_t { refused, allowed };
+
+// check_layout, and refuses infinity and, as a rule, NaN. It names the first place.
+void check_matrix(const Context& context, const MatrixView& view, const char* name,
+                  Gaps gaps = Gaps::refused);
 
 // check_matrix on both, which must have the same features.
 void check_samples(const Context& context, const MatrixView& X, const MatrixView& Y);

@@ -5,9 +5,7 @@
 #include "base/check.h"
 #include "base/input.h"
 #include "chunks/sweeps.h"
-#include "predict/alignment.h"
-#include "predict/loss.h"
-#include "predict/survey.h"
+#include "predict/learner.h"
 
 namespace tcakit {
 namespace {
@@ -20,10 +18,6 @@ std::string on_topic(Topic topic, const Visit& visit) {
     case Topic::strata: return visit(CountStrata());
     case Topic::picks: return visit(FindPicks());
     case Topic::rows: return visit(FetchRows());
-    case Topic::groups: return visit(prediction::WeighGroups());
-    case Topic::tallies: return visit(prediction::TallyColumns());
-    case Topic::deviations: return visit(prediction::SumDeviations());
-    case Topic::domain_sums: return visit(prediction::SumDomains());
     case Topic::labelled_sums: return visit(prediction::SumLabelled());
     case Topic::features: return visit(SumFeatures());
     case Topic::guessed_features: return visit(SumGuessed());
@@ -46,7 +40,7 @@ std::unique_ptr<TrainingSet> read_chunk(const Context& context, Chunk chunk,
   if (reads_X) {
     require(chunk.X.cols == shape.n_features, "a chunk of X has ", chunk.X.cols,
             " features, but the fit has ", shape.n_features);
-    check_matrix(context, chunk.X, "X");
+    check_matrix(context, chunk.X, "X", shape.has_gaps ? Gaps::allowed : Gaps::refused);
   } else {
     chunk.X = {};
     chunk.X.rows = chunk.domains.size;

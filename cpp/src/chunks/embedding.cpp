@@ -29,6 +29,7 @@ struct Drawn {
 
   std::vector<double> weights() const {
     std::vector<double> found;
+    found.reserve(picked.examples.size());
     for (const Picked::Example& example : picked.examples) found.push_back(example.weight);
     return found;
   }
@@ -100,6 +101,7 @@ class Rounds {
     SumGuessed question{{}, job, draft.to_bytes_without_function(), {}, {}};
     const Mat embedding = state_of(draft).mapping.apply(context_, references_.rows);
     std::vector<std::int32_t> classes;
+    classes.reserve(references_.picked.examples.size());
     for (const Picked::Example& one : references_.picked.examples) classes.push_back(one.label);
     const LabelledRows rows(classes);
     if (data_.train) {
@@ -109,7 +111,7 @@ class Rounds {
       data_.train(view_of(known), rows.classes, {weights.data(), weights.size()});
     } else if (!rows.unlabelled.empty()) {
       question.references = embedding;
-      question.classes = classes;
+      question.classes = std::move(classes);
       searches_.note(context_, question.nearest_class(context_).index());
     }
     Vec total = population_.ask_chunks(std::move(question));
@@ -171,6 +173,7 @@ Model fit_chunked(const ChunkedDataset& data, const Options& options, const Runt
   const Options given = checked_options(data, options);
   Population population(context, data);
   const ChunkShape& shape = population.chunk_shape();
+  check_targets(shape.targets);
 
   // The method runs on a set that has the shape of the rows, or on their cells.
   TrainingSet no_rows(context, {}, shape);

@@ -46,10 +46,11 @@ struct ChunkShape {
   bool classifies = true;
   // Over all chunks. Until these are known, a chunk's set holds the values as they were given.
   std::vector<Summary> targets{}, covariates{};
+  bool has_gaps = false;  // Whether X may hold NaN.
 
   template <class Message>
   void fields(Message& message) {
-    message(roles, n_features, n_labels, n_covariates, classifies, targets, covariates);
+    message(roles, n_features, n_labels, n_covariates, classifies, targets, covariates, has_gaps);
   }
 };
 

@@ -118,14 +118,11 @@ Model::State finish(const Context& context, const Formulation& method, const Opt
   return state;
 }
 
-void warn_of_one_domain(const Context& context) {
+void warn_if_nothing_to_adapt(const Context& context, const Formulation& method) {
+  if (method.adapts()) return;
   context.warn(Warning::Kind::data,
                "all rows are in one domain, so nothing is adapted: give sample_domain, or call "
                "adapt with the source and the target");
-}
-
-void warn_if_nothing_to_adapt(const Context& context, const Formulation& method) {
-  if (!method.adapts()) warn_of_one_domain(context);
 }
 
 }  // namespace tcakit

@@ -16,7 +16,6 @@ Fitted solve(const Context& context, Formulation& method, Space& space, const Op
 Model::State finish(const Context& context, const Formulation& method, const Options& options,
                     Fitted& fitted);
 
-void warn_of_one_domain(const Context& context);
 void warn_if_nothing_to_adapt(const Context& context, const Formulation& method);
 
 }  // namespace tcakit

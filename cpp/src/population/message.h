@@ -54,7 +54,11 @@ class Message {
   template <class Value>
   void carry(std::vector<Value>& list) {
     list.resize(carry_size(length(list)));
-    carry_values(list.data(), length(list));
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      carry_values(list.data(), length(list));
+    } else {
+      for (Value& value : list) carry(value);
+    }
   }
 
   void carry(std::string& text) {

@@ -43,7 +43,7 @@ void FetchRows::join(Fetched& total, const Fetched& later) {
   total.single_precision = total.single_precision && later.single_precision;
 }
 
-Population::Population(const Context& context, const ChunkedDataset& data)
+Population::Population(const Context& context, const ChunkedDataset& data, Gaps gaps)
     : context_(context), chunks_(data.ask) {
   const std::vector<std::int32_t>& domains = data.domains;
   require(data.ask != nullptr, "ChunkedDataset::ask is not set");
@@ -61,21 +61,33 @@ Population::Population(const Context& context, const ChunkedDataset& data)
            classifies};
   shape_ = {data.n_features, length(domains), std::count(shape.roles.begin(), shape.roles.end(), 1),
             width, classifies};
+  shape.has_gaps = gaps == Gaps::allowed;
   if (data.n_outputs + data.n_covariates == 0) return;
   const std::vector<Summary> columns = ask_chunks(SummariseColumns());
   require(length(columns) == data.n_outputs + data.n_covariates,
           "the answer is another question's");
   shape.targets.assign(columns.begin(), columns.begin() + data.n_outputs);
   shape.covariates.assign(columns.begin() + data.n_outputs, columns.end());
-  check_targets(shape.targets);
 }
 
 Population Population::with_outputs(const std::vector<Index>& outputs) const {
   Population narrowed = *this;
+  if (outputs.empty()) return narrowed;
   narrowed.shape_.width = length(outputs);
   narrowed.outputs_ = outputs;
   if (narrowed.local_) narrowed.local_->keep_outputs(outputs);
   return narrowed;
+}
+
+void Population::scale_targets(const RowVec& means, const RowVec& deviations) {
+  if (local_) {
+    local_->values = (local_->values.rowwise() - means).array().rowwise() / deviations.array();
+    return;
+  }
+  for (Index k = 0; k < means.size(); ++k) {
+    chunk_shape_.targets[outputs_[k]].mean = means(k);
+    chunk_shape_.targets[outputs_[k]].deviation = deviations(k);
+  }
 }
 
 Rows Population::fetch(const std::vector<Index>& numbers) {
@@ -91,5 +103,7 @@ Rows Population::fetch(const std::vector<Index>& numbers) {
   }
   return Rows(fetched_.values).select_owned(std::move(places));
 }
+
+std::string release_name() { return TCAKIT_VERSION; }
 
 }  // namespace tcakit

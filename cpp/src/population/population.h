@@ -13,6 +13,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/input.h"
 #include "population/message.h"
 #include "population/portion.h"
 #include "tcakit/chunked.h"
@@ -24,10 +25,6 @@ enum class Topic : std::uint8_t {
   strata,
   picks,
   rows,
-  groups,
-  tallies,
-  deviations,
-  domain_sums,
   labelled_sums,
   features,
   guessed_features,
@@ -75,6 +72,8 @@ struct FetchRows : Asking<Topic::rows, Fetched> {
   static void join(Answer& total, const Answer& later);
 };
 
+std::string release_name();
+
 // Heads each question. It follows the release, so that a worker with another refuses it unread.
 struct Heading {
   Topic topic;
@@ -90,12 +89,14 @@ class Population {
   Population(const Context& context, Portion whole)
       : context_(context), shape_(whole), local_(std::move(whole)) {}
   // Checks the dataset, and asks the chunks what their real targets and covariates are like.
-  Population(const Context& context, const ChunkedDataset& data);
+  Population(const Context& context, const ChunkedDataset& data, Gaps gaps = Gaps::refused);
 
   const Shape& shape() const { return shape_; }
   const ChunkShape& chunk_shape() const { return chunk_shape_; }
   // The same examples, after Portion::keep_outputs.
   Population with_outputs(const std::vector<Index>& outputs) const;
+  // Gives a new domain's real targets, after that, the z-scores of a fitted model.
+  void scale_targets(const RowVec& means, const RowVec& deviations);
 
   template <class Query>
   typename Query::Answer ask(Query query) const {
@@ -105,9 +106,8 @@ class Population {
   template <class Query>
   typename Query::Answer ask_chunks(Query query) const {
     const Heading heading{Query::topic, chunk_shape_, outputs_};
-    const std::string reply =
-        chunks_({Message::write(std::string(TCAKIT_VERSION), heading, std::move(query)),
-                 Query::reads_X, Query::topic == Topic::guessed_features});
+    const std::string reply = chunks_({Message::write(release_name(), heading, std::move(query)),
+                                       Query::reads_X, Query::topic == Topic::guessed_features});
     return Message(reply).read<typename Query::Answer>();
   }
 

@@ -1,37 +1,36 @@
-// The predictors' ways in: from rows in this process, and from rows in chunks.
+// The predictors' ways in: from rows in this process and from rows in chunks, for both stages.
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "base/check.h"
 #include "base/input.h"
 #include "base/parallel.h"
-#include "model/state.h"
 #include "predict/distinct.h"
 #include "predict/memory.h"
-#include "predict/problem.h"
+#include "predict/stages.h"
 #include "tcakit/chunked_predictor.h"
 
 namespace tcakit::prediction {
 namespace {
 
-PredictorInfo info_of(const Dataset& data, const PredictorOptions& options, bool classifies) {
-  require(classifies ? data.targets.rows == 0 : data.classes.empty(),
-          classifies ? "a classifier takes classes, not real targets"
-                     : "a regressor takes real targets, not classes");
-  require(data.landmarks.rows == 0 && data.graph.rows == 0 && data.covariates.rows == 0 &&
-              !data.pseudo_labeler && data.target_domains.empty(),
-          "a predictor takes no landmarks, graph, covariates, pseudo_labeler or target_domains");
-  std::set<std::int32_t> domains(data.domains.begin(), data.domains.end());
-  if (domains.empty()) domains.insert(0);
-  return checked_info(options, classifies, {domains.begin(), domains.end()}, data.domain_names);
+template <class Data>
+Description description_of(const Data& data, const PredictorOptions& options, bool classifies,
+                           std::vector<std::int32_t> domains) {
+  check_predictor_options(options);
+  const std::size_t names = data.domain_names.names.size();
+  require(names == 0 || names == domains.size(), "domain_names has ", names,
+          " entries, but there are ", domains.size(), " domains");
+  return {{classifies, options, false, std::move(domains), data.domain_names, data.levels},
+          data.feature_names,
+          {},
+          data.class_names};
 }
 
 // Without names, the classes go by the numbers that they were given.
-ClassNames class_names_of(TrainingSet& set) {
-  if (set.labels().real() || !set.data().class_names.names.empty()) return set.data().class_names;
+ClassNames numbered_classes(TrainingSet& set) {
   ClassNames numbers{std::vector<std::string>(set.labels().width), ClassNames::Kind::integer};
   for (Index i = 0; i < set.rows().count(); ++i) {
     const std::int32_t code = set.labels().codes[i];
@@ -41,77 +40,44 @@ ClassNames class_names_of(TrainingSet& set) {
   return numbers;
 }
 
-// Adds a regressor of these outputs, which have no answer yet, to one of all outputs.
-void add_outputs(const Predictor& part, const std::vector<Index>& outputs, Predictor& whole) {
-  const auto widened = [&](const Matrix& narrow) {
-    Matrix wide(narrow.rows, whole.intercepts.cols);
-    as_eigen(wide)(all, outputs) = as_eigen(narrow);
-    return wide;
-  };
-  as_eigen(whole.intercepts) += as_eigen(widened(part.intercepts));
-  for (Scorer scorer : part.scorers) {
-    scorer.mapping.weights = widened(scorer.mapping.weights);
-    whole.scorers.push_back(std::move(scorer));
-  }
-  whole.info.scaled_columns = whole.info.scaled_columns || part.info.scaled_columns;
-  whole.columns = part.columns;
-}
-
-// Outputs that are labelled on the same rows are fitted together, so that each uses all its labels.
-Model fit_population(const Context& context, Description description, Population population,
-                     const std::vector<Summary>& targets, const Budget& budget, double held_bytes) {
-  if (description.info.classifies) {
-    Problem problem(context, std::move(description), std::move(population), budget, held_bytes);
-    return classify(problem);
-  }
-  std::map<std::uint64_t, std::vector<Index>> sets;
-  for (Index j = 0; j < length(targets); ++j) sets[targets[j].rows].push_back(j);
-  Predictor whole;
-  whole.info = description.info;
-  whole.intercepts = Matrix(population.shape().n_domains + 1, length(targets));
-  std::shared_ptr<Model::State> state;
-  Phases phases;
-  for (const auto& [rows, outputs] : sets) {
-    description.means = description.deviations = RowVec(length(outputs));
-    for (Index k = 0; k < length(outputs); ++k) {
-      description.means(k) = targets[outputs[k]].mean;
-      description.deviations(k) = targets[outputs[k]].deviation;
-    }
-    Problem problem(context, description, population.with_outputs(outputs), budget, held_bytes);
-    const Model part = regress(problem);
-    add_outputs(*state_of(part).predictor, outputs, whole);
-    for (const auto& [phase, seconds] : part.report().seconds) add_time(phases, phase, seconds);
-    state = std::make_shared<Model::State>(state_of(part));
-  }
-  state->report.seconds = std::move(phases);
-  state->predictor = std::make_shared<const Predictor>(std::move(whole));
-  return Model(std::move(state));
-}
-
-Model fit_rows(const Context& context, const Dataset& data, const PredictorOptions& options,
-               bool classifies) {
-  const PredictorInfo info = info_of(data, options, classifies);
-  TrainingSet set(context, data);
-  const Budget budget(options.max_memory);
+// Equal rows become one example.
+Material material_of(const Context& context, TrainingSet& set, const PredictorInfo& info,
+                     std::vector<Summary> targets) {
   context.enter("rows");
-  const Labels& labels = set.labels();
-  check_matrix(context, data.X, "X");
+  check_cells(context, set.data().X, info.levels);
   // What the fit needs is known once the rows are surveyed. If even that cannot be afforded, the
   // refusal names a budget that is sure to do.
-  if (reading_bytes(set) > budget.bytes()) {
-    const Index landmarks = std::min(options.n_landmarks, set.rows().count());
-    budget.check(fit_bytes(context, set, landmarks), "fit on fewer rows");
+  Index levels = 0;
+  for (const auto& [column, names] : info.levels) levels += length(names);
+  const FitSizes sizes = largest_sizes(context, set, info.options.n_landmarks, levels);
+  const Budget budget(info.options.max_memory);
+  if (reading_bytes(set) + survey_bytes(sizes) / 2 > budget.bytes()) {
+    budget.check(reading_bytes(set) + stages_bytes(context, sizes), "fit on fewer rows");
   }
   Portion distinct(set, merge_copies(row_hashes(context, set), set.weights()));
-  return fit_population(context, {info, data.feature_names, class_names_of(set), {}, {}},
-                        {context, std::move(distinct)}, labels.summaries, budget,
-                        reading_bytes(set));
+  return {{context, std::move(distinct)}, std::move(targets), reading_bytes(set)};
 }
 
 Model fit_in_memory(const Dataset& data, const PredictorOptions& options, const Runtime& runtime,
                     bool classifies) {
+  require(classifies ? data.targets.rows == 0 : data.classes.empty(),
+          classifies ? "a classifier takes classes, not real targets"
+                     : "a regressor takes real targets, not classes");
+  require(data.landmarks.rows == 0 && data.graph.rows == 0 && data.covariates.rows == 0 &&
+              !data.pseudo_labeler && data.target_domains.empty(),
+          "a predictor takes no landmarks, graph, covariates, pseudo_labeler or target_domains");
+  std::set<std::int32_t> domains(data.domains.begin(), data.domains.end());
+  if (domains.empty()) domains.insert(0);
+  Description description =
+      description_of(data, options, classifies, {domains.begin(), domains.end()});
   const Context context(runtime);
-  return result_with_crew(context, [&] { return fit_rows(context, data, options, classifies); });
+  return result_with_crew(context, [&] {
+    TrainingSet set(context, data);
+    Material material = material_of(context, set, description.info, set.labels().summaries);
+    if (classifies && data.class_names.names.empty())
+      description.class_names = numbered_classes(set);
+    return fit_both_stages(context, std::move(description), std::move(material));
+  });
 }
 
 Model fit_on_chunks(const ChunkedDataset& data, const PredictorOptions& options,
@@ -122,11 +88,39 @@ Model fit_on_chunks(const ChunkedDataset& data, const PredictorOptions& options,
                      : "a regressor needs n_outputs, the number of real targets");
   require(data.landmarks.rows == 0 && data.target_domains.empty(),
           "a predictor takes no landmarks or target_domains");
-  const PredictorInfo info = checked_info(options, classifies, data.domains, data.domain_names);
+  Description description = description_of(data, options, classifies, data.domains);
   context.enter("rows");
-  const Population population(context, data);
-  return fit_population(context, {info, data.feature_names, data.class_names, {}, {}}, population,
-                        population.chunk_shape().targets, Budget(options.max_memory), 0);
+  const Population population(context, data, Gaps::allowed);
+  check_targets(population.chunk_shape().targets);
+  return fit_both_stages(context, std::move(description),
+                         {population, population.chunk_shape().targets});
+}
+
+// The description of a model for a new domain, and the places of the old classes among its own.
+Description new_description(const Model& model, Index n_features, const ClassNames& classes,
+                            const std::optional<PredictorOptions>& options,
+                            std::vector<Index>& places) {
+  check_adaptable(model);
+  require(n_features == model.n_features(), "X has ", n_features,
+          " features, but the model is expecting ", model.n_features(), " features as input");
+  Description description{*model.predictor(), model.feature_names(), model.column_labels(),
+                          model.class_names()};
+  PredictorInfo& info = description.info;
+  info.options = options.value_or(info.options);
+  check_predictor_options(info.options);
+  info.domains = {-1, 1};
+  info.domain_names = {};
+  places.resize(info.n_outputs);
+  std::iota(places.begin(), places.end(), 0);
+  if (!info.classifies || classes.names.empty()) return description;
+  for (Index& place : places) {
+    const std::string& name = model.class_names().names[place];
+    place = std::find(classes.names.begin(), classes.names.end(), name) - classes.names.begin();
+    require(place < length(classes.names), "class_names lacks the model's class '", name, "'");
+  }
+  description.class_names = classes;
+  info.n_outputs = length(classes.names);
+  return description;
 }
 
 }  // namespace
@@ -150,6 +144,69 @@ Model fit_chunked_classifier(const ChunkedDataset& data, const PredictorOptions&
 Model fit_chunked_regressor(const ChunkedDataset& data, const PredictorOptions& options,
                             const Runtime& runtime) {
   return prediction::fit_on_chunks(data, options, runtime, false);
+}
+
+void check_adaptable(const Model& model) {
+  require(model.predictor() != nullptr,
+          "this model is an embedding, and only a predictor can be adapted to a new domain");
+  require(state_of(model).predictor->parts[0].source != nullptr,
+          "this predictor was stored by tcakit 0.1.0, which kept no sums of its source; fit it "
+          "again to use for_domain");
+}
+
+Model Model::for_domain(const MatrixView& X, const Runtime& runtime) const {
+  return for_domain(X, NewDomain(), runtime);
+}
+
+Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runtime& runtime) const {
+  std::vector<Index> places;
+  prediction::Description description =
+      prediction::new_description(*this, X.cols, known.class_names, known.options, places);
+  const PredictorInfo& info = description.info;
+  check_layout(X, "X");
+  require(info.classifies ? known.targets.rows == 0 : known.classes.empty(),
+          info.classifies ? "a classifier takes classes, not real targets"
+                          : "a regressor takes real targets, not classes");
+  // The rows are read as a chunk, whose labels need not hold every class, or vary.
+  const std::vector<std::int32_t> domains(X.rows);
+  std::vector<std::int32_t> labels(X.rows, -1);
+  const double gap = NAN;
+  Chunk chunk{X, domains, known.classes, known.targets, known.weights};
+  if (!info.classifies && known.targets.rows == 0)
+    chunk.targets = {&gap, X.rows, info.n_outputs, 0, 0};
+  if (known.targets.rows == X.rows) {
+    check_layout(known.targets, "y");
+    RowVec row(known.targets.cols);
+    for (Index i = 0; i < X.rows; ++i) {
+      Rows(known.targets).read(i, row.data());
+      if (!row.array().isNaN().all()) labels[i] = 0;
+    }
+  }
+  if (chunk.classes.empty()) chunk.classes = labels;
+  const Context context(runtime);
+  return result_with_crew(context, [&] {
+    TrainingSet set(context, chunk, {{1}, X.cols, info.n_outputs, 0, info.classifies});
+    prediction::Material material =
+        prediction::material_of(context, set, info, summarise(set.labels().values, set.weights()));
+    return prediction::adapt_again(context, *state_->predictor, places, description,
+                                   std::move(material));
+  });
+}
+
+Model for_chunked_domain(const Model& model, const ChunkedDataset& data,
+                         const std::optional<PredictorOptions>& options, const Runtime& runtime) {
+  std::vector<Index> places;
+  const prediction::Description description =
+      prediction::new_description(model, data.n_features, data.class_names, options, places);
+  ChunkedDataset target = data;
+  target.domains = {-1};
+  target.class_names = description.class_names;
+  target.n_outputs = description.info.classifies ? 0 : description.info.n_outputs;
+  const Context context(runtime);
+  context.enter("rows");
+  const Population population(context, target, Gaps::allowed);
+  return prediction::adapt_again(context, *state_of(model).predictor, places, description,
+                                 {population, population.chunk_shape().targets});
 }
 
 }  // namespace tcakit

@@ -1,92 +1,103 @@
 #include "predict/memory.h"
 
 #include <algorithm>
+#include <array>
 
 #include "kernel/tile.h"
+#include "predict/survey.h"
 #include "predict/view.h"
 
 namespace tcakit::prediction {
-namespace {
 
-struct FitSizes {
-  Shape shape;
-  Index rows, sampled, landmarks, groups, columns;
-  Index widest_row;  // in non-zero values
-  bool mostly_zero;
-};
-
-double bytes_for(const Context& context, const FitSizes& sizes) {
-  const bool classifies = sizes.shape.classifies;
-  const double sampled = real(sizes.sampled);
-  const double landmarks = real(sizes.landmarks);
-  const double columns = real(sizes.columns);
-  const double sets = real(sizes.shape.n_domains + 1 + sizes.groups);
-  const double outputs = real(sizes.shape.width);
-  const double narrow = real(View::width_bound(sizes.landmarks, false));
-  const double widest = real(View::width_bound(sizes.landmarks, !classifies));
-  const double block = real(std::min(Columns::most_block_rows, sizes.rows));
-
-  // A sparse value is held with its column, in lists that may be twice as long while they grow.
-  const double row = sizes.mostly_zero ? 5 * real(sizes.widest_row) + 4 : 1.1 * columns;
-  const double rescalings = sizes.mostly_zero ? 16 * columns : 24 * sets * columns;
-  // A view and its ridge hold the sample's features twice, the landmarks with their kernel, the
-  // axes, the sums and the rotation. Three are alive at once, and a regressor keeps two more's
-  // landmarks.
-  const auto view = [&](double features) {
-    return (2 * sampled + landmarks + 2 * features) * features + landmarks * (landmarks + row);
-  };
-  const double views = view(narrow) + 2 * view(widest) + 2 * landmarks * row;
-  // The steps that build a view follow one another, so only the largest counts.
-  const double eigenproblem = 6 * landmarks * landmarks + 2 * landmarks * row;
-  const double recipe = landmarks * (landmarks + widest + 2 * row);
-  const double sums = recipe + block * (row + landmarks + 2 * widest) + (sampled + widest) * widest;
-  // An edge of the graph is held several times over while the Laplacian is made.
-  const double graph = classifies ? sampled * (2 * row + widest + 200) : 0;
-  const double scores = 16 * (sampled + widest + sets) * outputs + 4 * sets * (widest + sets);
-  const double tiles = real(context.threads() * tile_size) * (row + 8 * real(tile_size));
-
-  const double numbers =
-      rescalings + views + std::max({eigenproblem, sums, graph}) + scores + tiles;
-  return sizeof(double) * numbers;
+// A row has about a dozen numbers in lists, which may be twice as long while they grow.
+double reading_bytes(TrainingSet& set) {
+  return set.bytes() + 160 * real(set.rows().count()) + 24 * real(set.labels().values.size());
 }
 
-Index widest_stored_row(const MatrixView& X) {
-  if (!X.sparse()) return X.cols;
+// A cell is held with its row three times while the sample is transposed. A feature has a profile,
+// a place in three readings, and moments in each class of each source.
+double survey_bytes(const FitSizes& sizes) {
+  const Shape& shape = sizes.shape;
+  const Index groups =
+      std::min(sizes.sampled, shape.n_domains * (shape.classifies ? shape.width : 1));
+  const Index movable =
+      std::min(sizes.features, sizes.mostly_zero ? 10 * sizes.widest_row : sizes.features);
+  return 64 * real(sizes.sampled) * real(sizes.widest_row) + 600 * real(sizes.features) +
+         56 * real(movable) * real(groups);
+}
+
+double stages_bytes(const Context& context, const FitSizes& sizes) {
+  const bool classifies = sizes.shape.classifies;
+  const double sampled = real(sizes.sampled), outputs = real(sizes.shape.width);
+  const Index count = std::min(sizes.landmarks, sizes.sampled);
+  const double landmarks = real(count);
+  // A sparse classifier's one view is half as wide again once it is extended.
+  const double widest = classifies ? 1.5 * real(smooth_features(count)) : landmarks;
+  // A sparse value is held with its column, in lists that may be twice as long while they grow.
+  const double row = sizes.mostly_zero
+                         ? std::min(10 * real(sizes.widest_row), 2 * real(sizes.features)) + 4
+                         : 1.1 * real(sizes.features);
+
+  // Three learners hold their landmarks twice, and their axes. A landmark mixes three rows.
+  const double learners = 3 * landmarks * (widest + (sizes.mostly_zero ? 4 : 2) * row);
+  const double eigenproblem = 6 * landmarks * landmarks + 4 * landmarks * row;
+  const double block = std::max(sampled, real(Encoding::most_block_rows));
+  const double learning =
+      sampled * 2 * row +
+      std::max(eigenproblem, 3 * (block + 2 * widest) * widest + 2 * landmarks * row);
+  // A classifier sees its target in three frames, each with its features and factored ridges. An
+  // edge of the graph is held several times over while the Laplacian is made.
+  const double adapting =
+      classifies ? sampled * (4 * row + 6 * widest + 200) + 8 * widest * widest + eigenproblem
+                 : sampled * (2 * row + 8 * widest) + 3 * widest * widest;
+  const double scores = 20 * (sampled + widest) * outputs;
+  const double heads =
+      real(sizes.shape.n_targets + 2) * (8 * landmarks * outputs + 12 * real(sizes.features));
+  const double tiles =
+      real(context.threads() * tile_size) * (row + 2 * widest + 8 * real(tile_size));
+  return survey_bytes(sizes) +
+         sizeof(double) * (learners + std::max(learning, adapting) + scores + heads + tiles);
+}
+
+FitSizes largest_sizes(const Context& context, TrainingSet& set, Index n_landmarks,
+                       Index n_levels) {
+  const Shape shape = shape_of(set);
+  const Rows& rows = set.rows();
+  const Index landmarks = std::min(n_landmarks, rows.count());
+  const Index strata = shape.n_domains * (shape.width + 1);
+  const Index widest = widest_row(context, rows);
+  FitSizes sparse{shape,     std::min(rows.count(), 2 * sampled_per_landmark * landmarks + strata),
+                  landmarks, std::min(rows.cols(), rows.stored_values()) + n_levels,
+                  widest,    true};
+  FitSizes dense = sparse;
+  dense.mostly_zero = false;
+  dense.features = std::min(sparse.features, most_dense_features(widest));
+  return stages_bytes(context, sparse) > stages_bytes(context, dense) ? sparse : dense;
+}
+
+// Every stratum gets a place, even when they have run out.
+Index sample_bound(const std::vector<Stratum>& strata, Index n_landmarks) {
+  std::array<Index, 2> counts{};
+  std::set<std::pair<Index, Index>> kinds;
+  for (const Stratum& stratum : strata) {
+    counts.at(stratum.label < 0 ? 0 : 1) += stratum.count;
+    kinds.emplace(stratum.domain, stratum.label);
+  }
+  const Index places =
+      sampled_per_landmark * std::min(n_landmarks, counts[0] + counts[1]) + length(kinds);
+  return std::min(counts[0], places) + std::min(counts[1], places);
+}
+
+Index widest_row(const Context& context, const Rows& rows) {
+  if (!rows.sparse()) return rows.cols();
   Index widest = 0;
-  for (Index i = 0; i < X.rows; ++i) {
-    widest = std::max(widest, index_at(X, X.offsets, i + 1) - index_at(X, X.offsets, i));
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    context.poll();
+    rows.read(i, entries);
+    widest = std::max(widest, length(entries));
   }
   return widest;
-}
-
-}  // namespace
-
-double reading_bytes(TrainingSet& set) {
-  return set.bytes() + Examples::bytes(set) +
-         Survey::bytes(std::min(set.rows().cols(), set.rows().stored_values()));
-}
-
-double fit_bytes(const Context& context, TrainingSet& set, Index n_landmarks) {
-  const Index sampled = Examples::sample_bound(set, n_landmarks);
-  const FitSizes as_sparse{shape_of(set),
-                           set.rows().count(),
-                           sampled,
-                           std::min(n_landmarks, sampled),
-                           Examples::group_bound(set),
-                           std::min(set.rows().cols(), set.rows().stored_values()),
-                           widest_stored_row(set.data().X),
-                           true};
-  FitSizes as_dense = as_sparse;
-  as_dense.mostly_zero = false;
-  as_dense.columns = std::min(as_dense.columns, Survey::most_dense_ratio * as_dense.widest_row);
-  return reading_bytes(set) + std::max(bytes_for(context, as_sparse), bytes_for(context, as_dense));
-}
-
-double solving_bytes(const Context& context, const Examples& examples, const Survey& survey) {
-  return bytes_for(context,
-                   {examples.population.shape(), examples.population_size, examples.count(),
-                    length(examples.landmarks), examples.grouping.count, survey.columns.count(),
-                    survey.widest_row, survey.columns.mostly_zero});
 }
 
 }  // namespace tcakit::prediction

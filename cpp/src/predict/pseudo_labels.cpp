@@ -4,83 +4,32 @@
 #include <cmath>
 #include <utility>
 
-#include "predict/shares.h"
+#include "linalg/multiply.h"
+#include "predict/neighbourhood.h"
 
 namespace tcakit::prediction {
 namespace {
 
-// Round r trusts the surest r / rounds of each class (Wang and Breckon, AAAI 2020).
-constexpr int rounds = 8;
-// The weight of all class terms together. Anything from 3 up removes nearly all of their shift.
-constexpr double class_terms_weight = 10;
-// A class with this many pseudo-labels gets half of its term's weight.
-constexpr double half_trusted_labels = 3;
-// Bounds on the calibration, for scores that are useless and for scores that are perfect.
-constexpr double least_signal = 1e-3, least_noise = 1e-4;
+// For each class, some of the sample's examples with their weights.
+using Members = std::vector<std::vector<std::pair<Index, double>>>;
 
-// A row's held-out scores are taken to be `signal` times its centred class indicator, plus Gaussian
-// noise of variance `noise`. Its logits are then its scores times signal / noise.
-struct Calibration {
-  double signal, noise;
-};
-
-Calibration calibrate(const Mat& held_out, const Mat& indicators, const Vec& weights) {
-  const double signal = weights.dot(held_out.cwiseProduct(indicators).rowwise().sum()) /
-                        weights.dot(indicators.rowwise().squaredNorm());
-  const double noise = weights.dot((held_out - signal * indicators).rowwise().squaredNorm()) /
-                       real(indicators.cols() - 1);
-  return {std::max(signal, least_signal), std::max(noise, least_noise)};
-}
-
-// Some of the sample's examples, with their weights.
-using Members = std::vector<std::pair<Index, double>>;
-
-struct Classes {
-  std::vector<Members> source, target;
-};
-
-template <class Shifts>
-Vote count_votes(const Context& context, const std::vector<Voter>& voters,
-                 const LossWeights& weights, const Shifts& shifts_of) {
-  const Mat& indicators = voters[0].ridge->centred_responses();
-  double total = 0;
-  for (const Voter& voter : voters) total += voter.weight;
-  Vote vote{{}, Mat::Zero(voters[0].ridge->sample().rows(), indicators.cols()), indicators, 0};
-  for (const auto& [ridge, weight] : voters) {
-    const Mat solution = ridge->solve(context, shifts_of(*ridge));
-    const Mat scores = ridge->scores(context, solution);
-    vote.weights.emplace_back(weight / total * solution);
-    vote.logits += weight / total * scores;
-    vote.held_out -= weight / total * ridge->held_out_residuals(scores);
-  }
-  const auto [signal, noise] = calibrate(vote.held_out, indicators, weights.sampled);
-  const double factor = signal / noise;
-  vote.noise = noise;
-  for (Mat& solution : vote.weights) solution *= factor;
-  vote.logits *= factor;
-  vote.held_out *= factor;
-  return vote;
-}
-
-// For each class, the target rows that it wins by the widest margins, up to `part` of their weight.
-std::vector<Members> surest_targets(const Examples& examples, const Mat& logits,
-                                    const Mat& log_shares, double part) {
-  std::vector<Members> classes(examples.width);
-  for (const Index i : examples.target_rows) {
-    RowVec row = logits.row(i) + log_shares.row(examples.domains[i]);
+// For each class, the rows that it wins by the widest margins, up to `part` of their weight.
+Members surest_rows(const Target& target, const Mat& logits, double part) {
+  Members classes(logits.cols());
+  for (Index i = 0; i < logits.rows(); ++i) {
+    const bool known = i < target.responses.rows();
+    RowVec row = known ? target.responses.row(i) : logits.row(i);
     Index winner = 0;
     const double best = row.maxCoeff(&winner);
     row(winner) = -HUGE_VAL;
-    const bool known = examples.labels[i] >= 0;
-    classes[known ? examples.labels[i] : winner].emplace_back(
-        i, known ? HUGE_VAL : best - row.maxCoeff());
+    classes[winner].emplace_back(i, known ? HUGE_VAL : best - row.maxCoeff());
   }
-  for (Members& members : classes) {
+  for (auto& members : classes) {
     std::stable_sort(members.begin(), members.end(),
                      [](const auto& a, const auto& b) { return a.second > b.second; });
     double room = 0;
     for (auto& [i, value] : members) {
-      value = examples.stands_for(i);
+      value = target.weights(i);
       room += part * value;
     }
     // The last row counts in part, so that rounding cannot decide whether it does.
@@ -92,71 +41,136 @@ std::vector<Members> surest_targets(const Examples& examples, const Mat& logits,
   return classes;
 }
 
-// For each class, the reference rows that it wins when they are held out, weighted to the targets'
-// shares. These hold the same mistakes as the pseudo-labels do, so if only the shares have changed,
-// the two means agree however much the classes overlap.
-std::vector<Members> like_sources(const Examples& examples, const Mat& held_out,
-                                  const RowVec& shares) {
-  std::vector<Members> classes(examples.width);
-  const RowVec log_shares = shares.array().log();
-  for (Index i = 0; i < held_out.rows(); ++i) {
-    const Index group = examples.groups[i];
-    if (group < 0) continue;
-    Index winner = 0;
-    (held_out.row(i) + log_shares).maxCoeff(&winner);
-    classes[winner].emplace_back(
-        i, examples.stands_for(i) * shares(group) / examples.group_shares(group));
-  }
-  return classes;
+// The source's classes weigh alike, so their means are the moment's columns times their number.
+Mat class_means_in(const Sight& sight) {
+  return real(length(sight.target().source.outputs)) * sight.source_moment().transpose();
 }
 
-RowVec mean_of(const Members& members, const Mat& features) {
-  RowVec sum = RowVec::Zero(features.cols());
-  double total = 0;
-  for (const auto& [i, weight] : members) {
-    sum += weight * features.row(i);
-    total += weight;
-  }
-  return sum / total;
-}
-
-// A row of E for each class.
-Mat class_shifts(const Classes& classes, double part, const Mat& features) {
-  const Index count = length(classes.source);
-  Mat shifts = Mat::Zero(count, features.cols());
-  for (Index c = 0; c < count; ++c) {
-    if (classes.source[c].empty() || classes.target[c].empty()) continue;
-    const double labels = part * real(length(classes.target[c]));
-    const double weight =
-        class_terms_weight / real(count) * labels / (labels + half_trusted_labels);
-    shifts.row(c) = std::sqrt(weight) *
-                    (mean_of(classes.source[c], features) - mean_of(classes.target[c], features));
+// For each class that both have, the source's mean less that of its members, and their weight.
+Mat class_shifts(const Sight& sight, const Members& classes, Vec& weights) {
+  Mat shifts = class_means_in(sight);
+  weights.setZero(shifts.rows());
+  for (Index c = 0; c < shifts.rows(); ++c) {
+    if (sight.target().from_source.col(c).sum() == 0) continue;
+    for (const auto& [i, weight] : classes[c]) weights(c) += weight;
+    for (const auto& [i, weight] : classes[c]) {
+      if (weight > 0) shifts.row(c) -= weight / weights(c) * sight.features().row(i);
+    }
   }
   return shifts;
 }
 
-}  // namespace
-
-Vote plain_vote(const Context& context, const std::vector<Voter>& voters,
-                const LossWeights& weights) {
-  return count_votes(context, voters, weights, [](const Ridge&) { return Mat(); });
+// With no signal given, the scores keep their scale and give theirs.
+template <class Shifts>
+Vote count_votes(const Voters& voters, std::optional<double>& wanted, const Shifts& shifts_of) {
+  const Target& target = voters[0].first->sight().target();
+  Vote vote{{}, Mat::Zero(target.examples.count(), length(target.outputs))};
+  double signal = epsilon;
+  for (const auto& [ridge, weight] : voters) {
+    const Sight& sight = ridge->sight();
+    const Mat solution = ridge->solve(shifts_of(sight));
+    signal += weight * std::max(ridge->signal(solution), 0.0);
+    vote.weights.emplace_back(&sight, weight * solution);
+    add_product(target.job.context, sight.features(), solution, vote.logits, weight);
+  }
+  wanted = wanted.value_or(signal);
+  const double factor = target.source.sharpness * *wanted / signal;
+  for (auto& [sight, weights] : vote.weights) weights *= factor;
+  vote.logits = (factor * vote.logits).rowwise() + target.source.biases * target.from_source;
+  return vote;
 }
 
-Vote adapted_vote(const Context& context, const std::vector<Voter>& voters,
-                  const LossWeights& weights, const Mat& shares) {
+Mat no_shifts(const Sight& /*sight*/) { return {}; }
+
+}  // namespace
+
+Outlook::Outlook(const Target& target, const std::shared_ptr<const Frame>& frame)
+    : target_(target),
+      block_(target.job.context, target.source.encoding, *frame, target.examples.rows) {
+  for (const Learner& learner : target.source.learners) {
+    sights_.emplace_back(target, learner, frame, block_);
+  }
+}
+
+Mat Outlook::source_scores() const {
+  Mat scores = target_.source.mean_response.replicate(target_.examples.count(), 1);
+  for (const Sight& sight : sights_) {
+    const Learner& learner = sight.learner();
+    add_product(target_.job.context, sight.features().leftCols(learner.view.width()),
+                learner.weights(), scores, learner.part);
+  }
+  return product(target_.job.context, scores, target_.from_source);
+}
+
+Mat Outlook::class_means() const {
+  return product(target_.job.context, target_.from_source, class_means_in(sights_[0]));
+}
+
+RowVec Outlook::mean() const { return target_.weights.transpose() * sights_[0].features(); }
+
+double Outlook::mismatch(const Mat& logits) const {
+  Vec weights;
+  const Mat shifts = class_shifts(sights_[0], surest_rows(target_, logits, 1), weights);
+  return weights.dot(shifts.rowwise().squaredNorm()) + epsilon;
+}
+
+std::vector<Ridge> Outlook::plain_ridges(double labels_part) const {
+  std::vector<Ridge> ridges;
+  ridges.reserve(sights_.size());
+  for (const Sight& sight : sights_) ridges.emplace_back(sight, labels_part);
+  return ridges;
+}
+
+const std::vector<Ridge>& Outlook::smooth_ridges(double labels_part) {
+  if (!smooth_.empty()) return smooth_;
+  const Job& job = target_.job;
+  if (target_.source.encoding.mostly_zero) {
+    extended_ = sights_;
+    for (Sight& sight : extended_) sight.extend(block_);
+  }
+  const SparseMatrix graph = graph_of(job.context, block_, job.tuning);
+  for (const Sight& sight : extended_.empty() ? sights_ : extended_) {
+    smooth_.emplace_back(sight, labels_part,
+                         job.tuning.graph_weight * roughness(job.context, graph, sight.features()));
+  }
+  return smooth_;
+}
+
+Voters voters_of(const std::vector<Ridge>& ridges, double weight) {
+  Voters voters;
+  for (const Ridge& ridge : ridges)
+    voters.emplace_back(&ridge, weight * ridge.sight().learner().part);
+  return voters;
+}
+
+Vote plain_vote(const Voters& voters, double& signal) {
+  std::optional<double> found;
+  Vote vote = count_votes(voters, found, no_shifts);
+  signal = found.value_or(0);
+  return vote;
+}
+
+Vote adapted_vote(const Voters& voters, double signal, const RowVec& log_prior) {
+  const Target& target = voters[0].first->sight().target();
+  const Context& context = target.job.context;
+  const Tuning& tuning = target.job.tuning;
   context.enter("pseudo-labels");
-  const Examples& examples = voters[0].ridge->view().examples();
-  const Mat log_shares = shares.array().log();
-  const RowVec pooled = target_weights(examples).transpose() * shares;
-  Vote vote = plain_vote(context, voters, weights);
-  for (int round = 1; round <= rounds; ++round) {
-    const double part = real(round) / rounds;
-    context.cover(part - 1.0 / rounds, part);
+  std::optional<double> wanted = signal;
+  Vote vote = count_votes(voters, wanted, no_shifts);
+  for (Index round = 1; real(round) <= tuning.rounds; ++round) {
+    const double part = real(round) / tuning.rounds;
+    context.cover(part - 1 / tuning.rounds, part);
     context.poll();
-    const Classes classes{like_sources(examples, vote.held_out, pooled),
-                          surest_targets(examples, vote.logits, log_shares, part)};
-    vote = count_votes(context, voters, weights, [&](const Ridge& ridge) {
-      return class_shifts(classes, part, ridge.sample());
+    const Members classes = surest_rows(target, vote.logits.rowwise() + log_prior, part);
+    vote = count_votes(voters, wanted, [&](const Sight& sight) {
+      Vec weights;
+      Mat shifts = class_shifts(sight, classes, weights);
+      for (Index c = 0; c < shifts.rows(); ++c) {
+        const double labels = weights(c) > 0 ? part * real(length(classes[c])) : 0;
+        shifts.row(c) *= std::sqrt(tuning.class_terms / real(shifts.rows()) *
+                                   step_at(tuning.half_trusted_labels, labels, 1));
+      }
+      return shifts;
     });
   }
   return vote;

@@ -1,32 +1,55 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "predict/ridge.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 
-// A view's ridge, and how much its scores count in the sum.
-struct Voter {
-  const Ridge* ridge;
-  double weight;
+// The target's sample in one frame, as every learner sees it.
+class Outlook {
+ public:
+  Outlook(const Target& target, const std::shared_ptr<const Frame>& frame);
+  Outlook(const Outlook&) = delete;
+  Outlook& operator=(const Outlook&) = delete;
+  ~Outlook() = default;
+
+  // The scores of the source's own model.
+  Mat source_scores() const;
+  // In the first learner's features, the source's class means and the target's mean.
+  Mat class_means() const;
+  RowVec mean() const;
+  // The weighted squared distance of each class's mean from the source's, under these logits.
+  double mismatch(const Mat& logits) const;
+
+  // The learners' ridges with the target's labels, and with the graph of its rows too.
+  std::vector<Ridge> plain_ridges(double labels_part) const;
+  const std::vector<Ridge>& smooth_ridges(double labels_part);
+
+ private:
+  const Target& target_;
+  Block block_;
+  std::vector<Sight> sights_, extended_;
+  std::vector<Ridge> smooth_;
 };
 
-// A sum of the voters' scores, scaled to be the logits of equally common classes.
+// Some ridges' weights, scaled so that their scores add up to the logits of equally common classes.
 struct Vote {
-  std::vector<Mat> weights;  // for each voter's ridge, scaled likewise
-  Mat logits;                // of the sample
-  Mat held_out;              // of its labelled examples, had each been left out
-  double noise;              // the variance of a held-out score, before that scaling
+  std::vector<std::pair<const Sight*, Mat>> weights;
+  Mat logits;  // of the sample, with the source's biases
 };
 
-// The vote with no class terms.
-Vote plain_vote(const Context& context, const std::vector<Voter>& voters,
-                const LossWeights& weights);
+// Ridges, each with how much it counts.
+using Voters = std::vector<std::pair<const Ridge*, double>>;
+Voters voters_of(const std::vector<Ridge>& ridges, double weight);
 
-// The vote after rounds in which the targets' surest pseudo-labels give each class a term that
-// pulls its means in the two domains together. `shares` has a row for each target.
-Vote adapted_vote(const Context& context, const std::vector<Voter>& voters,
-                  const LossWeights& weights, const Mat& shares);
+// The vote with no class terms, and the part of the labels' variance that it explains.
+Vote plain_vote(const Voters& voters, double& signal);
+
+// The vote after rounds in which the target's surest pseudo-labels give each class a term that
+// pulls its means in the two domains together. It is scaled to have the plain vote's signal. The
+// pseudo-labels are those of the logits plus `log_prior`.
+Vote adapted_vote(const Voters& voters, double signal, const RowVec& log_prior);
 
 }  // namespace tcakit::prediction

@@ -1,121 +1,219 @@
-#include <cmath>
-#include <optional>
-#include <utility>
+// Adapting a regressor. All responses are z-scores. docs/predictors.md has the steps in words.
 
-#include "predict/alignment.h"
-#include "predict/blend.h"
-#include "predict/problem.h"
-#include "predict/shares.h"
+#include <cmath>
+#include <deque>
+#include <numeric>
+
+#include "base/columns.h"
+#include "linalg/multiply.h"
+#include "linalg/simplex.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 namespace {
 
-// For straight, smooth and rough functions. The last needs every component to follow its kinks.
-constexpr ViewKernel straight{KernelType::linear, 1, true};
-constexpr ViewKernel smooth{KernelType::rbf, 0.5, false};
-constexpr ViewKernel rough{KernelType::exponential, 1, true};
-// Spectra are predicted from directions with a billionth of their variance.
-constexpr RidgeSettings best_ridge{0, 1e-9, 0};
-// The weight of the shift's term, which then removes nearly all of it.
-constexpr double shift_weight = 10;
-// A shift is foreign if its squared Mahalanobis length is this many times a source row's.
-constexpr double foreign_length = 4;
-// That length counts directions down to this part of the variance, whatever the ridge.
-constexpr double faintest_direction = 1e-4;
-// Ignoring a shift must cost the source less than this part of the responses' variance.
-constexpr double most_cost = 0.025;
-
-// A target may differ because its rows really do, and then the source's function still holds. Its
-// shift is taken for a fault of measurement only if no source row varies that way, and if the
-// source can be predicted without that direction. Gives 1 for such a target, and 0 for another.
-Vec foreign_shifts(const Context& context, const Ridge& linear, const GroupMeans& means) {
-  const auto variances = linear.variances().array();
-  const Vec metric = (variances + std::min(linear.ridge(), faintest_direction)).inverse();
-  const double row_length = linear.variances().dot(metric);
-  const Mat shifts = means.shifts(means.nearest_shares());
-  const Mat free = linear.solve(context);
-  Vec foreign(shifts.rows());
-  for (Index t = 0; t < shifts.rows(); ++t) {
-    const Mat change = linear.solve(context, std::sqrt(shift_weight) * shifts.row(t)) - free;
-    const double cost = linear.variances().dot(change.rowwise().squaredNorm()) / real(free.cols());
-    const double length = shifts.row(t).cwiseAbs2().dot(metric.transpose());
-    foreign(t) = length > foreign_length * row_length && cost < most_cost ? 1 : 0;
-  }
-  return foreign;
-}
-
-// The rescaling that all views share, which targets' shifts they must ignore, and the shares of
-// the groups from which those shifts are measured.
+// How the target is read, and what is added to its answers.
 struct Correction {
-  Rescaling rescaling;
-  Vec foreign;
-  Mat shares;
+  std::shared_ptr<const Frame> frame;
+  RowVec level;
+  double fault = 0;  // the belief that the shift is a fault of measurement
+  Index far_columns = 0;
 };
 
-Correction correction_for(const Problem& problem, const Rescaling& common) {
-  const Context& context = problem.context();
-  const Examples& examples = problem.examples();
-  if (examples.n_targets == 0) return {common, {}, {}};
-  const Ridge linear = problem.fit(common, straight, LossWeights(examples, 0), best_ridge);
-  const GroupMeans means(context, linear);
-  const Vec foreign = foreign_shifts(context, linear, means);
-  const Mat& estimate = means.nearest_shares();
-  const Mat shares =
-      believed_shares(estimate, examples, belief_in(estimate, examples, means.unexplained()));
-  if (foreign.sum() == 0 || problem.columns().mostly_zero) return {common, foreign, shares};
-  Rescaling centred =
-      Alignment(examples, problem.columns(), common).rescaling(shares, Alignment::Match::means);
-  for (Index t = 0; t < foreign.size(); ++t) {
-    if (foreign(t) == 0) as_eigen(centred.centres).row(t) = as_eigen(common.centres);
+// The linear learner's features of a step of 1 in each movable feature.
+Mat linear_steps(const Target& target) {
+  const Source& source = target.source;
+  const View& view = source.learners[0].view;
+  if (!view.basis->has_landmarks()) return view.axes(source.movable, all);
+  const Context& context = target.job.context;
+  const Block& landmarks = view.basis->landmarks();
+  if (!source.encoding.mostly_zero) {
+    return product(context, Mat(as_eigen(landmarks.dense())(all, source.movable)).transpose(),
+                   view.axes);
   }
-  return {std::move(centred), foreign, shares};
+  const SparseMatrix columns = transposed(take_columns(context, landmarks.rows(), source.movable));
+  Mat steps(columns.rows, view.width());
+  multiply(context, columns, view.axes, steps);
+  return steps;
 }
 
-Candidate corrected(const Context& context, const Ridge& ridge, const Correction& correction) {
-  if (correction.foreign.sum() == 0) return {context, ridge, {}};
-  const Mat shifts = GroupMeans(context, ridge).shifts(correction.shares);
-  return {context, ridge, std::sqrt(shift_weight) * correction.foreign.asDiagonal() * shifts};
+// A target may differ because its rows really do, and then the source's function still holds. A
+// shift is a fault of measurement only among columns that predict each other, as an instrument's
+// do, and only if it breaks the relations between them. Any other column is judged by itself.
+Correction correction_for(const Target& target) {
+  const Source& source = target.source;
+  const Tuning& tuning = target.job.tuning;
+  const Context& context = target.job.context;
+  Correction correction{target.as_given, RowVec::Zero(length(target.outputs))};
+  if (source.movable.empty()) return correction;
+
+  const Learner& linear = source.learners[0];
+  const Mat steps = linear_steps(target);
+  const Vec metric = (linear.variances.array() + tuning.faintest_direction).inverse();
+  const RowVec variances = source.variances.array() + epsilon;
+  const RowVec shifts = target.trust_in_faults.cwiseProduct(target.means - source.means);
+  // With the precision matrix P, the other columns leave 1 / P_jj of a column's variance. Where the
+  // columns outnumber the landmarks, all of them are redundant.
+  const RowVec precisions = (steps.cwiseAbs2() * metric).transpose();
+  RowVec redundant = RowVec::Ones(shifts.size());
+  if (!linear.view.basis->has_landmarks()) {
+    redundant =
+        (precisions.array() * variances.array() * (1 - tuning.redundant) > 1).cast<double>();
+  }
+  const RowVec suspect = redundant.cwiseProduct(shifts);
+  const RowVec seen = suspect * steps;
+  double length = seen.cwiseAbs2().dot(metric.transpose());
+  if (linear.view.basis->has_landmarks() && !source.encoding.mostly_zero) {
+    // What lies beyond the landmarks' span counts like their faint directions.
+    const double whole = suspect.squaredNorm() * steps.colwise().squaredNorm().maxCoeff();
+    const Index faint = linear.view.axes.rows() * 3 / 4;
+    length += std::max(whole - seen.squaredNorm(), 0.0) *
+              (faint < metric.size() ? metric(faint) : 1 / tuning.faintest_direction);
+  }
+  length /= linear.variances.dot(metric);
+  const double size = suspect.cwiseAbs2().cwiseQuotient(variances).sum() / real(shifts.size());
+  correction.fault = step_at(tuning.foreign_length, length, 8) *
+                     step_at(tuning.foreign_direction * size, length, 8);
+  if (correction.fault < tuning.least_part) correction.fault = 0;
+
+  const Mat slopes = product(context, steps, Mat(linear.weights() * target.from_source));
+  RowVec moves = correction.fault * suspect, stretches = RowVec::Ones(shifts.size());
+  const double floor = tuning.spread_floor * variances.cwiseSqrt().mean();
+  for (Index k = 0; k < shifts.size(); ++k) {
+    const double spread = std::sqrt(variances(k));
+    const double ratio = std::log((spread + floor) / (target.spreads(k) + floor));
+    stretches(k) = std::exp(correction.fault * redundant(k) * target.trust(k) * ratio *
+                            step_at(std::log(tuning.foreign_stretch), std::abs(ratio), 4));
+    // A kernel knows nothing far from its landmarks. So such a column is brought back, and its move
+    // acts through its slope, as far as that is more than chance.
+    const double left = shifts(k) - moves(k);
+    const double far = step_at(tuning.far_move * spread, std::abs(left), 8) * (1 - redundant(k));
+    if (far < tuning.least_part) continue;
+    moves(k) += far * left;
+    correction.far_columns += far > 0.5 ? 1 : 0;
+    const double variance = source.variance * source.errors(0, 0) * precisions(k) / source.count;
+    const RowVec kept =
+        (1 - std::pow(tuning.sure_slope, 2) * variance / (slopes.row(k).array().square() + 1e-300))
+            .max(0.0);
+    correction.level += far * left * slopes.row(k).cwiseProduct(kept);
+  }
+  correction.frame = target.moved(moves, stretches);
+  return correction;
+}
+
+// One answer for the target, with its held-out residuals on the target's labels.
+struct Candidate {
+  Head head;
+  Mat residuals;
+  Index learner;
+};
+
+// Adds the residuals' mean to the answer, shrunk to 0 as far as chance explains it. Each residual
+// loses the others' mean, so that it stays held out.
+void take_level(const Target& target, Candidate& candidate) {
+  const Vec& shares = target.label_weights;
+  const Mat own = candidate.residuals;
+  const RowVec mean = shares.transpose() * own;
+  // The source's noise counts as one more residual, so that a single label has a variance too.
+  const double count = 1 / shares.squaredNorm();
+  const double noise =
+      target.source.variance * target.source.errors(candidate.learner, candidate.learner);
+  const RowVec variance =
+      (shares.transpose() * (own.rowwise() - mean).cwiseAbs2()).array() + noise / count;
+  const RowVec kept = (1 - variance.array() / count / (mean.array().square() + epsilon)).max(0.0);
+  for (Index k = 0; k < own.rows(); ++k) {
+    const RowVec others =
+        shares(k) < 1 ? RowVec((mean - shares(k) * own.row(k)) / (1 - shares(k))) : mean;
+    candidate.residuals.row(k) -= kept.cwiseProduct(others);
+  }
+  candidate.head.intercept += kept.cwiseProduct(mean);
+}
+
+// Labels may correct only the level of the source's function, or its shape too. They may even show
+// that the shift was no fault. The mixture with the least held-out error decides (Breiman's stacked
+// regressions, 1996).
+Head with_labels(const Target& target, const Correction& correction, double& part) {
+  const Source& source = target.source;
+  const Job& job = target.job;
+  const Rows labelled = target.examples.rows.slice(0, target.responses.rows());
+  const Index learners = length(source.learners);
+  std::deque<Sight> sights;
+  std::vector<Candidate> candidates;
+  const auto add = [&](const Sight& sight, Index learner, double labels_part, const RowVec& level) {
+    const Ridge ridge(sight, labels_part);
+    Candidate& candidate = candidates.emplace_back(Candidate{
+        sight.head(ridge.solve()), ridge.held_out_residuals().rowwise() - level, learner});
+    candidate.head.intercept += level;
+    take_level(target, candidate);
+  };
+  const Block block(job.context, source.encoding, *correction.frame, labelled);
+  Mat blended = Mat::Zero(target.responses.rows(), target.responses.cols());
+  for (Index v = 0; v < learners; ++v) {
+    add(sights.emplace_back(target, source.learners[v], correction.frame, block), v, 0,
+        correction.level);
+    blended += source.learners[v].part * candidates.back().residuals;
+  }
+  part = target.labels_part(blended);
+  const RowVec no_level = 0 * correction.level;
+  for (Index v = 0; v < learners; ++v) add(sights[v], v, part, no_level);
+  if (correction.fault > 0 || correction.far_columns > 0) {
+    const Block given(job.context, source.encoding, *target.as_given, labelled);
+    for (Index v = 0; v < learners; ++v) {
+      add(sights.emplace_back(target, source.learners[v], target.as_given, given), v, part,
+          no_level);
+    }
+  }
+
+  std::vector<Mat> residuals;
+  std::vector<Index> of_learner, columns(target.outputs.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  for (const Candidate& candidate : candidates) {
+    residuals.push_back(candidate.residuals);
+    of_learner.push_back(candidate.learner);
+  }
+  const Mat errors =
+      part * residual_products(residuals, target.label_weights) / real(length(columns)) +
+      (1 - part) * source.variance * source.errors(of_learner, of_learner);
+  Vec parts = nearest_mixture(job.context, errors);
+  parts = (parts.array() < job.tuning.least_part).select(0, parts);
+  Head head{no_level, {}};
+  for (Index c = 0; c < parts.size(); ++c) {
+    if (parts(c) == 0) continue;
+    candidates[c].head.scale(RowVec::Constant(length(columns), parts(c) / parts.sum()));
+    head.add(candidates[c].head, columns);
+  }
+  return head;
+}
+
+Head without_labels(const Target& target, const Correction& correction) {
+  Head head = source_head(target.job, target.source, correction.frame);
+  head.intercept = head.intercept * target.from_source + correction.level;
+  for (Term& term : head.terms) {
+    term.mapping.weights =
+        to_matrix(product(target.job.context, as_eigen(term.mapping.weights), target.from_source));
+  }
+  return head;
 }
 
 }  // namespace
 
-Model regress(Problem& problem) {
-  const Context& context = problem.context();
-  const Examples& examples = problem.examples();
-  const LossWeights source_only(examples, 0);
-  std::optional<Ridge> ridge = problem.first_fit(smooth, best_ridge);
-  const Correction correction = correction_for(problem, ridge->view().rescaling());
-  const bool is_moved = correction.rescaling.factors.rows > 1;
-  const std::shared_ptr<const View> as_given = ridge->shared_view();
-  if (is_moved) ridge = problem.fit(correction.rescaling, smooth, source_only, best_ridge);
-  const LossWeights weights(examples, problem.target_boost(*ridge));
-  const bool has_target_labels = weights.factors != source_only.factors;
-
-  // Target labels may correct only the level of the source's function, or its shape too. They may
-  // even show that the shift, far from being a fault, marks rows that follow another function.
-  std::vector<Candidate> candidates;
-  const auto add_candidates = [&](const Ridge& on_source) {
-    candidates.push_back(corrected(context, on_source, correction));
-    if (!has_target_labels) return;
-    const Ridge on_all(context, on_source.shared_view(), weights, best_ridge);
-    candidates.push_back(corrected(context, on_all, correction));
-  };
-  add_candidates(*ridge);
-  ridge.reset();
-  for (const ViewKernel& kernel : {straight, rough}) {
-    add_candidates(problem.fit(correction.rescaling, kernel, source_only, best_ridge));
+Adapted adapt_regressor(const Target& target) {
+  const Correction correction = correction_for(target);
+  double part = 0;
+  Head head = target.responses.rows() > 0 ? with_labels(target, correction, part)
+                                          : without_labels(target, correction);
+  std::string reason =
+      correction.fault < 0.5
+          ? "Nothing shows a fault of measurement, so the source's function is kept."
+          : "The shift breaks the relations between the source's columns, so it was removed as a "
+            "fault of measurement.";
+  if (correction.far_columns > 0) {
+    reason += text(" Columns that lie far from the source's range, here ", correction.far_columns,
+                   ", act through their slopes alone.");
   }
-  if (has_target_labels && correction.foreign.sum() > 0) {
-    candidates.emplace_back(context, Ridge(context, as_given, weights, best_ridge), Mat());
-  }
-
-  Blend blend = best_blend(context, std::move(candidates), weights.sampled);
-  const Description& given = problem.description();
-  for (Scorer& scorer : blend.scorers) {
-    scale_columns(as_eigen(scorer.mapping.weights), given.deviations);
-  }
-  scale_columns(blend.intercepts, given.deviations);
-  return problem.finish(std::move(blend.scorers), blend.intercepts.rowwise() + given.means, {});
+  if (part > 0)
+    reason += text(" The target's labels have ", std::lround(100 * part), "% of the weight.");
+  return {std::move(head), {}, correction.fault, reason};
 }
 
 }  // namespace tcakit::prediction

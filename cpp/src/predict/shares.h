@@ -1,42 +1,39 @@
 #pragma once
 
-// How common each group is in each target. Shares have a row for each target.
+// Probabilities, and how common each class is in a target.
 
-#include "predict/ridge.h"
+#include "predict/source.h"
 
 namespace tcakit::prediction {
 
-// The means of the reference groups and of the targets, in a view.
-class GroupMeans {
- public:
-  GroupMeans(const Context& context, const Ridge& ridge);
+// Turns each row of logits into probabilities.
+void take_softmax(MatRef logits);
 
-  // The shares whose mixture of the groups is nearest to each target's mean.
-  const Mat& nearest_shares() const { return nearest_; }
-  // From each target's mean to the mixture with these shares.
-  Mat shifts(const Mat& shares) const { return shares * groups_ - targets_; }
-  // The squared length of the shift that no shares explain, for each target.
-  Vec unexplained() const { return shifts(nearest_).rowwise().squaredNorm(); }
+// Sets the source's sharpness and biases, for the likeliest labels given their held-out scores.
+void calibrate(const Context& context, const Mat& scores, const Mat& indicators, const Vec& weights,
+               Source& source);
 
- private:
-  Mat groups_, targets_, nearest_;
-};
+// The shares that make some rows likeliest, by expectation-maximisation (Saerens, Latinne and
+// Decaestecker, 2002). The logits are for equally common classes. The steps start from the shares
+// `before`, and stay near them where the rows say little.
+RowVec likeliest_shares(const Job& job, const Mat& logits, const Vec& weights,
+                        const RowVec& before);
 
-// The reference examples' shares, for every target.
-Mat unchanged_shares(const Examples& examples);
+// The squared distance from a target's mean to the nearest mixture of the source's class means.
+double unexplained_shift(const Context& context, const Mat& class_means, const RowVec& mean);
 
-// Each target's part of the weight of all targets.
-Vec target_weights(const Examples& examples);
+// From 0 to 1. Any shift moves an estimate, as does chance, so a change of shares is believed only
+// if it is large beside both.
+double belief_in(const RowVec& estimate, const RowVec& before, double shift, double rows,
+                 const Tuning& tuning);
 
-// The shares that make the targets' rows likeliest, by expectation-maximisation (Saerens, Latinne
-// and Decaestecker, 2002). `logits` are the sample's, for equally common classes.
-Mat likeliest_shares(const Context& context, const Examples& examples, const Mat& logits);
+// The number of equally common classes that would have the same entropy.
+double effective_classes(const RowVec& shares);
 
-// From 0 to 1, for each target. Any shift moves the estimate, as does chance, so a change in the
-// shares is believed only if it is large beside both.
-Vec belief_in(const Mat& estimate, const Examples& examples, const Vec& unexplained);
+// The factor of at most 1 on the logits that brings the mean top probability down to `confidence`.
+double softening(const Context& context, const Mat& logits, const Vec& weights, double confidence);
 
-// The unchanged shares, moved towards the estimate as far as it is believed.
-Mat believed_shares(const Mat& estimate, const Examples& examples, const Vec& belief);
+// The mean top probability.
+double confidence_of(Mat logits, const Vec& weights);
 
 }  // namespace tcakit::prediction

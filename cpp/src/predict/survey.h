@@ -1,63 +1,62 @@
 #pragma once
 
-#include <cmath>
+// How the source's columns may be read, and where each domain's wild cells begin.
+
+#include <map>
+#include <string>
 #include <vector>
 
-#include "predict/examples.h"
-#include "predict/rescaling.h"
+#include "predict/cells.h"
 
 namespace tcakit::prediction {
 
-// A column's non-zero values. Weights are shares of the whole population's.
-struct Tally {
-  Index column;
-  Index count = 0;
-  double weight = 0, mean = 0, lowest = HUGE_VAL, highest = -HUGE_VAL;
+using Levels = std::map<Index, std::vector<std::string>>;
 
-  void add(const Tally& other);
+// Rows are held sparse if they have over so many features, and this share of the values is 0.
+constexpr Index narrow_table = 256;
+constexpr double sparse_share = 0.9;
+
+// The most features of dense rows that have so many values other than 0.
+inline Index most_dense_features(Index values) {
+  return std::max(narrow_table, static_cast<Index>(real(values) / (1 - sparse_share)) + 1);
+}
+
+// One way to read the source's columns.
+struct Reading {
+  Encoding encoding;
+  Frame frame;
+  // Empty, or a frame for each domain that moves it onto the others.
+  std::vector<Frame> aligned{};
 };
 
-struct Tallies {
-  std::vector<Tally> columns;  // in order, of those that hold a value
-  Index widest_row = 0;
-
-  void fields(Message& message) { message(columns, widest_row); }
-};
-
-struct TallyColumns : Asking<Topic::tallies, Tallies> {
-  double population_weight;
-
-  Answer answer(const Context& context, const Portion& portion) const;
-  static void join(Answer& total, const Answer& later);
-};
-
-// For each column, the weighted absolute and squared deviations of its non-zero values.
-struct SumDeviations : Asking<Topic::deviations, Mat> {
-  double population_weight;
-  std::vector<Tally> columns;
-
-  void fields(Message& message) { message(population_weight, columns); }
-  Answer answer(const Context& context, const Portion& portion) const;
-};
-
-// What the columns of all examples together are like.
+// A column that is constant in the source has no feature.
 struct Survey {
-  explicit Survey(const Examples& examples);
-  static double bytes(Index used_columns);
-  // Columns are mostly zero if centring would multiply their non-zero values by more than this.
-  static constexpr Index most_dense_ratio = 10;
+  Survey(const Context& context, const Cells& cells, const Levels& levels, const Tuning& tuning);
 
+  Reading as_given;
+  // An indicator has a range of 1 and a number a spread of about 1, in the second after its heavy
+  // tails are tamed.
+  Reading common, tamed;
   // Whether the columns' units differ so much that a few of them may drown the rest.
-  bool units_differ() const;
-  Rescaling as_given() const;
-  Rescaling in_common_units() const;
-
-  Columns columns;
-  RowVec means;
-  // Variance over mean absolute deviation. For a bell curve that is 1.25 standard deviations. For
-  // an indicator it is 1/2 however rare the ones are, so dividing by it inflates no rare value.
-  RowVec units;
-  Index widest_row = 0;  // in non-zero values
+  bool units_differ = false;
+  bool has_heavy_tails = false;
+  // The features whose mean and spread a target may have changed.
+  std::vector<Index> movable;
+  std::vector<Index> continuous;  // those of them that are no indicators
 };
+
+// For each domain, the reading's frame with these features' offsets taken off. The labels show what
+// is an offset and what is other shares. It is empty for one source, and for very many.
+std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
+                                  const Reading& reading, const std::vector<Index>& features,
+                                  const Tuning& tuning);
+
+// The source's frame, with fences that let a target's ordinary cells through too.
+Frame target_frame(const Context& context, const Cells& cells, const Encoding& encoding,
+                   Frame frame, const Tuning& tuning);
+
+// Takes down each fence that no cell of the sample lies beyond, so that a regressor extrapolates.
+Frame without_idle_fences(const Context& context, const Cells& cells, const Encoding& encoding,
+                          Frame frame);
 
 }  // namespace tcakit::prediction

@@ -66,6 +66,8 @@ void report_records(Archive& archive, R& report) {
   archive.field("report.stored_fraction", report.stored_fraction);
   archive.field("report.approximation_error", report.approximation_error);
   archive.field("report.neighbor_recall", report.neighbor_recall);
+  archive.field("report.adaptation", report.adaptation);
+  if (report.adaptation) archive.field("report.adaptation_reason", report.adaptation_reason);
   member_field(archive, "report.phases", report.seconds, &Phase::first);
   member_field(archive, "report.seconds", report.seconds, &Phase::second);
   member_field(archive, "report.warning_kinds", report.warnings, &Warning::kind);

@@ -37,8 +37,8 @@ void restore_embedding(const Context& context, Model::State& state, const Stored
   restore_anchors(context, anchors, mapping);
 }
 
-void read_fields(const Sealed& sealed, Model::State& state, StoredAnchors& anchors,
-                 std::optional<StoredPredictor>& predictor) {
+void read_fields(const Context& context, const Sealed& sealed, Model::State& state,
+                 StoredAnchors& anchors) {
   if (sealed.version == 1) {
     Reader reader(sealed.payload);
     version1::model_fields(reader, state, anchors);
@@ -47,7 +47,7 @@ void read_fields(const Sealed& sealed, Model::State& state, StoredAnchors& ancho
   }
   RecordReader reader(sealed.payload);
   model_records(reader, state, anchors);
-  predictor = read_predictor(reader);
+  state.predictor = read_predictor(context, reader, state);
   reader.finish();
   require<FormatError>(
       static_cast<std::size_t>(state.options.method) < method_names.size() &&
@@ -79,22 +79,17 @@ Model Model::from_bytes(std::string_view bytes) { return from_bytes(bytes, {}); 
 Model Model::from_bytes(std::string_view bytes, const KernelFunction& function) {
   auto state = std::make_shared<State>();
   StoredAnchors anchors;
-  std::optional<StoredPredictor> predictor;
-  read_fields(unseal(bytes), *state, anchors, predictor);
-  if (state->options.kernel.type == KernelType::function) {
-    require<FormatError>(
-        static_cast<bool>(function),
-        "the model was stored without its kernel function; give that to Model::from_bytes");
-    state->options.kernel.function = function;
-  }
   const Context context = Context(Runtime{}).serial();
   try {
-    check_description(context, *state);
-    if (predictor) {
-      restore_predictor(context, std::move(*predictor), *state);
-    } else {
-      restore_embedding(context, *state, anchors);
+    read_fields(context, unseal(bytes), *state, anchors);
+    if (state->options.kernel.type == KernelType::function) {
+      require<FormatError>(
+          static_cast<bool>(function),
+          "the model was stored without its kernel function; give that to Model::from_bytes");
+      state->options.kernel.function = function;
     }
+    check_description(context, *state);
+    if (!state->predictor) restore_embedding(context, *state, anchors);
   } catch (const InvalidArgument& error) {
     throw FormatError(text("the model is damaged: ", error.what()));
   }

@@ -96,6 +96,9 @@ class RecordReader {
     value = static_cast<T>(values[0]);
   }
 
+  // No list of records can be longer than this.
+  Index unread() const { return length(records_); }
+
   // Refuses any record that was not asked for, unless it only describes the fit.
   void finish() const;
 

@@ -1,20 +1,172 @@
 #include "storage/stored_predictor.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
-
-#include "kernel/gamma.h"
-#include "storage/stored_mapping.h"
 
 namespace tcakit {
 namespace {
 
-// A fit makes a few for each set of outputs. The bound keeps a damaged count from taking memory.
-constexpr Index most_scorers = 16384;
+using prediction::Basis;
+using prediction::Frame;
+
+// The records of a predictor's parts, which are written and read by the same calls.
+template <class Archive>
+class PartRecords {
+ public:
+  static constexpr bool reads = std::is_same_v<Archive, RecordReader>;
+
+  PartRecords(const Context& context, Archive& archive) : context_(context), archive_(archive) {}
+
+  // The items of a list are the records name0, name1 and so on.
+  template <class List, class Each>
+  void list(const std::string& name, List& items, const Each& each) {
+    Index count = length(items);
+    archive_.field(name + "s", count);
+    if constexpr (reads) {
+      require(count >= 0 && count <= archive_.unread(), name, "s is out of range");
+      items.resize(count);
+    }
+    for (Index k = 0; k < count; ++k) each(text(name, k), items[k]);
+  }
+
+  template <class P>
+  void part(const std::string& name, P& own, bool classifies) {
+    using prediction::Feature;
+    auto& features = own.encoding.features;
+    member_field(archive_, name + ".columns", features, &Feature::column);
+    member_field(archive_, name + ".levels", features, &Feature::level);
+    member_field(archive_, name + ".origins", features, &Feature::origin);
+    member_field(archive_, name + ".knees", features, &Feature::knee);
+    archive_.field(name + ".mostly_zero", own.encoding.mostly_zero);
+    archive_.field(name + ".word_slots", own.encoding.word_slots);
+    list(name + ".head", own.heads, [&](const std::string& of_head, auto& head) {
+      dense(of_head + ".intercept", head.intercept);
+      list(of_head + ".term", head.terms, [&](const std::string& of_term, auto& term) {
+        link(of_term + ".basis", term.basis);
+        link(of_term + ".frame", term.frame);
+        Mat weights = as_eigen(term.mapping.weights);
+        dense(of_term + ".weights", weights);
+        if constexpr (reads) term.mapping = term.basis->mapping(weights);
+      });
+    });
+    bool has_source = own.source != nullptr;
+    archive_.field(name + ".has_source", has_source);
+    if (!has_source) return;
+    if constexpr (reads) {
+      auto read = std::make_shared<prediction::Source>();
+      read->classifies = classifies;
+      read->encoding = own.encoding;
+      source(name + ".source", *read);
+      own.source = std::move(read);
+    } else {
+      source(name + ".source", *own.source);
+    }
+  }
+
+ private:
+  template <class S>
+  void source(const std::string& name, S& own) {
+    archive_.field(name + ".outputs", own.outputs);
+    link(name + ".frame", own.frame);
+    list(name + ".learner", own.learners, [&](const std::string& of_learner, auto& learner) {
+      link(of_learner + ".basis", learner.view.basis);
+      dense(of_learner + ".axes", learner.view.axes);
+      dense(of_learner + ".centre", learner.view.centre);
+      dense(of_learner + ".variances", learner.variances);
+      dense(of_learner + ".moment", learner.moment);
+      archive_.field(of_learner + ".ridge", learner.ridge);
+      archive_.field(of_learner + ".part", learner.part);
+    });
+    dense(name + ".mean_response", own.mean_response);
+    dense(name + ".errors", own.errors);
+    archive_.field(name + ".variance", own.variance);
+    archive_.field(name + ".count", own.count);
+    archive_.field(name + ".weight", own.weight);
+    archive_.field(name + ".movable", own.movable);
+    dense(name + ".means", own.means);
+    dense(name + ".variances", own.variances);
+    dense(name + ".at_median", own.at_median);
+    dense(name + ".second_values", own.second_values);
+    dense(name + ".shares", own.shares);
+    dense(name + ".biases", own.biases);
+    archive_.field(name + ".sharpness", own.sharpness);
+    dense(name + ".output_means", own.output_means);
+    dense(name + ".output_deviations", own.output_deviations);
+  }
+
+  // A vector is a list, and a matrix has its shape too.
+  template <class Values>
+  void dense(const std::string& name, Values& values) {
+    Matrix held;
+    if constexpr (!reads) {
+      held = Matrix(values.rows(), values.cols());
+      as_eigen(held) = values;
+    }
+    if constexpr (std::decay_t<Values>::IsVectorAtCompileTime) {
+      archive_.field(name, held.values);
+      if constexpr (reads) values = Eigen::Map<Values>(held.values.data(), length(held.values));
+    } else {
+      matrix_field(archive_, name, held);
+      require(held.rows >= 0 && held.cols >= 0 &&
+                  real(held.rows) * real(held.cols) == real(length(held.values)),
+              name, " does not match its shape");
+      if constexpr (reads) values = as_eigen(held);
+    }
+  }
+
+  std::shared_ptr<const Frame> records(const std::string& name, const Frame* given) {
+    Frame frame = given ? *given : Frame();
+    dense(name + ".lowest", frame.lowest);
+    dense(name + ".highest", frame.highest);
+    dense(name + ".centres", frame.centres);
+    dense(name + ".factors", frame.factors);
+    archive_.field(name + ".word_factor", frame.word_factor);
+    archive_.field(name + ".no_words", frame.no_words);
+    return std::make_shared<const Frame>(std::move(frame));
+  }
+
+  std::shared_ptr<const Basis> records(const std::string& name, const Basis* given) {
+    KernelType type = given ? given->type() : KernelType::linear;
+    double gamma = given ? given->gamma() : 1;
+    Matrix rows = given ? given->landmarks().dense() : Matrix();
+    SparseMatrix sparse = given ? given->landmarks().sparse() : SparseMatrix();
+    archive_.field(name + ".kernel", type);
+    archive_.field(name + ".gamma", gamma);
+    matrix_field(archive_, name + ".landmarks", rows);
+    matrix_field(archive_, name + ".sparse", sparse);
+    archive_.field(name + ".sparse.offsets", sparse.offsets);
+    archive_.field(name + ".sparse.columns", sparse.columns);
+    if (given) return nullptr;
+    return checked_basis(context_, type, gamma,
+                         sparse.rows != 0 ? prediction::Block(std::move(sparse))
+                                          : prediction::Block(std::move(rows)));
+  }
+
+  // A basis or a frame is stored once, under its number, however many terms use it.
+  template <class Pointer>
+  void link(const std::string& name, Pointer& pointer) {
+    using Shared = std::decay_t<Pointer>;
+    auto& seen = std::get<std::vector<Shared>>(seen_);
+    Index number = reads ? -1 : std::find(seen.begin(), seen.end(), pointer) - seen.begin();
+    archive_.field(name, number);
+    require(number >= 0 && number <= length(seen), name, " is out of range");
+    if (number == length(seen)) {
+      const bool is_frame = std::is_same_v<Shared, std::shared_ptr<const Frame>>;
+      const Shared read =
+          records(text(is_frame ? "predictor.frame" : "predictor.basis", number), pointer.get());
+      seen.push_back(reads ? read : pointer);
+    }
+    if constexpr (reads) pointer = seen[number];
+  }
+
+  const Context& context_;
+  Archive& archive_;
+  std::tuple<std::vector<std::shared_ptr<const Basis>>, std::vector<std::shared_ptr<const Frame>>>
+      seen_;
+};
 
 template <class Archive, class P>
-void predictor_records(Archive& archive, P& predictor, std::vector<StoredAnchors>& anchors) {
+void predictor_records(const Context& context, Archive& archive, P& predictor) {
   auto& info = predictor.info;
   archive.field("options.predictor.n_landmarks", info.options.n_landmarks);
   archive.field("options.predictor.scale_columns", info.options.scale_columns);
@@ -22,99 +174,49 @@ void predictor_records(Archive& archive, P& predictor, std::vector<StoredAnchors
   archive.field("options.predictor.class_weights", info.options.class_weights);
   archive.field("options.predictor.max_memory", info.options.max_memory);
   archive.field("options.predictor.seed", info.options.seed);
+  archive.field("options.predictor.estimate_shares", info.options.estimate_shares);
+  archive.field("options.predictor.class_shares", info.options.class_shares);
   archive.field("report.scaled_columns", info.scaled_columns);
   archive.field("predictor.classifies", info.classifies);
   archive.field("predictor.domains", info.domains);
   archive.field("predictor.domain_names", info.domain_names.names);
   archive.field("predictor.domain_kind", info.domain_names.kind);
-  archive.field("predictor.columns", predictor.columns.used);
-  archive.field("predictor.mostly_zero", predictor.columns.mostly_zero);
-  matrix_field(archive, "predictor.intercepts", predictor.intercepts);
-  for (Index v = 0; v < length(anchors); ++v) {
-    const std::string name = text("predictor.view", v);
-    auto& scorer = predictor.scorers[v];
-    matrix_field(archive, name + ".centres", scorer.rescaling.centres);
-    matrix_field(archive, name + ".factors", scorer.rescaling.factors);
-    archive.field(name + ".kernel", scorer.mapping.kernel.type);
-    mapping_records(archive, name, scorer.mapping, anchors[v]);
+  archive.field("predictor.n_outputs", info.n_outputs);
+  archive.field("predictor.head_of", predictor.head_of);
+  std::vector<Index> categories;
+  categories.reserve(info.levels.size());
+  for (const auto& [column, names] : info.levels) categories.push_back(column);
+  archive.field("predictor.categories", categories);
+  for (const Index column : categories) {
+    if constexpr (PartRecords<Archive>::reads) info.levels[column];
+    archive.field(text("predictor.levels", column), info.levels.at(column));
   }
-}
-
-template <class T>
-bool is_increasing(const std::vector<T>& values) {
-  return !values.empty() &&
-         std::adjacent_find(values.begin(), values.end(), std::greater_equal<>()) == values.end();
-}
-
-void check_scorer(const Context& context, const prediction::Predictor& predictor,
-                  const prediction::Scorer& scorer) {
-  const Index columns = predictor.columns.count();
-  const MatrixView factors = checked_view(context, scorer.rescaling.factors, "the factors");
-  require(
-      factors.cols == columns && (factors.rows == 1 || factors.rows == predictor.intercepts.rows),
-      "the factors do not match the columns and domains");
-  if (!predictor.columns.mostly_zero) {
-    const MatrixView centres = checked_view(context, scorer.rescaling.centres, "the centres");
-    require(centres.rows == factors.rows && centres.cols == columns,
-            "the centres do not match the factors");
-  }
-  const Mapping& mapping = scorer.mapping;
-  check_pairwise_kernel(mapping.kernel);
-  require(mapping.kernel.gamma || mapping.kernel.type == KernelType::linear, "a view has no gamma");
-  require(
-      mapping.n_features == columns &&
-          checked_view(context, mapping.weights, "the weights").cols == predictor.intercepts.cols,
-      "a view does not match the columns and outputs");
+  PartRecords<Archive> records(context, archive);
+  records.list("predictor.part", predictor.parts, [&](const std::string& name, auto& part) {
+    records.part(name, part, info.classifies);
+  });
 }
 
 }  // namespace
 
 void write_predictor(RecordWriter& writer, const prediction::Predictor& predictor) {
-  std::vector<StoredAnchors> anchors;
-  anchors.reserve(predictor.scorers.size());
-  for (const auto& scorer : predictor.scorers) anchors.push_back(anchors_of(scorer.mapping));
-  writer.field("predictor.views", length(anchors));
-  predictor_records(writer, predictor, anchors);
+  predictor_records(Context(Runtime{}).serial(), writer, predictor);
 }
 
-std::optional<StoredPredictor> read_predictor(RecordReader& reader) {
+std::shared_ptr<const prediction::Predictor> read_predictor(const Context& context,
+                                                            RecordReader& reader,
+                                                            const Model::State& state) {
+  prediction::Predictor predictor;
   std::optional<Index> views;
   reader.field("predictor.views", views);
-  if (!views) return std::nullopt;
-  require<FormatError>(*views > 0 && *views <= most_scorers, "the model is damaged: it has ",
-                       *views, " views");
-  StoredPredictor stored;
-  stored.predictor.scorers.resize(*views);
-  stored.anchors.resize(*views);
-  predictor_records(reader, stored.predictor, stored.anchors);
-  return stored;
-}
-
-void restore_predictor(const Context& context, StoredPredictor stored, Model::State& state) {
-  prediction::Predictor& predictor = stored.predictor;
-  const PredictorInfo& info = predictor.info;
-  const Matrix& unused = state.mapping.weights;
-  require(unused.rows == 0 && unused.cols == 0 && unused.values.empty() &&
-              state.mapping.columns.empty() && state.eigenvectors.rows == 0,
-          "it is both a predictor and an embedding");
-  prediction::check_predictor_options(info.options);
-  const std::vector<Index>& columns = predictor.columns.used;
-  require(
-      is_increasing(columns) && columns.front() >= 0 && columns.back() < state.mapping.n_features,
-      "the predictor's columns are not features in order");
-  const ClassNames& domains = info.domain_names;
-  require(is_increasing(info.domains) && domains.kind <= ClassNames::Kind::timedelta64 &&
-              (domains.names.empty() || domains.names.size() == info.domains.size()),
-          "the domains are not in order, or do not match their names");
-  const MatrixView intercepts = checked_view(context, predictor.intercepts, "the intercepts");
-  require(intercepts.rows == length(info.domains) + 1, "the intercepts do not match the domains");
-  require(!info.classifies || length(state.class_names.names) == intercepts.cols,
-          "the intercepts do not match the classes");
-  for (Index v = 0; v < length(stored.anchors); ++v) {
-    check_scorer(context, predictor, predictor.scorers[v]);
-    restore_anchors(context, stored.anchors[v], predictor.scorers[v].mapping);
+  predictor_records(context, reader, predictor);
+  if (!views && predictor.parts.empty() && predictor.info.domains.empty()) return nullptr;
+  if (views) {
+    require(*views > 0 && *views <= reader.unread(), "it has ", *views, " views");
+    read_views(context, reader, *views, predictor);
   }
-  state.predictor = std::make_shared<const prediction::Predictor>(std::move(predictor));
+  check_predictor(predictor, state);
+  return std::make_shared<const prediction::Predictor>(std::move(predictor));
 }
 
 }  // namespace tcakit

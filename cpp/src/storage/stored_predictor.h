@@ -3,26 +3,27 @@
 // A predictor's records, which docs/model-file.md lists too. Their names keep their meaning for
 // good.
 
-#include <optional>
-#include <vector>
+#include <memory>
 
 #include "predict/predictor.h"
 #include "storage/layout.h"
 
 namespace tcakit {
 
-// A predictor as it was read: unchecked, and with its scorers' anchors still apart.
-struct StoredPredictor {
-  prediction::Predictor predictor;
-  std::vector<StoredAnchors> anchors;
-};
-
 void write_predictor(RecordWriter& writer, const prediction::Predictor& predictor);
 
-// Empty if the records are an embedding's.
-std::optional<StoredPredictor> read_predictor(RecordReader& reader);
+// Null if the records are an embedding's. What was read is refused with InvalidArgument.
+std::shared_ptr<const prediction::Predictor> read_predictor(const Context& context,
+                                                            RecordReader& reader,
+                                                            const Model::State& state);
 
-// Makes it the state's predictor, or throws InvalidArgument.
-void restore_predictor(const Context& context, StoredPredictor stored, Model::State& state);
+// The parts and heads of a predictor that release 0.1.0 stored, as so many views.
+void read_views(const Context& context, RecordReader& reader, Index views,
+                prediction::Predictor& predictor);
+
+// These refuse what a damaged file holds, with InvalidArgument.
+std::shared_ptr<const prediction::Basis> checked_basis(const Context& context, KernelType type,
+                                                       double gamma, prediction::Block landmarks);
+void check_predictor(const prediction::Predictor& predictor, const Model::State& state);
 
 }  // namespace tcakit

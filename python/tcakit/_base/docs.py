@@ -174,10 +174,10 @@ Zt : array of shape (n_target_rows, n_components_)
 """,
     "predictor_parameters": """
 scale_columns : "auto" or bool, default="auto"
-    Whether to bring the columns to one scale first. "auto" does so if their units differ and
-    held-out source labels are then predicted clearly better.
+    Whether to bring the columns to one scale first, which may also tame heavy tails. "auto" does so
+    if held-out source labels are then predicted clearly better.
 n_landmarks : int, default=1000
-    The number of rows against which the kernel is taken. Time and memory grow with its square.
+    The number of points against which the kernel is taken. Time and memory grow with its square.
 """,
     "predictor_seed": """
 random_state : int or NumPy generator, optional
@@ -189,7 +189,7 @@ domains_ : array of shape (n_domains,)
 scaled_columns_ : bool
     Whether the columns were brought to one scale.
 report_ : Report
-    What the fit used, and its time by phase.
+    How much was adapted and why, and the time by phase.
 """,
     "new_rows": """
 X : matrix of shape (n_rows, n_features)

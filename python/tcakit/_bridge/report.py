@@ -35,6 +35,11 @@ class Report:
         The share of the true neighbours that the approximate search found, estimated on a sample
         of rows: for SSTCA's graph, or for JDA's last pseudo-labels. None if the search was exact,
         or there was none.
+    adaptation : float or None
+        How much a predictor was adapted to its target, from 0 for the source's own model to 1.
+        Several targets count as one. None for an embedding.
+    adaptation_reason : str
+        Why it was adapted that much, in a sentence or two.
 
     Examples
     --------
@@ -57,3 +62,5 @@ class Report:
     approximation_error: float | None
     seconds: dict[str, float]
     neighbor_recall: float | None = None
+    adaptation: float | None = None
+    adaptation_reason: str = ""

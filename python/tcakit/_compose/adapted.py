@@ -183,6 +183,7 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(TCA() if self.adapter is None else self.adapter).input_tags
+        tags.input_tags.allow_nan &= get_tags(self._estimator()).input_tags.allow_nan
         return tags
 
 

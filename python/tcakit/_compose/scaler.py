@@ -1,5 +1,6 @@
 """Standardising each domain by itself."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -183,7 +184,7 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             if not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name}={value!r} must be True or False")
         header = arguments.header()
-        rows = read_fit_rows(arguments, LabelUse("none", optional=True))
+        rows = read_fit_rows(replace(arguments, has_gaps=True), LabelUse("none", optional=True))
         domains, sizes = rows.coding.domains, rows.coding.counts.weighted
         if (sizes == 1).any():
             raise ValueError(

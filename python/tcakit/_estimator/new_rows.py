@@ -11,6 +11,7 @@ from tcakit._input.beside import Domains, domains_beside
 from tcakit._input.features import check_features
 from tcakit._input.frames import is_dask
 from tcakit._input.matrices import as_matrix, header_of
+from tcakit._input.tables import Schema, in_order
 
 # Fewer rows are done before a progress bar could be read.
 ROWS_WORTH_A_BAR = 10_000
@@ -25,8 +26,10 @@ def output_container(transformer: Any) -> str:
     return own.get("transform", get_config()["transform_output"])
 
 
-def _answer(respond: Respond, estimator: Any, X: Any, sample_domain: Any) -> Any:
-    matrix = as_matrix(X)
+def _answer(
+    respond: Respond, estimator: Any, schema: Schema | None, X: Any, sample_domain: Any
+) -> Any:
+    matrix = as_matrix(X if schema is None else schema.coded(X))
     return respond(estimator, matrix, domains_beside(X, sample_domain, matrix.shape[0]))
 
 
@@ -39,21 +42,23 @@ def answer_rows(
     *,
     by_label: bool = True,
     container: str = "default",
+    schema: Schema | None = None,
 ) -> Any:
     """On Dask, ``empty`` makes the answer for no rows from a matrix like X's blocks that has none.
 
-    An answer that will be put in a ``container`` is computed.
+    An answer that will be put in a ``container`` is computed. With a ``schema``, X may be a raw
+    table.
     """
-    header = header_of(X)
+    header = header_of(X) if schema is None else in_order(header_of(X), schema.names)
     check_features(estimator, header, by_label=by_label)
     if not is_dask(X):
-        return _answer(respond, estimator, header, sample_domain)
+        return _answer(respond, estimator, schema, header, sample_domain)
     from tcakit import _dask
 
     sent = copy.copy(estimator)  # A later fit must not change the answers.
     if hasattr(sent, "n_jobs"):
         sent.n_jobs, sent.verbose = _dask.task_jobs(sent.n_jobs), False
-    answer, nothing = partial(_answer, respond, sent), empty(_dask.no_rows_like(X))
+    answer, nothing = partial(_answer, respond, sent, schema), empty(_dask.no_rows_like(X))
     if container == "default":
         return _dask.map_rows(answer, X, sample_domain, nothing)
     return _dask.gather_rows(answer, X, nothing, with_index=container == "pandas")

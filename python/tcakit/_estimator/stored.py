@@ -32,9 +32,13 @@ class Stored(BaseEstimator):
 
         The file holds the parameters, the learnt weights, the labels of the columns, classes and
         domains, and the rows against which the kernel is taken. For an exact kernel model those are
-        all the training rows, by definition. For a model with landmarks, and for a predictor, they
-        are the landmarks: training rows too, unless you gave your own. Guard the file, and a
-        pickle, as you guard the data.
+        all the training rows, by definition. For an embedding with landmarks they are the
+        landmarks: training rows too, unless you gave your own. Guard such a file, or a pickle, as
+        you guard the data.
+
+        A predictor's file holds no row. Its landmarks are random mixtures of rows, and it also
+        holds sums over the rows, statistics of each column and the levels of categories. That is no
+        formal guarantee of privacy.
 
         Parameters
         ----------

@@ -1,7 +1,7 @@
 """The arguments of ``fit`` or ``adapt`` in one form, before any row is read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ class Arguments:
     parts: list[Part]
     # Those such as sample_domain and sample_weight, which cover the rows of all parts.
     stacked: dict[str, Any]
+    fitted_outputs: list[Any] = field(default_factory=list)
+    has_gaps: bool = False  # Whether X may hold NaN.
 
     @property
     def is_dask(self) -> bool:
@@ -43,7 +45,8 @@ class Arguments:
     @property
     def outputs(self) -> list[Any]:
         """The column labels of the widest frame of labels, by which the others are matched."""
-        return max((column_labels(part.y, part.y_name) for part in self.parts), key=len)
+        given = (column_labels(part.y, part.y_name) for part in self.parts)
+        return self.fitted_outputs or max(given, key=len)
 
     def header(self) -> Any:
         """The columns, which all parts must share: as the first frame has them, if there is one."""
@@ -57,12 +60,15 @@ class Arguments:
                 )
         return headers[self.parts[0].name]
 
+    def checked_for_labels(self) -> "Arguments":
+        if all(part.y is None for part in self.parts):
+            raise ValueError("this estimator requires y to be passed, but the target y is None")
+        return self
+
     def for_use(self, use: LabelUse | None) -> "Arguments":
         """Without the labels, if they would not be read."""
         if use is not None and (self.has_domains or not use.optional):
-            if not use.optional and all(part.y is None for part in self.parts):
-                raise ValueError("this estimator requires y to be passed, but the target y is None")
-            return self
+            return self if use.optional or use.known is not None else self.checked_for_labels()
         return replace(self, parts=[part._replace(y=None) for part in self.parts])
 
     def paired(self, results: list[Any]) -> tuple[Any, Any]:
@@ -117,17 +123,30 @@ def _refuse_common_mistakes(Xs: Any, Xt: Any, ys: Any, yt: Any) -> None:
         )
 
 
+def _listed(X: Any, y: Any, side: str, role: str, sign: int) -> list[Part]:
+    """A part for each matrix of a list, with the domains 1, 2 and so on, times the sign."""
+    if y is not None and (not isinstance(y, list | tuple) or len(y) != len(X)):
+        raise ValueError(
+            f"X{side} is a list of {len(X)} {role}, so y{side} must be a list of as many"
+        )
+    pairs = enumerate(zip(X, y or [None] * len(X), strict=True))
+    return [Part(f"X{side}[{i}]", A, f"y{side}[{i}]", b, sign * (i + 1)) for i, (A, b) in pairs]
+
+
 def of_adapt(
-    Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, sample_weight: Any = None, **own: Any
+    Xs: Any,
+    Xt: Any,
+    ys: Any = None,
+    yt: Any = None,
+    sample_weight: Any = None,
+    several_targets: bool = False,
+    **own: Any,
 ) -> Arguments:
-    """The sources are the domains 1, 2 and so on, and the target is −1."""
+    """The sources are the domains 1, 2 and so on, and the targets −1, −2 and so on."""
     _refuse_common_mistakes(Xs, Xt, ys, yt)
-    sources = [Part("Xs", Xs, "ys", ys, 1)]
+    sources, targets = [Part("Xs", Xs, "ys", ys, 1)], [Part("Xt", Xt, "yt", yt, -1)]
     if holds_matrices(Xs):
-        if ys is not None and (not isinstance(ys, list | tuple) or len(ys) != len(Xs)):
-            raise ValueError(f"Xs is a list of {len(Xs)} sources, so ys must be a list of as many")
-        pairs = enumerate(zip(Xs, ys or [None] * len(Xs), strict=True))
-        sources = [Part(f"Xs[{i}]", X, f"ys[{i}]", y, i + 1) for i, (X, y) in pairs]
-    return Arguments(
-        [*sources, Part("Xt", Xt, "yt", yt, -1)], _given({"sample_weight": sample_weight, **own})
-    )
+        sources = _listed(Xs, ys, "s", "sources", 1)
+    if several_targets and holds_matrices(Xt):
+        targets = _listed(Xt, yt, "t", "targets", -1)
+    return Arguments(sources + targets, _given({"sample_weight": sample_weight, **own}))

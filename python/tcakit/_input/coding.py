@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcakit._base.types import Codes, Floats, Mask, Rows
-from tcakit._input.beside import Beside
-from tcakit._input.columns import distinct_values, factorize, is_numeric, places_among
+from tcakit._input.beside import Beside, read_beside
+from tcakit._input.columns import column_of, distinct_values, factorize, is_numeric, places_among
 from tcakit._input.labels import LabelUse, check_known, could_be_classes, takes_classes
 from tcakit._input.roles import (
     NO_ROLES,
@@ -115,8 +115,14 @@ def _find_labels(coding: Coding, kind: str, beside: Beside) -> _Labels | None:
     return _Labels(int(labelled.sum()), width, is_numeric(known), classes)
 
 
+def _with_source(each: Each, known: NDArray[Any], ask: Callable[[Beside], Any]) -> list[Any]:
+    return [ask(read_beside(len(known), column_of(known, "y"), 1)), *each(ask)]
+
+
 def read_coding(each: Each, use: LabelUse | None, is_told: bool) -> Coding:
     """``is_told`` is as for decide_roles."""
+    if use is not None and use.known is not None:
+        each = partial(_with_source, each, use.known)
     coding = _read_domains(each, use, is_told)
     if use is None or use.kind == "none" or (use.optional and not coding.roles.has_both):
         return coding
@@ -135,7 +141,9 @@ def read_coding(each: Each, use: LabelUse | None, is_told: bool) -> Coding:
             "or labeled or sample_weight leaves none"
         )
     if len({part.width for part in parts}) > 1:
-        raise ValueError("ys and yt must have the same number of columns")
+        raise ValueError(
+            "the source's and the target's labels must have the same number of columns"
+        )
     found = [part.classes for part in parts if part.classes is not None]
     classes = distinct_values(found, "y") if len(found) == len(parts) else None
     coding = replace(coding, n_labelled=sum(part.rows for part in parts))

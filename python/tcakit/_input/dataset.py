@@ -115,8 +115,9 @@ def read_rows(arguments: Arguments, *, raw: bool = False) -> Any:
         check_same_columns(parts[0], X, (names[0], name))
     if len(parts) == 1:
         return parts[0] if raw else as_matrix(parts[0])
-    frame = stack_frames(list(parts)) if raw else None
-    return stack_matrices(list(parts), list(names)) if frame is None else frame
+    if raw and (frame := stack_frames(list(parts))) is not None:
+        return frame
+    return stack_matrices(list(parts), list(names), has_gaps=raw or arguments.has_gaps)
 
 
 def with_labels(X: Any, arguments: Arguments, use: LabelUse | None) -> Dataset:

@@ -26,6 +26,8 @@ class LabelUse:
     optional: bool = False
     # Whether just the targets must get negative numbers.
     signed: bool = False
+    # For a fitted model: labels that stand for those of its source.
+    known: NDArray[Any] | None = None
 
 
 def label_kind(label_kernel: Any) -> str:

@@ -182,7 +182,7 @@ def _refuse_gaps(X: Any, given: Any, name: str) -> None:
         )
 
 
-def stack_matrices(parts: list[Any], names: list[str]) -> Any:
+def stack_matrices(parts: list[Any], names: list[str], *, has_gaps: bool = False) -> Any:
     """The rows of matrices that have the same features, one above the next."""
     matrices = [as_matrix(parts[0], names[0])]
     for part, name in zip(parts[1:], names[1:], strict=True):
@@ -190,8 +190,9 @@ def stack_matrices(parts: list[Any], names: list[str]) -> Any:
         matrices.append(as_pair(matrices[0], part, (names[0], name))[1])
     for name, given, X in zip(names, parts, matrices, strict=True):
         if not np.isfinite(X.sum(dtype=np.float64)):
-            _refuse_gaps(X, given, name)
-            check_array(X, accept_sparse=True, input_name=name)
+            if not has_gaps:
+                _refuse_gaps(X, given, name)
+            check_array(X, accept_sparse=True, ensure_all_finite="allow-nan", input_name=name)
     return stack_rows(matrices)
 
 

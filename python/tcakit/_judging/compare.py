@@ -17,8 +17,10 @@ from tcakit._input.arguments import of_adapt
 from tcakit._input.dataset import Dataset, read_dataset
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix
+from tcakit._input.tables import matched_by_name
 from tcakit._judging.candidates import held_out_responses, linear_baseline
 from tcakit._judging.comparison import BASELINE, Comparison, judge
+from tcakit._judging.encoder import TableEncoder, needs_encoding
 from tcakit._judging.pooled import PooledScorer, Responses, methods_of, with_margins
 from tcakit._judging.splitter import deal_folds
 from tcakit._judging.stages import label_kind_of
@@ -91,16 +93,18 @@ def _check_metric(scorer: PooledScorer, name: str, model: Any) -> None:
         raise ValueError("scoring is undefined on the labels of yt; they may lack a class")
 
 
-def _baseline_input(X: Any) -> Any:
-    """The candidates may encode a raw table, but the default baseline cannot."""
+def _default_baseline(X: Any, classify: bool, balanced: bool) -> Any:
     try:
-        return check_array(as_matrix(X), accept_sparse=True, input_name="X")
+        encoders = [TableEncoder().fit(X)] if needs_encoding(X) else []
+        check_array(encoders[0].transform(X) if encoders else as_matrix(X), accept_sparse=True)
     except ValueError as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise ValueError(
-            "the default baseline needs numbers without gaps, so give baseline= a pipeline that "
-            f"prepares the table as the candidates do ({cause})"
+            "the default baseline takes numbers, categories and gaps, so give baseline= a pipeline "
+            f"that prepares the table as the candidates do ({cause})"
         ) from error
+    linear = linear_baseline(X, classify, balanced)
+    return make_pipeline(*encoders, *(step for _, step in linear.steps))
 
 
 def _out_of_fold(model: Any, data: Dataset, folds: Rows) -> Responses:
@@ -148,7 +152,7 @@ def compare(
         is accuracy or R². If no model predicts, the metric says whether the labels are classes.
     baseline : classifier or regressor, optional
         The model called "no adaptation". None is logistic or ridge regression on scaled columns,
-        so a table with text, dates or gaps needs a pipeline here that prepares it.
+        with indicators for categories and medians in gaps. Dates and free text need a pipeline.
     n_splits : int, default=5
         The number of folds, and so of fits of each candidate. With fewer labels, each is a fold.
     random_state : int or NumPy generator, optional
@@ -176,7 +180,9 @@ def compare(
         raise ValueError(f"n_splits={n_splits} must be 2 or more")
     seed, scorer = seed_of(random_state), None if scoring is None else _scorer_of(scoring)
     kind = _label_kind([*candidates.values(), *([] if baseline is None else [baseline])], scorer)
-    data = read_dataset(of_adapt(Xs, Xt, ys, yt), LabelUse(kind, signed=True), raw=True)
+    data = read_dataset(
+        matched_by_name(of_adapt(Xs, Xt, ys, yt)), LabelUse(kind, signed=True), raw=True
+    )
     tested, classes = data.in_target & data.fully_labelled, data.coding.classes
     if tested.sum() < 2:
         raise ValueError(
@@ -189,8 +195,9 @@ def compare(
     metric = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
     scorer = PooledScorer(_scorer_of(scoring), data.labels(tested), classes)
     if baseline is None:
-        X = _baseline_input(data.X)
-        baseline = linear_baseline(X, classes is not None, metric.startswith(BALANCED_METRICS))
+        baseline = _default_baseline(
+            data.X, classes is not None, metric.startswith(BALANCED_METRICS)
+        )
     models = {BASELINE: baseline}
     for name, model in candidates.items():
         models[name] = model if hasattr(model, "predict") else make_pipeline(model, baseline)

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array
 
 from tcakit._base.parameters import integer, seed_of
 from tcakit._input.matrices import as_matrix, without_empty_columns
+from tcakit._judging.encoder import as_plain
 
 # A column with ten times another's range has a hundred times its say in a squared distance.
 UNLIKE_RANGES = 10
@@ -42,7 +43,7 @@ def rows_to_label(
     Parameters
     ----------
     Xt : array, data frame or sparse matrix of shape (n_target, n_features)
-        The target's rows.
+        The target's rows. They may have gaps, and a frame may have categories.
     n_rows : int, default=20
         How many to pick.
     scale_columns : "auto" or bool, default="auto"
@@ -70,7 +71,7 @@ def rows_to_label(
     >>> yt.tolist()
     [None, 'sound', None, None, 'worn', None]
     """
-    X = without_empty_columns(as_matrix(Xt, "Xt"))
+    X = without_empty_columns(as_matrix(as_plain(Xt)[0], "Xt"))
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="Xt")
     if not 1 <= integer("n_rows", n_rows) <= X.shape[0]:
         raise ValueError(f"n_rows={n_rows} must be from 1 to the {X.shape[0]} rows of Xt")

@@ -50,7 +50,9 @@ def fit_reference(
 ) -> Reference | None:
     if (labels.y == labels.y[0]).all(axis=0).any():
         return None  # The predictors refuse labels that do not vary.
-    predictor = (TransferClassifier if labels.are_classes else TransferRegressor)(random_state=seed)
+    predictor: Any = TransferRegressor(random_state=seed)
+    if labels.are_classes:
+        predictor = TransferClassifier(class_weight="balanced", random_state=seed)
     labelled = np.pad(labels.labelled, (0, target.shape[0]))
     domains = np.pad(domains, (0, target.shape[0]), constant_values=-1)
     y = labels.y[(np.cumsum(labelled) - 1).clip(0)]  # The unlabelled rows' entries are not read.

@@ -20,6 +20,8 @@ from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.dataset import read_dataset, read_rows
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix, as_pair, row_count, take_rows
+from tcakit._input.tables import matched_by_name
+from tcakit._judging.encoder import as_plain
 from tcakit._predictors.base import Predictor
 
 
@@ -100,16 +102,13 @@ def _fitted(model: Any, Xs: Any, Xt: Any, ys: Any) -> Any:
     return model
 
 
-def _as_fitted(step: DomainScaler | Predictor, domains: Codes, count: int) -> NDArray[Any]:
-    """The names under which the step knows the rows' sources, of which there are ``count``."""
-    if isinstance(step, DomainScaler):
-        names = step.domains_[~np.isin(step.domains_, step.targets_)]
-    else:
-        names = step.domains_[np.array(step._info().domains) >= 0]
+def _as_fitted(scaler: DomainScaler, domains: Codes, count: int) -> NDArray[Any]:
+    """The names under which the scaler knows the rows' sources, of which there are ``count``."""
+    names = scaler.domains_[~np.isin(scaler.domains_, scaler.targets_)]
     if len(names) != count:
         raise ValueError(
-            f"{type(step).__name__} was fitted on the sources {names.tolist()[:20]}, so Xs must "
-            "be a list with a matrix for each of them, in that order"
+            f"DomainScaler was fitted on the sources {names.tolist()[:20]}, so Xs must be a list "
+            "with a matrix for each of them, in that order"
         )
     return names[domains - 1]
 
@@ -117,8 +116,10 @@ def _as_fitted(step: DomainScaler | Predictor, domains: Codes, count: int) -> ND
 def _apply(step: Any, source: Any, target: Any, domains: Codes, count: int) -> tuple[Any, Any]:
     if isinstance(step, Predictor):
         answer = getattr(step, "predict_proba" if is_classifier(step) else "predict")
-        answers = answer(source, _as_fitted(step, domains, count)), answer(target)
-        return np.c_[answers[0]], np.c_[answers[1]]
+        names = step.domains_[np.array(step._info().domains) >= 0]
+        # Sources that are not the fit's own are all answered for as its last one is.
+        own = names[domains - 1] if len(names) == count else step.domains_[-1]
+        return np.c_[answer(source, own)], np.c_[answer(target)]
     if isinstance(step, DomainScaler):
         return step.transform(source, _as_fitted(step, domains, count)), step.transform(target)
     return step.transform(source), step.transform(target)
@@ -130,7 +131,8 @@ def _picked(pair: tuple[Any, Any], rows: tuple[Rows, Rows] | None) -> tuple[Any,
 
 def stages(model: Any, Xs: Any, Xt: Any, ys: Any, rows: tuple[Rows, Rows] | None = None) -> Stages:
     """An unfitted model's clone is fitted on all rows. Only ``rows``, if given, are then mapped."""
-    arguments = of_adapt(Xs, Xt)
+    arguments = matched_by_name(of_adapt(Xs, Xt))
+    Xs, Xt = arguments.paired([part.X for part in arguments.parts])
     sources = source_domains(arguments)
     pair = read_rows(Arguments(arguments.parts[:-1], {}), raw=True), Xt
     if isinstance(model, MMDE):  # It maps no rows but its own.
@@ -144,7 +146,8 @@ def stages(model: Any, Xs: Any, Xt: Any, ys: Any, rows: tuple[Rows, Rows] | None
     pair, domains = _picked(pair, rows), sources[slice(None) if rows is None else rows[0]]
     for position, step in enumerate(steps):
         if position == adapter_position(steps):
-            before = as_pair(*pair, ("Xs", "Xt"))
+            source, target = as_plain(*pair)
+            before = as_pair(source, target, ("Xs", "Xt"))
         pair = _apply(step, *pair, domains, sources.max())
     return Stages(before, (as_matrix(pair[0]), as_matrix(pair[1])), steps)
 

@@ -15,17 +15,19 @@ from tcakit._bridge.inputs import Inputs
 from tcakit._bridge.names import names_of, values_of
 from tcakit._bridge.runtime import shown_runtime
 from tcakit._estimator.new_rows import ROWS_WORTH_A_BAR, answer_rows
-from tcakit._estimator.reading import core_inputs, read_fit_rows
+from tcakit._estimator.reading import FitRows, core_inputs, read_fit_rows
 from tcakit._estimator.stored import Stored
-from tcakit._input.arguments import Arguments, of_adapt, of_fit
+from tcakit._input.arguments import Arguments, Part, holds_matrices, of_adapt, of_fit
 from tcakit._input.beside import Domains
 from tcakit._input.coding import Coding
 from tcakit._input.dataset import Dataset
-from tcakit._input.features import unnamed_columns
+from tcakit._input.features import check_features, unnamed_columns
 from tcakit._input.frames import is_dask
 from tcakit._input.labels import LabelUse, warn_of_column_vector
+from tcakit._input.matrices import header_of
 from tcakit._input.order import refuse_reshuffled
 from tcakit._input.roles import is_negative
+from tcakit._input.tables import Schema, as_numbers, in_order, learn_schema, matched_by_name
 
 PredictorType = TypeVar("PredictorType", bound="Predictor")
 
@@ -51,6 +53,7 @@ class Predictor(Stored):
         "allow_source": True,
     }
     _label_kind: ClassVar[str]
+    _tuning: ClassVar[dict[str, float]] = {}  # for the benchmark's experiments
     scale_columns: bool | str
     n_landmarks: int
 
@@ -75,16 +78,17 @@ class Predictor(Stored):
         labeled: Any = None,
         sample_weight: Any = None,
     ) -> PredictorType:
-        """Learn to predict the target's rows from the rows of all domains.
+        """Learn the source, and adapt to each target that ``sample_domain`` marks.
 
         Parameters
         ----------
         $X
-            It may be a Dask array or data frame, as may the other arguments.
+            It may have gaps, and a frame may have categories. It may be a Dask array or data
+            frame, as may the other arguments.
         y : array of shape (n_rows,), or (n_rows, n_outputs) for a regressor
             Each row's class or values, with NaN or None where it is not known.
         $sample_domain
-            With no target, the fit warns that nothing is adapted.
+            With no target, the source alone is learnt, and :meth:`for_domain` adapts it later.
         $labeled
         $sample_weight
 
@@ -100,23 +104,77 @@ class Predictor(Stored):
     def adapt(self, Xs: Any, Xt: Any, ys: Any, yt: Any = None, sample_weight: Any = None) -> Any:
         """Fit on labelled sources and a target, and predict the target's rows.
 
-        The sources become the domains 1, 2 and so on, and the target becomes the domain -1. Any
+        The sources become the domains 1, 2 and so on, and the targets −1, −2 and so on. Any
         argument may be a Dask collection.
 
         Parameters
         ----------
         $Xs_Xt
+            A list holds several targets, and ``yt`` is then a list too.
         $ys
         $yt
         $stacked_weight
 
         Returns
         -------
-        array of shape (n_target_rows,), or (n_target_rows, n_outputs)
-            The same as ``predict(Xt)``.
+        array of shape (n_target_rows,) or (n_target_rows, n_outputs), or list of arrays
+            The same as ``predict(Xt)``, or the predictions for each target.
         """
-        self._fit(of_adapt(Xs, Xt, ys, yt, sample_weight))
-        return self._respond(type(self)._present, Xt, None, by_label=False)
+        self._fit(of_adapt(Xs, Xt, ys, yt, sample_weight, several_targets=True))
+        respond = partial(self._respond, type(self)._present, by_label=False)
+        if holds_matrices(Xt):
+            return [respond(X, -number) for number, X in enumerate(Xt, 1)]
+        return respond(Xt, None)
+
+    @shared_docs
+    def for_domain(
+        self: PredictorType, X: Any, y: Any = None, sample_weight: Any = None
+    ) -> PredictorType:
+        """Give a new predictor, adapted to one new domain. No source data is needed.
+
+        This predictor stays as it is. The new one starts from the source that was learnt, whatever
+        this one was adapted to, and takes this one's parameters as they are now.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows of the new domain, with the fit's columns. They may be a Dask array or data frame.
+        y : array of shape (n_rows,) or (n_rows, n_outputs), optional
+            Any labels that are known, with NaN or None on the other rows.
+        $sample_weight
+
+        Returns
+        -------
+        TransferClassifier or TransferRegressor
+            A fitted predictor, in which the new domain is −1 and the source is 1.
+
+        Examples
+        --------
+        >>> from tcakit import TransferClassifier
+        >>> from tcakit.quickstart import shifted_digits
+        >>> Xs, Xt, ys, yt = shifted_digits()
+        >>> base = TransferClassifier().fit(Xs, ys)
+        >>> base.for_domain(Xt).score(Xt, yt) > base.score(Xt, yt) + 0.1
+        True
+        """
+        model, schema = self._fitted_model(), self._schema()
+        _core.check_adaptable(model)
+        warn_of_column_vector(self, y)
+        header = in_order(header_of(X), schema.names)
+        check_features(self, header)
+        given = of_fit(X, sample_weight=sample_weight).stacked
+        arguments = Arguments([Part("X", X, "y", y, -1)], given, self._outputs())
+        use = LabelUse(self._label_kind, signed=True, known=self._known_labels())
+        options = self._options()
+        rows = self._read(as_numbers(arguments, schema), use)
+        inputs = core_inputs(rows, header, self.n_jobs)
+        classes = self._classes_with(rows.coding)
+        self._add_labels(options, inputs, classes, [])
+        with shown_runtime(self.n_jobs, self.verbose) as runtime:
+            adapted = _core.for_domain(model, inputs, options, runtime)
+        site = type(self)(**self.get_params(deep=False))
+        site._take(adapted, self._unnamed_columns, classes)
+        return site
 
     @shared_docs
     def predict(self, X: Any, sample_domain: Any = None) -> Any:
@@ -145,7 +203,7 @@ class Predictor(Stored):
         return self._info().scaled_columns
 
     def _add_labels(
-        self, options: _core.PredictorOptions, inputs: Inputs, arguments: Arguments, coding: Coding
+        self, options: _core.PredictorOptions, inputs: Inputs, classes: Any, outputs: list[Any]
     ) -> None:
         """Add the options and the names that depend on the labels."""
         raise NotImplementedError
@@ -153,10 +211,22 @@ class Predictor(Stored):
     def _present(self, answers: Answers) -> NDArray[Any]:
         raise NotImplementedError
 
+    def _known_labels(self) -> NDArray[Any]:
+        """Labels like the source's, beside which those of a new domain are read."""
+        raise NotImplementedError
+
+    def _classes_with(self, coding: Coding) -> NDArray[Any] | None:
+        """A classifier's classes, with any that a new domain adds."""
+        return None
+
+    def _outputs(self) -> list[Any]:
+        """The names of a regressor's outputs, if they have any."""
+        return []
+
     def _options(self) -> _core.PredictorOptions:
         options = _core.PredictorOptions()
         options.n_landmarks = integer("n_landmarks", self.n_landmarks)
-        options.seed = seed_of(self.random_state)
+        options.seed, options.tuning = seed_of(self.random_state), self._tuning
         if self.max_memory is not None:
             options.max_memory = byte_count("max_memory", self.max_memory)
         if isinstance(self.scale_columns, bool | np.bool_):
@@ -165,22 +235,33 @@ class Predictor(Stored):
             raise ValueError(f"scale_columns={self.scale_columns!r} must be 'auto', True or False")
         return options
 
-    def _fit(self, arguments: Arguments) -> Coding:
-        options, header = self._options(), arguments.header()
-        rows = read_fit_rows(arguments, LabelUse(self._label_kind, signed=True))
-        coding, inputs = rows.coding, {}
+    def _read(self, arguments: Arguments, use: LabelUse | None) -> FitRows:
+        rows = read_fit_rows(arguments, use)
+        if isinstance(rows, Dataset):
+            return rows
+        from tcakit import _dask
+
+        return _dask.without_copies(rows, self.n_jobs)
+
+    def _fit(self, arguments: Arguments) -> None:
+        options, arguments = self._options(), matched_by_name(arguments)
+        header, schema = arguments.header(), learn_schema(arguments.checked_for_labels())
+        rows = self._read(as_numbers(arguments, schema), LabelUse(self._label_kind, signed=True))
+        coding, inputs = rows.coding, core_inputs(rows, header, self.n_jobs)
+        inputs["levels"] = schema.levels
         if arguments.has_domains:
             inputs["domain_names"] = names_of(coding.domains)
-        self._add_labels(options, inputs, arguments, coding)
-        if not isinstance(rows, Dataset):
-            from tcakit import _dask
-
-            rows = _dask.without_copies(rows, self.n_jobs)
+        outputs = arguments.outputs if len(arguments.outputs) == coding.n_outputs else []
+        self._add_labels(options, inputs, coding.classes, outputs)
         solve = _core.fit_regressor if coding.classes is None else _core.fit_classifier
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
-            model = solve(core_inputs(rows, header, self.n_jobs) | inputs, options, runtime)
-        self._adopt(model, unnamed_columns(header))
-        return coding
+            model = solve(inputs, options, runtime)
+        self._take(model, unnamed_columns(header), coding.classes)
+
+    def _take(self, model: _core.Model, unnamed: list[str], classes: NDArray[Any] | None) -> None:
+        self._adopt(model, unnamed)
+        if classes is not None:
+            self.classes_ = classes
 
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         """Take a loaded model, and the parameters that made it."""
@@ -190,33 +271,38 @@ class Predictor(Stored):
         self.random_state = options.seed or None
         self._adopt(model, model.column_labels)
 
+    def _schema(self) -> Schema:
+        return Schema(list(getattr(self, "feature_names_in_", [])), self._info().levels)
+
     def _respond(
         self, present: Presenter, X: Any, sample_domain: Any, *, by_label: bool = True
     ) -> Any:
-        width = self._fitted_model().n_features
+        width, ask = self._fitted_model().n_features, partial(_ask, present)
 
         def empty(_rows: Any) -> NDArray[Any]:
             """One row shows the answers' type and width."""
-            return _ask(present, self, np.zeros((1, width)), None)[:0]
+            return ask(self, np.zeros((1, width)), None)[:0]
 
-        return answer_rows(self, partial(_ask, present), X, sample_domain, empty, by_label=by_label)
+        schema = self._schema()
+        return answer_rows(self, ask, X, sample_domain, empty, by_label=by_label, schema=schema)
 
     def _domain_numbers(self, domains: Domains | None) -> Codes | None:
         """The core's number for each row's domain."""
         numbers = self._info().domains
-        if domains is None or numbers[0] >= 0:  # With no target, all domains are predicted alike.
+        if domains is None:
             return None
         names, places = domains
         known = dict(zip(self.domains_, numbers, strict=True))
         any_target = np.iinfo(np.int32).min
         found = []
-        for name, negative in zip(names, is_negative(names), strict=True):
+        # With no target, any new domain gets the source's own model.
+        for name, negative in zip(names, is_negative(names) | (numbers[0] >= 0), strict=True):
             # A name that is no number or date is held as its text.
             found.append(known.get(name, known.get(str(name), any_target if negative else None)))
             if found[-1] is None:
                 raise ValueError(
                     f"sample_domain holds {name}, but the fit's domains are "
-                    f"{self.domains_.tolist()[:20]}; fit again with the new domain's rows, or "
+                    f"{self.domains_.tolist()[:20]}; adapt to it with for_domain, or "
                     "leave sample_domain out"
                 )
         return np.array(found, np.int32)[places]
@@ -234,7 +320,7 @@ class Predictor(Stored):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
 

@@ -12,8 +12,7 @@ from tcakit._base.docs import shared_docs
 from tcakit._base.parameters import real
 from tcakit._base.types import Floats
 from tcakit._bridge.inputs import Inputs
-from tcakit._bridge.names import is_storable, values_of
-from tcakit._input.arguments import Arguments
+from tcakit._bridge.names import is_storable, names_of, values_of
 from tcakit._input.coding import Coding
 from tcakit._input.truth import accuracy
 from tcakit._predictors.base import Answers, Predictor
@@ -23,17 +22,21 @@ from tcakit._predictors.base import Answers, Predictor
 class TransferClassifier(ClassifierMixin, Predictor):
     """A classifier that learns from labelled sources and predicts a shifted target.
 
-    It needs no tuning. It is a kernel ridge classifier under TCA's penalties: its scores should not
-    differ between the domains within a class, and should be smooth over neighbouring rows. It works
-    on landmark features, so its time is linear in the rows and it takes sparse input.
+    It needs no tuning, and takes raw frames with categories and gaps. It learns the source once, as
+    sums over landmark features, and adapts from those to each target: its scores should not differ
+    between the domains within a class, and should be smooth over neighbouring rows. Where classes
+    overlap, it stays near the unadapted model. Its time is linear in the rows.
 
     Parameters
     ----------
-    class_weight : "balanced", mapping or None, default="balanced"
-        The cost of missing each class, which multiplies its probability. "balanced" is the inverse
-        of its share of the labelled rows, so a rare class is not ignored; if the target's classes
-        are more even, their shares are used. None gives the target's own probabilities and the
-        best plain accuracy. A class that a mapping omits has weight 1.
+    class_weight : "balanced", mapping or None, default=None
+        The cost of missing each class, which multiplies its probability. None gives frequencies as
+        probabilities, and the best plain accuracy. "balanced" is the inverse of the class's share,
+        so a rare class is not ignored. A class that a mapping omits has weight 1.
+    class_shares : "auto", "source" or mapping, default="auto"
+        How common each class is in the target. "auto" estimates that from the target's rows and any
+        labels, and "source" takes the source's shares. A mapping gives known shares, which must
+        sum to 1.
     $predictor_parameters
     $max_memory
     $n_jobs
@@ -65,11 +68,14 @@ class TransferClassifier(ClassifierMixin, Predictor):
     __metadata_request__decision_function: ClassVar = {"sample_domain": True}
     _label_kind = "delta"
     class_weight: Any
+    class_shares: Any
+    classes_: NDArray[Any]
 
     def __init__(
         self,
         *,
-        class_weight: Any = "balanced",
+        class_weight: Any = None,
+        class_shares: Any = "auto",
         scale_columns: bool | str = "auto",
         n_landmarks: int = 1000,
         max_memory: float | None = None,
@@ -152,34 +158,50 @@ class TransferClassifier(ClassifierMixin, Predictor):
         return self._target_shares()
 
     def _add_labels(
-        self, options: _core.PredictorOptions, inputs: Inputs, arguments: Arguments, coding: Coding
+        self, options: _core.PredictorOptions, inputs: Inputs, classes: Any, outputs: list[Any]
     ) -> None:
-        classes, weights = np.asarray(coding.classes), self.class_weight
         if not is_storable(classes):
             raise ValueError(
                 f"Unknown label type: y holds {classes[0]!r}; classes are numbers, text or dates"
             )
+        inputs["class_names"] = names_of(classes)
+        weights, shares = self.class_weight, self.class_shares
         options.balanced = isinstance(weights, str) and weights == "balanced"
         if hasattr(weights, "items"):
-            options.class_weights = _in_order(dict(weights.items()), classes)
+            options.class_weights = _in_order("class_weight", dict(weights.items()), classes, 1)
         elif weights is not None and not options.balanced:
             raise ValueError(
                 f"class_weight={weights!r} must be 'balanced', None, or a mapping of classes"
+            )
+        if hasattr(shares, "items"):
+            options.class_shares = _in_order("class_shares", dict(shares.items()), classes, 0)
+        elif isinstance(shares, str) and shares in ("auto", "source"):
+            options.estimate_shares = shares == "auto"
+        else:
+            raise ValueError(
+                f"class_shares={shares!r} must be 'auto', 'source', or a mapping of classes"
             )
 
     def _present(self, answers: Answers) -> NDArray[Any]:
         return self.classes_[answers.classes]
 
-    def _fit(self, arguments: Arguments) -> Coding:
-        coding = super()._fit(arguments)
-        self.classes_ = np.asarray(coding.classes)
-        return coding
+    def _known_labels(self) -> NDArray[Any]:
+        return self.classes_
+
+    def _classes_with(self, coding: Coding) -> NDArray[Any]:
+        if coding.classes is None or len(coding.classes) == len(self.classes_):
+            return self.classes_
+        return coding.classes.astype(np.result_type(self.classes_, coding.classes))
 
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         super()._restore(model, options)
         self.classes_ = values_of(model.class_names)
-        given = dict(zip(self.classes_.tolist(), options.class_weights, strict=False))
-        self.class_weight = given or ("balanced" if options.balanced else None)
+        weights, shares = (
+            dict(zip(self.classes_.tolist(), given, strict=False))
+            for given in (options.class_weights, options.class_shares)
+        )
+        self.class_weight = weights or ("balanced" if options.balanced else None)
+        self.class_shares = shares or ("auto" if options.estimate_shares else "source")
 
 
 def _probabilities(_model: Predictor, answers: Answers) -> Floats:
@@ -195,11 +217,11 @@ def _logits(_model: Predictor, answers: Answers) -> Floats:
     return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
 
-def _in_order(weights: dict[Any, Any], classes: NDArray[Any]) -> list[float]:
+def _in_order(name: str, given: dict[Any, Any], classes: NDArray[Any], default: int) -> list[float]:
     known = classes.tolist()
-    # A fold of cross-validation may lack a class. A misspelt name also leaves one without weight.
-    if (unknown := weights.keys() - set(known)) and set(known) - weights.keys():
+    # A fold of cross-validation may lack a class. A misspelt name also leaves one without a value.
+    if (unknown := given.keys() - set(known)) and set(known) - given.keys():
         raise ValueError(
-            f"class_weight names {sorted(unknown, key=str)[:10]}, but the classes are {known[:20]}"
+            f"{name} names {sorted(unknown, key=str)[:10]}, but the classes are {known[:20]}"
         )
-    return [real(f"class_weight[{label!r}]", weights.get(label, 1)) for label in known]
+    return [real(f"{name}[{label!r}]", given.get(label, default)) for label in known]

@@ -10,8 +10,6 @@ from tcakit import _core
 from tcakit._base.docs import shared_docs
 from tcakit._bridge.inputs import Inputs
 from tcakit._bridge.names import names_of, values_of
-from tcakit._input.arguments import Arguments
-from tcakit._input.coding import Coding
 from tcakit._input.truth import r2
 from tcakit._predictors.base import Answers, Predictor
 
@@ -74,14 +72,20 @@ class TransferRegressor(RegressorMixin, Predictor):
         float
             It is 1 for perfect predictions, and 0 for the mean of ``y``.
         """
-        outputs = values_of(self._fitted_model().class_names).tolist()
-        return r2(X, self._predicted(X, sample_domain), y, sample_weight, outputs)
+        return r2(X, self._predicted(X, sample_domain), y, sample_weight, self._outputs())
+
+    def _outputs(self) -> list[Any]:
+        return values_of(self._fitted_model().class_names).tolist()
+
+    def _known_labels(self) -> NDArray[Any]:
+        width = self._info().n_outputs
+        return np.zeros((1, width) if width > 1 else 1)
 
     def _add_labels(
-        self, options: _core.PredictorOptions, inputs: Inputs, arguments: Arguments, coding: Coding
+        self, options: _core.PredictorOptions, inputs: Inputs, classes: Any, outputs: list[Any]
     ) -> None:
-        if len(arguments.outputs) == coding.n_outputs > 1:
-            inputs["class_names"] = names_of(np.array(arguments.outputs))
+        if len(outputs) > 1:
+            inputs["class_names"] = names_of(np.array(outputs))
 
     def _present(self, answers: Answers) -> NDArray[Any]:
         return answers.values[:, 0] if answers.values.shape[1] == 1 else answers.values

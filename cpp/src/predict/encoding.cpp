@@ -1,0 +1,134 @@
+#include "predict/encoding.h"
+
+#include <map>
+
+#include "base/parallel.h"
+
+namespace tcakit::prediction {
+namespace {
+
+// Calls visit(feature, cell) for each feature whose column holds something other than 0.
+template <class Visit>
+void for_stored(const Encoding& encoding, const std::vector<Entry>& entries, const Visit& visit) {
+  const auto is_before = [](const Feature& one, Index column) { return one.column < column; };
+  const auto end = encoding.features.end();
+  auto place = encoding.features.begin();
+  for (const Entry& entry : entries) {
+    if (place != end && place->column != entry.column) {
+      place = std::lower_bound(place, end, entry.column, is_before);
+    }
+    for (; place != end && place->column == entry.column; ++place) {
+      visit(place - encoding.features.begin(), entry.value);
+    }
+  }
+}
+
+template <class FrameOf>
+Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameOf& frame_of,
+                  const Rows& rows) {
+  Matrix encoded(rows.count(), encoding.count());
+  parallel_blocks(context, rows.count(), rows_per_task(encoded.cols), [&](Index top, Index n, int) {
+    RowVec cells(rows.sparse() ? encoded.cols : rows.cols());
+    std::vector<Entry> entries;
+    for (Index i = top; i < top + n; ++i) {
+      if (rows.sparse()) {
+        cells.setZero();
+        rows.read(i, entries);
+        for_stored(encoding, entries, [&](Index j, double x) { cells(j) = x; });
+      } else {
+        rows.read(i, cells.data());
+      }
+      const Frame& frame = frame_of(i);
+      for (Index j = 0; j < encoded.cols; ++j) {
+        const double x = cells(rows.sparse() ? j : encoding.features[j].column);
+        encoded(i, j) = frame.value(encoding, j, x);
+      }
+    }
+  });
+  return encoded;
+}
+
+void add_new_words(const Encoding& encoding, const Frame& frame, const std::vector<Entry>& entries,
+                   std::vector<Entry>& row) {
+  // Such a word has no fences, and a usual one counts about 1.
+  constexpr double largest = 10;
+  const auto is_before = [](const Feature& a, const Feature& b) { return a.column < b.column; };
+  std::map<Index, double> slots;
+  for (const auto& [column, x] : entries) {
+    const auto& features = encoding.features;
+    if (std::isnan(x) ||
+        std::binary_search(features.begin(), features.end(), Feature{column}, is_before) ||
+        std::binary_search(frame.no_words.begin(), frame.no_words.end(), column)) {
+      continue;
+    }
+    slots[column % encoding.word_slots] += std::clamp(x * frame.word_factor, -largest, largest);
+  }
+  for (const auto& [slot, value] : slots) row.push_back({encoding.count() + slot, value});
+}
+
+SparseMatrix sparse_rows(const Context& context, const Encoding& encoding, const Frame& frame,
+                         const Rows& rows) {
+  std::vector<Entry> of_zeros, entries, own, row;
+  for (Index j = 0; j < encoding.count(); ++j) {
+    if (const double value = frame.value(encoding, j, 0); value != 0)
+      of_zeros.push_back({j, value});
+  }
+  SparseMatrix encoded{rows.count(), encoding.width(), {0}, {}, {}};
+  for (Index i = 0; i < rows.count(); ++i) {
+    context.poll();
+    rows.read(i, entries);
+    own.clear();
+    row.clear();
+    for_stored(encoding, entries,
+               [&](Index j, double x) { own.push_back({j, frame.value(encoding, j, x)}); });
+    // Where both lists have a feature, the union takes it from the first.
+    std::set_union(own.begin(), own.end(), of_zeros.begin(), of_zeros.end(),
+                   std::back_inserter(row),
+                   [](const Entry& a, const Entry& b) { return a.column < b.column; });
+    row.erase(std::remove_if(row.begin(), row.end(), [](const Entry& e) { return e.value == 0; }),
+              row.end());
+    if (frame.word_factor > 0) add_new_words(encoding, frame, entries, row);
+    append_row(encoded, row);
+  }
+  return encoded;
+}
+
+}  // namespace
+
+Index Encoding::block_rows() const {
+  // A block gives every thread a tile of rows, unless that would take more than about 8 MB.
+  constexpr Index fewest_rows = 16, most_values = 1 << 20;
+  return mostly_zero ? most_block_rows
+                     : std::clamp(most_values / count(), fewest_rows, most_block_rows);
+}
+
+double Frame::value(const Encoding& encoding, Index j, double x) const {
+  const Feature& feature = encoding.features[j];
+  if (feature.level == Feature::number) {
+    return is_gap(j, x) ? 0 : (feature.tamed(x) - centres(j)) * factors(j);
+  }
+  const bool holds = feature.level == Feature::gap ? is_gap(j, x) : x == real(feature.level);
+  return holds ? factors(j) : 0;
+}
+
+Block::Block(const Context& context, const Encoding& encoding, const Frame& frame,
+             const Rows& rows) {
+  if (encoding.mostly_zero) {
+    sparse_ = sparse_rows(context, encoding, frame, rows);
+  } else {
+    dense_ = dense_rows(context, encoding, [&](Index) -> const Frame& { return frame; }, rows);
+  }
+}
+
+Block::Block(const Context& context, const Encoding& encoding, const Frame& frame,
+             const std::vector<Frame>& aligned, const Portion& portion,
+             const std::vector<Index>& members) {
+  const Rows rows = portion.rows.select(members);
+  const auto frame_of = [&](Index k) -> const Frame& {
+    return aligned[portion.domains[members[k]]];
+  };
+  *this = aligned.empty() ? Block(context, encoding, frame, rows)
+                          : Block(dense_rows(context, encoding, frame_of, rows));
+}
+
+}  // namespace tcakit::prediction

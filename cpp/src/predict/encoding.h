@@ -1,0 +1,98 @@
+#pragma once
+
+// From the caller's columns to the numbers that a predictor's kernel sees.
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "base/rows.h"
+#include "population/message.h"
+#include "population/portion.h"
+
+namespace tcakit::prediction {
+
+// What one of those numbers says about a column: its value, whether it is a gap, or whether it is
+// one level of a category.
+struct Feature {
+  static constexpr Index number = -1, gap = -2;
+
+  Index column = 0;
+  Index level = number;
+  // A heavy-tailed number becomes asinh((x − origin) / knee). Others have no knee.
+  double origin = 0, knee = 0;
+
+  double tamed(double x) const { return knee > 0 ? std::asinh((x - origin) / knee) : x; }
+};
+
+constexpr Index most_word_slots = 1 << 16;
+
+// It is learnt from the source, and serves every domain.
+struct Encoding {
+  std::vector<Feature> features;  // in the order of their columns
+  // Such rows are held sparse. The values decide this, not their storage, so that a sparse matrix
+  // and its dense copy give the same model.
+  bool mostly_zero = false;
+
+  // A word that has no feature is counted in one of these further places, by its column's
+  // remainder.
+  Index word_slots = 0;
+
+  void fields(Message& message) { message(features, mostly_zero, word_slots); }
+  Index count() const { return length(features); }
+  Index width() const { return count() + word_slots; }
+  // How many rows to encode at a time.
+  Index block_rows() const;
+  static constexpr Index most_block_rows = 1024;
+};
+
+// How one domain's rows are brought to the source's scale. Each list has an entry for each feature.
+// A cell outside its fences is wild, and counts as a gap. A number becomes (x − centre) · factor,
+// and a gap becomes 0, which is the source's median.
+struct Frame {
+  RowVec lowest, highest, centres, factors;
+  // The factor of words that the source lacks, and the columns that are none, in increasing order.
+  double word_factor = 0;
+  std::vector<Index> no_words{};
+
+  void fields(Message& message) {
+    message(lowest, highest, centres, factors, word_factor, no_words);
+  }
+  bool is_gap(Index j, double x) const { return !(x >= lowest(j) && x <= highest(j)); }
+  double value(const Encoding& encoding, Index j, double x) const;
+};
+
+// Some rows that the predictor owns: encoded ones, or landmarks.
+class Block {
+ public:
+  Block() = default;
+  explicit Block(Matrix dense) : dense_(std::move(dense)) {}
+  explicit Block(SparseMatrix sparse) : sparse_(std::move(sparse)) {}
+  Block(const Context& context, const Encoding& encoding, const Frame& frame, const Rows& rows);
+  // Each row in the frame of its domain, if there are any `aligned` frames. Such rows are dense.
+  Block(const Context& context, const Encoding& encoding, const Frame& frame,
+        const std::vector<Frame>& aligned, const Portion& portion,
+        const std::vector<Index>& members);
+
+  void fields(Message& message) { message(dense_, sparse_); }
+  Rows rows() const { return Rows(sparse_.rows > 0 ? MatrixView(sparse_) : MatrixView(dense_)); }
+  const Matrix& dense() const { return dense_; }
+  const SparseMatrix& sparse() const { return sparse_; }
+
+ private:
+  Matrix dense_;
+  SparseMatrix sparse_;
+};
+
+// Runs body(first, size) over a count in blocks, between which the caller may cancel.
+template <class Body>
+void for_each_block(const Context& context, Index count, Index block, const Body& body) {
+  for (Index first = 0; first < count; first += block) {
+    const Index size = std::min(block, count - first);
+    context.cover(real(first) / real(count), real(first + size) / real(count));
+    context.poll();
+    body(first, size);
+  }
+}
+
+}  // namespace tcakit::prediction

@@ -1,0 +1,80 @@
+#pragma once
+
+// Fits a learner, and finds what it would have scored on rows that it had not seen.
+
+#include <vector>
+
+#include "predict/source.h"
+
+namespace tcakit::prediction {
+
+// Weighted sums over labelled examples: Σw·f, Σw·y, Σw·ffᵀ and Σw·fyᵀ.
+struct LabelledSums {
+  LabelledSums() = default;
+  LabelledSums(Index n_features, Index n_responses);
+
+  void fields(Message& message) { message(features, responses, scatter, moment); }
+  // Only the lower triangle of the scatter is summed.
+  void add(const Context& context, const ConstMatRef& rows, const Mat& wanted, const Vec& weights);
+  LabelledSums& operator+=(const LabelledSums& other);
+
+  RowVec features, responses;
+  Mat scatter, moment;
+};
+
+struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
+  Encoding encoding;
+  Frame frame;
+  std::vector<Frame> aligned;
+  Basis basis;
+  Mat axes;
+  RowVec centre;
+  std::vector<std::uint8_t> has_domain;
+  RowVec factors;              // of an example's own weight, by its label
+  std::vector<Index> skipped;  // the examples' numbers, in increasing order
+
+  void fields(Message& message) {
+    message(encoding, frame, aligned, basis, axes, centre, has_domain, factors, skipped);
+  }
+  Answer answer(const Context& context, const Portion& portion) const;
+};
+
+// Encoded examples, with all that their learners share.
+class Lesson {
+ public:
+  // With `members`, it is a quick trial on those examples alone. Otherwise the whole population is
+  // learnt. The examples and the reading must outlive the lesson.
+  Lesson(const Job& job, const Examples& examples, const Reading& reading, Index n_landmarks,
+         const std::vector<Index>& members = {});
+
+  struct Result {
+    Learner learner;
+    RowVec mean_response;
+    Mat residuals;  // of each example, had it and its copies been left out
+    double error;   // as a share of the responses' variance
+  };
+  Result learn(const ViewKernel& kernel) const;
+
+  const Mat& responses() const { return responses_; }
+  // How much each example counts in a held-out error. These sum to 1.
+  const Vec& judging_weights() const { return judging_; }
+  double variance() const { return variance_; }
+
+ private:
+  LabelledSums sums_on(const View& view, const Mat& features) const;
+  Mat held_out(Mat residuals, const Vec& distances) const;
+
+  const Job& job_;
+  const Examples& examples_;
+  const Reading& reading_;
+  bool is_trial_;
+  Block block_, landmarks_;
+  std::vector<Index> originals_;
+  Mat responses_;
+  RowVec factors_;
+  Vec weights_, judging_;
+  Vec copies_weight_, left_out_;  // by original: of it and its copies, and of those held out
+  double variance_ = 0;
+};
+
+}  // namespace tcakit::prediction

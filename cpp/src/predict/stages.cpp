@@ -1,0 +1,316 @@
+#include "predict/stages.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "predict/memory.h"
+#include "predict/target.h"
+
+namespace tcakit::prediction {
+namespace {
+
+// The logit of a class that a head knows nothing of. It is never predicted, yet stays finite.
+constexpr double never = -700;
+
+template <class Test>
+std::vector<Stratum> strata_where(const std::vector<Stratum>& strata, const Test& passes) {
+  std::vector<Stratum> kept;
+  std::copy_if(strata.begin(), strata.end(), std::back_inserter(kept), passes);
+  return kept;
+}
+
+// The labelled rows of the sources or, if those are too few to learn from, of all domains.
+std::vector<Stratum> source_strata(const std::vector<Stratum>& strata, const Shape& shape) {
+  const auto labelled = strata_where(strata, [](const Stratum& one) { return one.label >= 0; });
+  const auto own =
+      strata_where(labelled, [&](const Stratum& one) { return one.domain >= shape.n_targets; });
+  std::set<Index> classes;
+  Index count = 0;
+  for (const Stratum& stratum : own) {
+    classes.insert(stratum.label);
+    count += stratum.count;
+  }
+  return (shape.classifies ? length(classes) : count) > 1 ? own : labelled;
+}
+
+// Outputs that are labelled on the same rows go together, so that each uses all its labels.
+std::vector<std::vector<Index>> output_sets(const std::vector<Index>& outputs,
+                                            const std::vector<Summary>& targets) {
+  if (targets.empty()) return {{}};
+  std::map<std::uint64_t, std::vector<Index>> by_rows;
+  for (const Index j : outputs) by_rows[targets[j].rows].push_back(j);
+  std::vector<std::vector<Index>> sets;
+  sets.reserve(by_rows.size());
+  for (auto& [rows, set] : by_rows) sets.push_back(std::move(set));
+  return sets;
+}
+
+std::vector<Index> places_in(const Source& source, std::vector<Index> outputs) {
+  for (Index& j : outputs) {
+    j = std::find(source.outputs.begin(), source.outputs.end(), j) - source.outputs.begin();
+  }
+  return outputs;
+}
+
+// Gathers the heads of a predictor. A part's first is the source's, and the targets' follow.
+class Assembly {
+ public:
+  Assembly(const Context& context, Description description, const Material& material)
+      : description_(std::move(description)),
+        job_{context, description_.info.options},
+        budget_(job_.options.max_memory),
+        held_bytes_(material.held_bytes),
+        targets_(material.population.shape().n_targets),
+        width_(description_.info.n_outputs) {
+    check_predictor_options(job_.options, description_.info.classifies ? width_ : 0);
+    if (description_.info.classifies) shares_ = Mat::Zero(std::max<Index>(targets_, 1), width_);
+  }
+
+  void learn(Population population, const std::vector<Index>& outputs,
+             const std::vector<Summary>& targets);
+  void add_part(std::shared_ptr<const Source> source, const std::shared_ptr<const Frame>& frame);
+  // Adapts the last part. For a regressor, the population has only these outputs.
+  void adapt(Population& population, const std::vector<Stratum>& strata,
+             const std::vector<Index>& outputs);
+  Model finish(Index n_features);
+
+ private:
+  Examples sample_of(Population& population, const std::vector<Stratum>& strata) const;
+  void check_budget(const Examples& examples, const std::vector<Stratum>& strata,
+                    const Encoding& encoding) const;
+  void add_head(Index place, Head head, const std::vector<Index>& outputs);
+
+  Description description_;
+  Job job_;
+  Budget budget_;
+  double held_bytes_;
+  Index targets_, width_;
+  std::vector<Part> parts_;
+  std::vector<Frame> aligned_;
+  Mat shares_;
+  Report report_;
+};
+
+Examples Assembly::sample_of(Population& population, const std::vector<Stratum>& strata) const {
+  job_.context.enter("rows");
+  const Index landmarks =
+      std::min(job_.options.n_landmarks, sample_bound(strata, job_.options.n_landmarks));
+  return {population, strata, sampled_per_landmark * landmarks, job_.options.seed};
+}
+
+// It covers the largest target's sample too, so that a refusal comes before the source is learnt.
+void Assembly::check_budget(const Examples& examples, const std::vector<Stratum>& strata,
+                            const Encoding& encoding) const {
+  const auto is_target = [&](const Stratum& one) { return one.domain < targets_; };
+  const Index landmarks = job_.options.n_landmarks;
+  const FitSizes sizes{
+      examples,
+      std::max(examples.count(), sample_bound(strata_where(strata, is_target), landmarks)),
+      landmarks,
+      encoding.count(),
+      widest_row(job_.context, examples.rows),
+      encoding.mostly_zero};
+  budget_.check(
+      held_bytes_ + examples.population.fetched_bytes() + stages_bytes(job_.context, sizes),
+      "lower n_landmarks");
+}
+
+void Assembly::learn(Population population, const std::vector<Index>& outputs,
+                     const std::vector<Summary>& targets) {
+  const std::vector<Stratum> strata = population.ask(CountStrata());
+  std::set<Index> domains, labels;
+  for (const Stratum& stratum : strata) {
+    domains.insert(stratum.domain);
+    if (stratum.label >= 0) labels.insert(stratum.label);
+  }
+  const Shape& shape = population.shape();
+  require(length(domains) == shape.n_domains,
+          "each domain needs at least one row of positive weight");
+  require(length(labels) == (shape.classifies ? shape.width : 1),
+          "each class or real target needs a labelled row of positive weight");
+  {
+    const Context& context = job_.context;
+    const Examples examples = sample_of(population, source_strata(strata, shape));
+    const Cells cells(context, examples);
+    const Survey survey(context, cells, description_.info.levels, job_.tuning);
+    check_budget(examples, strata, survey.common.encoding);
+    bool scaled = false;
+    auto source = std::make_shared<Source>(learn_source(job_, cells, survey, scaled));
+    description_.info.scaled_columns = description_.info.scaled_columns || scaled;
+    aligned_ = std::exchange(source->aligned, {});
+    std::shared_ptr<const Frame> frame = source->frame;
+    if (!shape.classifies) {
+      source->outputs = outputs;
+      source->output_means = source->output_deviations = RowVec(length(outputs));
+      for (Index k = 0; k < length(outputs); ++k) {
+        source->output_means(k) = targets[outputs[k]].mean;
+        source->output_deviations(k) = targets[outputs[k]].deviation;
+      }
+      frame = std::make_shared<const Frame>(
+          without_idle_fences(context, cells, source->encoding, *frame));
+    }
+    add_part(std::move(source), frame);
+  }
+  adapt(population, strata, outputs);
+}
+
+void Assembly::add_part(std::shared_ptr<const Source> source,
+                        const std::shared_ptr<const Frame>& frame) {
+  const Index heads = 1 + targets_ + (targets_ > 1 ? 1 : 0);
+  const Source& learnt = *source;
+  const Head empty{RowVec::Constant(width_, learnt.classifies ? never : 0), {}};
+  parts_.push_back({learnt.encoding, std::vector<Head>(heads, empty), std::move(source)});
+  if (!learnt.classifies) {
+    add_head(0, source_head(job_, learnt, frame), learnt.outputs);
+    return;
+  }
+  // With no target, shares that are given are those of the rows to come.
+  const std::vector<double>& given = job_.options.class_shares;
+  RowVec shares = learnt.shares;
+  if (targets_ == 0 && !given.empty()) shares = Eigen::Map<const RowVec>(given.data(), width_);
+  if (targets_ == 0) shares_ = shares;
+  add_head(0, unadapted_classifier(job_, learnt, shares), learnt.outputs);
+}
+
+void Assembly::add_head(Index place, Head head, const std::vector<Index>& outputs) {
+  const Source& source = *parts_.back().source;
+  if (!source.classifies) {
+    const std::vector<Index> own = places_in(source, outputs);
+    head.scale(source.output_deviations(own));
+    head.intercept += source.output_means(own);
+  }
+  require(head.intercept.allFinite(), "the predictor overflows; scale y down");
+  Head& whole = parts_.back().heads[place];
+  whole.intercept(outputs).setZero();
+  whole.add(head, outputs);
+}
+
+// Several targets get a head each, and a last one as if they were one target.
+void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
+                     const std::vector<Index>& outputs) {
+  const Source& source = *parts_.back().source;
+  for (Index t = 0; t + 1 < length(parts_.back().heads); ++t) {
+    const auto is_own = [&](const Stratum& one) {
+      return t < targets_ ? one.domain == t : one.domain < targets_;
+    };
+    const Examples examples = sample_of(population, strata_where(strata, is_own));
+    check_budget(examples, {}, source.encoding);
+    std::vector<Index> answered = outputs;
+    for (Index c = 0; source.classifies && c < width_; ++c) {
+      const bool is_learnt = std::count(source.outputs.begin(), source.outputs.end(), c) > 0;
+      if (is_learnt || examples.label_weights(c) > 0) answered.push_back(c);
+    }
+    const Target target(job_, source, examples, answered);
+    Adapted adapted = source.classifies ? adapt_classifier(target) : adapt_regressor(target);
+    add_head(t + 1, std::move(adapted.head), answered);
+    if (source.classifies && t < targets_) shares_.row(t)(answered) = adapted.shares;
+    report_.adaptation = adapted.amount;
+    report_.adaptation_reason = std::move(adapted.reason);
+  }
+}
+
+// A level that no feature stands for is dropped, so that the model keeps no word of a target's.
+void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
+  for (auto& [column, names] : levels) {
+    std::map<Index, Index> used;
+    const auto for_each_level = [&, j = column](const auto& visit) {
+      for (Part& part : parts) {
+        for (Feature& feature : part.encoding.features) {
+          if (feature.column == j && feature.level >= 0) visit(feature.level);
+        }
+      }
+    };
+    for_each_level([&](Index level) { used[level]; });
+    std::vector<std::string> kept;
+    for (auto& [level, place] : used) {
+      place = length(kept);
+      kept.push_back(names.at(level));
+    }
+    for_each_level([&](Index& level) { level = used[level]; });
+    names = std::move(kept);
+  }
+  for (Part& part : parts) {
+    if (levels.empty()) break;
+    auto source = std::make_shared<Source>(*part.source);
+    source->encoding = part.encoding;
+    part.source = std::move(source);
+  }
+}
+
+Model Assembly::finish(Index n_features) {
+  const Context& context = job_.context;
+  std::vector<Index> head_of(description_.info.domains.size() + 1);
+  std::iota(head_of.begin(), head_of.begin() + targets_, 1);
+  head_of.back() = length(parts_[0].heads) - 1;
+  for (Index d = targets_; d < length(aligned_); ++d) {
+    Head own = parts_[0].heads[0];
+    const auto frame = std::make_shared<const Frame>(aligned_[d]);
+    for (Term& term : own.terms) term.frame = frame;
+    head_of[d] = length(parts_[0].heads);
+    parts_[0].heads.push_back(std::move(own));
+  }
+  drop_unused_levels(description_.info.levels, parts_);
+  if (targets_ == 0) {
+    report_.adaptation = 0;
+    report_.adaptation_reason = "The fit had no target; for_domain adapts the model to one.";
+  }
+  auto state = std::make_shared<Model::State>();
+  state->mapping.n_features = n_features;
+  state->feature_names = description_.feature_names;
+  state->column_labels = description_.column_labels;
+  state->class_names = description_.class_names;
+  state->class_shares = to_matrix(shares_);
+  state->predictor =
+      std::make_shared<const Predictor>(Predictor{description_.info, std::move(parts_), head_of});
+  state->report = report_;
+  state->report.route = "nystrom";
+  state->report.isa = context.simd().name;
+  state->report.threads = context.threads();
+  context.hand_over(state->report);
+  return Model(std::move(state));
+}
+
+}  // namespace
+
+Model fit_both_stages(const Context& context, Description description, Material material) {
+  const Shape shape = material.population.shape();
+  check_feature_names(description.feature_names, shape.n_features);
+  description.info.n_outputs = shape.width;
+  Assembly assembly(context, std::move(description), material);
+  std::vector<Index> all_outputs(material.targets.size());
+  std::iota(all_outputs.begin(), all_outputs.end(), 0);
+  for (const std::vector<Index>& outputs : output_sets(all_outputs, material.targets)) {
+    assembly.learn(material.population.with_outputs(outputs), outputs, material.targets);
+  }
+  return assembly.finish(shape.n_features);
+}
+
+Model adapt_again(const Context& context, const Predictor& fitted, const std::vector<Index>& places,
+                  Description description, Material material) {
+  Assembly assembly(context, std::move(description), material);
+  for (const Part& part : fitted.parts) {
+    std::shared_ptr<const Source> source = part.source;
+    std::vector<Index> renumbered;
+    for (const Index c : source->outputs) renumbered.push_back(places[c]);
+    if (renumbered != source->outputs) {
+      auto copy = std::make_shared<Source>(*source);
+      copy->outputs = renumbered;
+      source = std::move(copy);
+    }
+    assembly.add_part(source, part.heads[0].terms.at(0).frame);
+    for (const std::vector<Index>& outputs : output_sets(source->outputs, material.targets)) {
+      Population population = material.population.with_outputs(outputs);
+      if (!source->classifies) {
+        const std::vector<Index> own = places_in(*source, outputs);
+        population.scale_targets(source->output_means(own), source->output_deviations(own));
+      }
+      assembly.adapt(population, population.ask(CountStrata()), outputs);
+    }
+  }
+  return assembly.finish(material.population.shape().n_features);
+}
+
+}  // namespace tcakit::prediction

@@ -1,0 +1,227 @@
+#include "predict/target.h"
+
+#include <utility>
+
+#include "base/check.h"
+#include "base/input.h"
+#include "linalg/cholesky.h"
+#include "linalg/multiply.h"
+#include "predict/neighbourhood.h"
+
+namespace tcakit::prediction {
+namespace {
+
+// The source keeps a little weight, which decides wherever the target's labels do not.
+constexpr double most_labels_part = 0.99;
+
+// Adds the function features · weights of a view.
+void add_view(const Context& context, const View& view, const std::shared_ptr<const Frame>& frame,
+              const ConstMatRef& weights, Head& head) {
+  head.intercept -= view.centre * weights;
+  head.terms.push_back(
+      {view.basis, frame, view.basis->mapping(product(context, view.axes, weights))});
+}
+
+// b ← a⁻¹ b for a = L Lᵀ.
+Mat solved(const Context& context, const Mat& lower, Mat b) {
+  solve_lower(context, lower, b);
+  solve_lower_transposed(context, lower, b);
+  return b;
+}
+
+// The factor L of a positive semidefinite matrix, which is first made definite beyond its rounding.
+Mat factored(const Context& context, Mat a) {
+  a.diagonal() *= 1 + 4 * real(a.rows()) * epsilon;
+  require(cholesky(context, a), "the shift between the domains overflows; scale X down");
+  return a;
+}
+
+}  // namespace
+
+Target::Target(const Job& job, const Source& source, const Examples& examples,
+               std::vector<Index> own_outputs)
+    : job(job),
+      source(source),
+      examples(examples),
+      outputs(std::move(own_outputs)),
+      from_source(length(source.outputs), length(outputs)),
+      weights(examples.stands_for / examples.stands_for.sum()),
+      responses(examples.responses()),
+      label_weights(examples.stands_for.head(examples.labelled())) {
+  for (Index c = 0; c < from_source.rows(); ++c) {
+    for (Index k = 0; k < from_source.cols(); ++k)
+      from_source(c, k) = source.outputs[c] == outputs[k] ? 1 : 0;
+  }
+  if (source.classifies) responses = responses(all, outputs).eval();
+  for (Index i = 0; i < label_weights.size(); ++i) {
+    label_weights(i) /= examples.label_weights(examples.labels[i]);
+  }
+  label_weights /= label_weights.sum();
+
+  const Context& context = job.context;
+  const Cells cells(context, examples);
+  Frame frame = target_frame(context, cells, source.encoding, *source.frame, job.tuning);
+  if (!source.classifies) frame = without_idle_fences(context, cells, source.encoding, frame);
+  const auto moments = cells.moments(context, source.encoding, frame, source.movable,
+                                     std::vector<Index>(examples.count()));
+  means = spreads = trust = trust_in_faults = RowVec(length(moments));
+  for (Index k = 0; k < length(moments); ++k) {
+    const Moments& found = moments[k][0];
+    means(k) = found.mean();
+    spreads(k) = std::sqrt(found.variance());
+    const double usual = std::min(source.at_median(k), found.at_median / (found.weight + 1e-300));
+    // An indicator that still has the source's two values, of which one is read as 0.
+    const double other = source.second_values(k);
+    const double off =
+        found.squares - 2 * other * found.sum + other * other * (found.weight - found.at_median);
+    const bool stays = usual > job.tuning.mostly_constant ||
+                       (other != 0 && off <= 1e-6 * other * other * found.weight);
+    trust(k) = stays ? 0 : step_at(job.tuning.half_trusted_rows, found.count, 2);
+    trust_in_faults(k) = stays ? 0 : step_at(job.tuning.half_trusted_faults, found.count, 4);
+  }
+  as_given = std::make_shared<const Frame>(std::move(frame));
+}
+
+// Labels that the source predicts as well as its own rows add nothing new, and count like those.
+// The more they are missed by, the more weight they get.
+double Target::labels_part(const Mat& residuals) const {
+  if (examples.labelled() == 0) return 0;
+  const double own = examples.label_weights.sum();
+  const double variance = source.classifies ? 1 - 1 / real(length(source.outputs))
+                                            : source.variance * real(responses.cols());
+  const double noise = variance * source.error();
+  const double excess = label_weights.dot(residuals.rowwise().squaredNorm()) - noise;
+  // Labels of only some classes would favour those, as the source's classes all weigh alike.
+  const double present = real((examples.label_weights.array() > 0).count());
+  const double coverage = source.classifies ? (present - 1) / real(length(outputs) - 1) : 1;
+  const double count =
+      source.classifies ? coverage / label_weights.squaredNorm() : real(examples.labelled());
+  const double needed = step_at(job.tuning.half_weight_labels * noise, count * excess, 1);
+  return std::min(std::max(own / (own + source.weight), needed), most_labels_part);
+}
+
+std::shared_ptr<const Frame> Target::moved(const RowVec& moves, const RowVec& stretches) const {
+  auto frame = std::make_shared<Frame>(*as_given);
+  for (Index k = 0; k < moves.size(); ++k) {
+    // v ↦ (v − mean) · stretch + mean − move, as one centre and one factor.
+    const Index j = source.movable[k];
+    frame->centres(j) += (means(k) - (means(k) - moves(k)) / stretches(k)) / frame->factors(j);
+    frame->factors(j) *= stretches(k);
+  }
+  return frame;
+}
+
+Sight::Sight(const Target& target, const Learner& learner, std::shared_ptr<const Frame> frame,
+             const Block& block)
+    : target_(&target),
+      learner_(&learner),
+      frame_(std::move(frame)),
+      features_(block.rows().count(), learner.view.width() + 1) {
+  target.job.context.enter("features");
+  features_ << learner.view.features(target.job.context, block), Vec::Ones(features_.rows());
+}
+
+// The source's landmarks stand in for its rows, on which the added features are then about 0.
+void Sight::extend(const Block& block) {
+  const Job& job = target_->job;
+  const Context& context = job.context;
+  if (!first_distinct_row(context, block.rows())) return;
+  const View& view = learner_->view;
+  const Block landmarks = Neighbourhood(context, block, job.tuning)
+                              .landmarks(context, job.options.n_landmarks, job.options.seed);
+  const View& own = own_view_.emplace(context, block, landmarks,
+                                      ViewKernel{KernelType::rbf, job.tuning.class_rbf,
+                                                 smooth_features(job.options.n_landmarks) / 2 + 1});
+  const Block& stand_ins = view.basis->landmarks();
+  Mat known(stand_ins.rows().count(), features_.cols());
+  known << view.features(context, stand_ins), Vec::Ones(known.rows());
+  Mat products = symmetric_product(context, known.transpose(), known);
+  products.diagonal().array() += 1e-9 * products.trace();
+  overlap_ = solved(context, factored(context, std::move(products)),
+                    product(context, known.transpose(), own.features(context, stand_ins)));
+  Mat both(features_.rows(), own.width() + features_.cols());
+  both << own.features(context, block) - product(context, features_, overlap_), features_;
+  features_ = std::move(both);
+}
+
+Mat Sight::source_moment() const {
+  Mat moment = Mat::Zero(features_.cols(), learner_->moment.cols());
+  moment.bottomRows(learner_->view.width() + 1) << learner_->moment, target_->source.mean_response;
+  return product(target_->job.context, moment, target_->from_source);
+}
+
+Head Sight::head(const Mat& weights) const {
+  const Context& context = target_->job.context;
+  const View& view = learner_->view;
+  Mat on_source = weights.bottomRows(view.width() + 1);
+  if (own_view_) add_product(context, overlap_, weights.topRows(own_view_->width()), on_source, -1);
+  Head head{on_source.bottomRows(1), {}};
+  add_view(context, view, frame_, on_source.topRows(view.width()), head);
+  if (own_view_) add_view(context, *own_view_, frame_, weights.topRows(own_view_->width()), head);
+  return head;
+}
+
+Ridge::Ridge(const Sight& sight, double labels_part, const Mat& penalty)
+    : sight_(&sight), part_(labels_part) {
+  const Target& target = sight.target();
+  const Learner& learner = sight.learner();
+  const Context& context = target.job.context;
+  context.enter("solve");
+  const Index width = sight.features().cols();
+  LabelledSums sums(width, length(target.outputs));
+  if (part_ > 0) {
+    sums.add(context, sight.features().topRows(target.responses.rows()), target.responses,
+             part_ * target.label_weights);
+  }
+  if (penalty.size() > 0) sums.scatter += penalty;
+  auto diagonal = sums.scatter.diagonal();
+  diagonal.head(width - 1).array() += learner.ridge;
+  diagonal.tail(learner.view.width() + 1).head(learner.view.width()) +=
+      (1 - part_) * learner.variances;
+  diagonal(width - 1) += 1 - part_;
+  lower_ = factored(context, std::move(sums.scatter));
+  moment_ = sums.moment + (1 - part_) * sight.source_moment();
+  weights_ = solved(context, lower_, moment_);
+}
+
+Mat Ridge::solve(const Mat& shifts) const {
+  if (shifts.rows() == 0) return weights_;
+  // Woodbury: W ← W − A⁻¹Eᵀ (I / (1 − p) + E A⁻¹ Eᵀ)⁻¹ E W.
+  const Context& context = sight_->target().job.context;
+  const Mat reach = solved(context, lower_, shifts.transpose());
+  Mat inner = product(context, shifts, reach);
+  inner.diagonal().array() += 1 / (1 - part_);
+  const Mat pull =
+      solved(context, factored(context, std::move(inner)), product(context, shifts, weights_));
+  return weights_ - product(context, reach, pull);
+}
+
+double Ridge::signal(const Mat& weights) const {
+  return moment_.cwiseProduct(weights).sum() - moment_.bottomRows(1).squaredNorm();
+}
+
+Mat Ridge::held_out_residuals() const {
+  const Target& target = sight_->target();
+  const auto labelled = sight_->features().topRows(target.responses.rows());
+  Mat whitened = labelled.transpose();
+  solve_lower(target.job.context, lower_, whitened);
+  const Vec leverages =
+      part_ * target.label_weights.cwiseProduct(whitened.colwise().squaredNorm().transpose());
+  return (1 - leverages.array()).max(1e-8).inverse().matrix().asDiagonal() *
+         (target.responses - product(target.job.context, labelled, weights_));
+}
+
+Head source_head(const Job& job, const Source& source, const std::shared_ptr<const Frame>& frame) {
+  double kept = 0;
+  for (const Learner& learner : source.learners) {
+    if (learner.part >= job.tuning.least_part) kept += learner.part;
+  }
+  Head head{source.mean_response, {}};
+  for (const Learner& learner : source.learners) {
+    if (learner.part < job.tuning.least_part) continue;
+    add_view(job.context, learner.view, frame, learner.part / kept * learner.weights(), head);
+  }
+  return head;
+}
+
+}  // namespace tcakit::prediction

@@ -1,0 +1,110 @@
+#pragma once
+
+// The second stage: what a classifier and a regressor share in adapting to one target.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "predict/learner.h"
+#include "predict/predictor.h"
+
+namespace tcakit::prediction {
+
+// A sample of a target, beside the source. All that it refers to must outlive it.
+struct Target {
+  // `own_outputs` are the model's classes or real targets that are answered for, in any order.
+  Target(const Job& job, const Source& source, const Examples& examples,
+         std::vector<Index> own_outputs);
+
+  // The part of the weight that the labels should have beside the source's, given their residuals.
+  double labels_part(const Mat& residuals) const;
+  // A frame that takes `moves` off the movable features' means, and multiplies their spreads.
+  std::shared_ptr<const Frame> moved(const RowVec& moves, const RowVec& stretches) const;
+
+  const Job& job;
+  const Source& source;
+  const Examples& examples;
+  std::vector<Index> outputs;
+  // From the source's outputs to these: a 1 where two are the same.
+  Mat from_source;
+  Vec weights;  // of the examples, with a sum of 1
+
+  // Of the labelled examples. Their weights sum to 1, and are equal for each class.
+  Mat responses;
+  Vec label_weights;
+
+  // The source's frame with this target's fences, and the movable features as it reads them.
+  std::shared_ptr<const Frame> as_given;
+  RowVec means, spreads;
+  RowVec trust;            // in those, from 0 for a column that must stay as it is to 1
+  RowVec trust_in_faults;  // A fault is far larger than chance, so fewer rows show it.
+};
+
+// The target's sample in one frame, as one learner's features. The last feature is 1.
+class Sight {
+ public:
+  Sight(const Target& target, const Learner& learner, std::shared_ptr<const Frame> frame,
+        const Block& block);
+
+  // Adds features for what the target's rows hold and the source's lack, such as other words.
+  void extend(const Block& block);
+
+  const Target& target() const { return *target_; }
+  const Learner& learner() const { return *learner_; }
+  const Mat& features() const { return features_; }
+  // The source's Σ w f yᵀ.
+  Mat source_moment() const;
+  // The function features · weights of a new row.
+  Head head(const Mat& weights) const;
+
+ private:
+  const Target* target_;
+  const Learner* learner_;
+  std::shared_ptr<const Frame> frame_;
+  Mat features_;
+  // The added features are those of a view on the target, less their regression on the others.
+  std::optional<View> own_view_;
+  Mat overlap_;
+};
+
+// Minimises (1 − p)·(the source's squared error + ‖EW‖²) + p·(that on the target's labels) +
+// tr(WᵀRW) + η‖W‖² for any E, where R is a penalty or empty, and η is the learner's ridge.
+class Ridge {
+ public:
+  // The sight must outlive the ridge.
+  Ridge(const Sight& sight, double labels_part, const Mat& penalty = {});
+
+  const Sight& sight() const { return *sight_; }
+  // W, where each row of `shifts` is a row of E.
+  Mat solve(const Mat& shifts = {}) const;
+  // How much of the labels' variance these weights explain.
+  double signal(const Mat& weights) const;
+  // For each labelled example and with no E, response minus score had it been left out.
+  Mat held_out_residuals() const;
+
+ private:
+  const Sight* sight_;
+  double part_;
+  Mat lower_, moment_, weights_;
+};
+
+// What adapting to a target gives. The head and the shares have a column for each of its outputs.
+struct Adapted {
+  Head head;
+  RowVec shares;
+  double amount = 0;
+  std::string reason;
+};
+
+Adapted adapt_classifier(const Target& target);
+Adapted adapt_regressor(const Target& target);
+
+// The blend of the source's learners in a frame, before a classifier's calibration.
+Head source_head(const Job& job, const Source& source, const std::shared_ptr<const Frame>& frame);
+
+// The source's own classifier, for these shares of its outputs.
+Head unadapted_classifier(const Job& job, const Source& source, const RowVec& shares);
+
+}  // namespace tcakit::prediction

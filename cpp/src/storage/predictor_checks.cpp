@@ -1,0 +1,150 @@
+// The checksum stops accidents only, so no size or position in a stored predictor is trusted.
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "kernel/gamma.h"
+#include "storage/stored_mapping.h"
+#include "storage/stored_predictor.h"
+
+namespace tcakit {
+namespace {
+
+using prediction::Basis;
+using prediction::Encoding;
+
+template <class T>
+bool is_increasing(const std::vector<T>& values) {
+  return std::adjacent_find(values.begin(), values.end(), std::greater_equal<>()) == values.end();
+}
+
+bool are_below(const std::vector<Index>& places, Index end) {
+  return std::all_of(places.begin(), places.end(), [&](Index j) { return j >= 0 && j < end; });
+}
+
+template <class Values>
+void check_shape(const Values& values, Index rows, Index cols, const char* name) {
+  require(values.rows() == rows && values.cols() == cols && values.allFinite(), name,
+          " do not match the rest, or are not finite");
+}
+
+void check_frame(const prediction::Frame& frame, const Encoding& encoding) {
+  check_shape(frame.centres, 1, encoding.count(), "the centres");
+  check_shape(frame.factors, 1, encoding.count(), "the factors");
+  require(frame.lowest.size() == encoding.count() && frame.highest.size() == encoding.count(),
+          "the fences do not match the features");
+  require(frame.word_factor == 0 || (encoding.word_slots > 0 && std::isfinite(frame.word_factor)),
+          "new words have no place");
+}
+
+// Gives the number of its values.
+Index check_basis(const Basis& basis, const Encoding& encoding) {
+  if (!basis.has_landmarks()) return encoding.width();
+  const Rows rows = basis.landmarks().rows();
+  require(rows.cols() == encoding.width() && rows.sparse() == encoding.mostly_zero,
+          "the landmarks do not match the features");
+  return rows.count();
+}
+
+void check_source(const prediction::Source& source, const PredictorInfo& info) {
+  const Index outputs = length(source.outputs), learners = length(source.learners);
+  const Index movable = length(source.movable), groups = info.classifies ? outputs : 1;
+  require(outputs > (info.classifies ? 1 : 0) && learners > 0 &&
+              are_below(source.outputs, info.n_outputs) &&
+              length(std::set(source.outputs.begin(), source.outputs.end())) == outputs &&
+              are_below(source.movable, source.encoding.count()) && is_increasing(source.movable) &&
+              source.count > 0 && source.weight > 0 && std::isfinite(source.sharpness),
+          "the source does not match the outputs and features");
+  check_frame(*source.frame, source.encoding);
+  for (const prediction::Learner& learner : source.learners) {
+    const Index width = learner.view.width();
+    require(width > 0 && learner.ridge > 0 && learner.part >= 0 && learner.part <= 1 + 1e-6,
+            "a learner has no features or no ridge");
+    check_shape(learner.view.axes, check_basis(*learner.view.basis, source.encoding), width,
+                "the axes");
+    check_shape(learner.view.centre, 1, width, "the features' centres");
+    check_shape(learner.variances, width, 1, "the variances");
+    check_shape(learner.moment, width, outputs, "the moments");
+    require(!info.classifies || learner.view.basis->has_landmarks(), "a learner has no landmarks");
+  }
+  check_shape(source.errors, learners, learners, "the errors");
+  for (const Mat* moments : {&source.means, &source.variances})
+    check_shape(*moments, groups, movable, "the columns' moments");
+  for (const RowVec* row : {&source.at_median, &source.second_values})
+    check_shape(*row, 1, movable, "the columns' values");
+  for (const RowVec* row :
+       {&source.mean_response, info.classifies ? &source.shares : &source.output_means,
+        info.classifies ? &source.biases : &source.output_deviations}) {
+    check_shape(*row, 1, outputs, "the outputs' statistics");
+  }
+}
+
+void check_part(const prediction::Part& part, const PredictorInfo& info, Index n_features) {
+  std::vector<Index> columns;
+  for (const prediction::Feature& feature : part.encoding.features) {
+    columns.push_back(feature.column);
+    const auto levels = info.levels.find(feature.column);
+    require(feature.level < (levels == info.levels.end() ? 0 : length(levels->second)),
+            "a feature has no level");
+  }
+  require(!columns.empty() && are_below(columns, n_features) &&
+              std::is_sorted(columns.begin(), columns.end()),
+          "the predictor's columns are not features in order");
+  const Index slots = part.encoding.word_slots;
+  require(slots >= 0 && slots <= (part.encoding.mostly_zero ? prediction::most_word_slots : 0),
+          "word_slots is out of range");
+  for (const prediction::Head& head : part.heads) {
+    check_shape(head.intercept, 1, info.n_outputs, "the intercepts");
+    require(!head.terms.empty(), "a head has no terms");
+    for (const prediction::Term& term : head.terms) {
+      check_frame(*term.frame, part.encoding);
+      check_shape(as_eigen(term.mapping.weights), check_basis(*term.basis, part.encoding),
+                  info.n_outputs, "the weights");
+    }
+  }
+  if (part.source) check_source(*part.source, info);
+}
+
+}  // namespace
+
+std::shared_ptr<const Basis> checked_basis(const Context& context, KernelType type, double gamma,
+                                           prediction::Block landmarks) {
+  check_pairwise_kernel({type, gamma});
+  const Matrix& dense = landmarks.dense();
+  const SparseMatrix& sparse = landmarks.sparse();
+  if (sparse.rows != 0) checked_view(context, sparse, "the landmarks");
+  if (dense.rows != 0) checked_view(context, dense, "the landmarks");
+  require(sparse.rows != 0 || dense.rows != 0 || type == KernelType::linear,
+          "a kernel has no landmarks");
+  return std::make_shared<const Basis>(context, type, gamma, std::move(landmarks));
+}
+
+void check_predictor(const prediction::Predictor& predictor, const Model::State& state) {
+  const PredictorInfo& info = predictor.info;
+  const Matrix& unused = state.mapping.weights;
+  require(unused.rows == 0 && unused.cols == 0 && unused.values.empty() &&
+              state.mapping.columns.empty() && state.eigenvectors.rows == 0,
+          "it is both a predictor and an embedding");
+  prediction::check_predictor_options(info.options, info.classifies ? info.n_outputs : 0);
+  const ClassNames& domains = info.domain_names;
+  require(!info.domains.empty() && is_increasing(info.domains) &&
+              domains.kind <= ClassNames::Kind::timedelta64 &&
+              (domains.names.empty() || domains.names.size() == info.domains.size()),
+          "the domains are not in order, or do not match their names");
+  require(
+      info.n_outputs > 0 && (!info.classifies || length(state.class_names.names) == info.n_outputs),
+      "the outputs do not match the classes");
+  require(info.levels.empty() || (info.levels.begin()->first >= 0 &&
+                                  info.levels.rbegin()->first < state.mapping.n_features),
+          "the levels are not those of columns");
+  require(!predictor.parts.empty() && predictor.head_of.size() == info.domains.size() + 1,
+          "the heads do not match the domains");
+  for (const prediction::Part& part : predictor.parts) {
+    require(are_below(predictor.head_of, length(part.heads)), "a domain has no head");
+    require(!part.source == !predictor.parts[0].source, "only some parts have a source");
+    check_part(part, info, state.mapping.n_features);
+  }
+}
+
+}  // namespace tcakit

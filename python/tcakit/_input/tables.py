@@ -1,0 +1,185 @@
+"""Raw tables: columns are matched by name, and a category becomes the position of its level."""
+
+from dataclasses import dataclass, replace
+from numbers import Number
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from tcakit._base.types import Floats
+from tcakit._input.arguments import Arguments
+from tcakit._input.columns import column_of, factorize
+from tcakit._input.features import label_texts
+from tcakit._input.frames import as_frame, column_labels, is_dask_frame
+from tcakit._input.order import refuse_reshuffled
+
+MOST_LEVELS = 10_000
+# Text is free, and no category, if it has over so many levels and they are this share of its rows.
+FEW_LEVELS, FREE_TEXT_SHARE = 20, 0.8
+# The position of a level that the fit did not see.
+UNSEEN = -1
+
+
+def in_order(X: Any, names: list[Any]) -> Any:
+    """A frame that has just these names, with its columns in their order. Else X as it is."""
+    own = column_labels(X)
+    if own == names or set(own) != set(names) or any(type(name) is not str for name in names):
+        return X
+    frame = None if is_dask_frame(X) else as_frame(X)
+    return X[names] if frame is None else frame.select(names).to_native()
+
+
+def _texts(known: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
+    """The distinct values as text, and each value's place among them."""
+    try:
+        distinct, places = factorize(known, "a category")
+    except ValueError:  # A column of categories may mix types.
+        distinct, places = factorize(known.astype(str), "a category")
+    return label_texts(distinct.tolist()), places
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The names of a fit's columns, and the levels of those that are categories, by position."""
+
+    names: list[str]
+    levels: dict[int, list[str]]
+
+    def coded(self, X: Any, name: str = "X") -> Any:
+        """X as numbers and gaps. A frame stays one, and keeps its index."""
+        X = in_order(X, self.names)
+        if not self.levels:
+            return X
+        if is_dask_frame(X):
+            return X.map_partitions(self.coded, name, meta=self.coded(X._meta, name))
+        if (frame := as_frame(X, name)) is None:
+            raise ValueError(f"the fit has columns of categories, so {name} must be a data frame")
+        labels = frame.columns
+        columns = [
+            nw.new_series(labels[j], self._positions(frame, j), backend=frame.implementation)
+            for j in self.levels
+        ]
+        return frame.with_columns(columns).to_native()
+
+    def _positions(self, frame: "nw.DataFrame[Any]", j: int) -> Floats:
+        column = column_of(frame[:, j].to_native(), "X")
+        known = {level: place for place, level in enumerate(self.levels[j])}
+        texts, places = _texts(column.known())
+        positions = np.full(len(column), np.nan)
+        positions[~column.missing] = np.array([known.get(text, UNSEEN) for text in texts])[places]
+        return positions
+
+
+class _Contents(NamedTuple):
+    """What a column holds in some rows."""
+
+    kinds: set[str]  # of "numbers" and "levels"
+    texts: set[str]  # all of them, unless there are more than MOST_LEVELS
+    rows: int
+
+
+def _kind_of(value: Any, label: Any, name: str) -> str:
+    if isinstance(value, str):
+        return "levels"
+    if isinstance(value, Number | np.bool_) and not isinstance(value, np.timedelta64):
+        return "numbers"
+    raise ValueError(
+        f"{name}'s column {label!r} holds {value!r}, which is no number and no category. Of a date "
+        "or a time, give the parts that matter as columns, such as the hour; or drop the column"
+    )
+
+
+def _contents(X: Any, name: str, places: list[int]) -> list[_Contents]:
+    frame, found = as_frame(X, name), []
+    assert frame is not None
+    for series in (frame[:, j] for j in places):
+        known = column_of(series.to_native(), name).known()
+        if series.dtype in (nw.Categorical, nw.Enum):
+            # Arrow holds any column as a dictionary if that saves room.
+            has_fractions = known.dtype.kind == "f" and (known % 1).any()
+            kinds = {"numbers" if has_fractions else "levels"} if len(known) else set()
+        else:
+            examples = {type(v): v for v in (known if known.dtype == object else known[:1])}
+            kinds = {_kind_of(value, series.name, name) for value in examples.values()}
+        found.append(_Contents(kinds, set(_texts(known)[0][: MOST_LEVELS + 1]), len(known)))
+    return found
+
+
+def _joined(pieces: tuple[_Contents, ...]) -> _Contents:
+    kinds, texts, rows = zip(*pieces, strict=True)
+    return _Contents(set().union(*kinds), set().union(*texts), sum(rows))
+
+
+def _survey(X: Any, name: str, places: list[int]) -> list[_Contents]:
+    if not is_dask_frame(X):
+        return _contents(X, name, places)
+    import dask
+
+    refuse_reshuffled(X, name)
+    blocks = X.iloc[:, places].to_delayed()
+    tasks = (dask.delayed(_contents)(block, name, list(range(len(places)))) for block in blocks)
+    return list(map(_joined, zip(*dask.compute(*tasks), strict=True)))
+
+
+def _levels(label: Any, parts: dict[str, _Contents]) -> list[str]:
+    """The first part that has a value says what the column is. Numbers have no levels."""
+    held = {name: contents for name, contents in parts.items() if contents.rows}
+    for name, contents in held.items():
+        if len(contents.kinds) > 1:
+            raise ValueError(
+                f"{name}'s column {label!r} mixes numbers and text; if the text marks gaps, put "
+                "NaN there, and if the column holds categories, make all of it text"
+            )
+    name, first = next(iter(held.items()), ("", _Contents(set(), set(), 0)))
+    if "levels" not in first.kinds:
+        return []
+    levels = _joined(tuple(held.values())).texts
+    if len(levels) > MOST_LEVELS or len(first.texts) > max(
+        FEW_LEVELS, FREE_TEXT_SHARE * first.rows
+    ):
+        raise ValueError(
+            f"{name}'s column {label!r} has too many different values for categories, such as "
+            f"{min(first.texts)[:40]!r}: nearly every row has its own, or there are over "
+            f"{MOST_LEVELS:,}. Drop an identifier, parse numbers and dates, and turn free text "
+            "into numbers, as with TfidfVectorizer"
+        )
+    return sorted(levels)
+
+
+def _other_than_numbers(X: Any, name: str) -> set[int]:
+    frame = as_frame(X._meta if is_dask_frame(X) else X, name)
+    types = [] if frame is None else frame.schema.dtypes()
+    return {j for j, dtype in enumerate(types) if not (dtype.is_numeric() or dtype == nw.Boolean)}
+
+
+def is_raw(X: Any) -> bool:
+    """Whether it is a frame with a column whose type is not that of numbers."""
+    return bool(_other_than_numbers(X, "X"))
+
+
+def matched_by_name(arguments: Arguments) -> Arguments:
+    """With the columns of all parts in the order of the first's."""
+    names = column_labels(arguments.parts[0].X, arguments.parts[0].name)
+    return replace(arguments, parts=[p._replace(X=in_order(p.X, names)) for p in arguments.parts])
+
+
+def learn_schema(arguments: Arguments) -> Schema:
+    """From parts that are matched by name."""
+    labels = column_labels(arguments.header())
+    frames = {part.name: part.X for part in arguments.parts if column_labels(part.X, part.name)}
+    places = sorted(set().union(*map(_other_than_numbers, frames.values(), frames)))
+    if not places or not labels:
+        return Schema([], {})
+    surveys = {name: _survey(X, name, places) for name, X in frames.items()}
+    levels = {
+        j: _levels(labels[j], {name: survey[k] for name, survey in surveys.items()})
+        for k, j in enumerate(places)
+    }
+    return Schema([], {j: own for j, own in levels.items() if own})
+
+
+def as_numbers(arguments: Arguments, schema: Schema) -> Arguments:
+    parts = [part._replace(X=schema.coded(part.X, part.name)) for part in arguments.parts]
+    return replace(arguments, parts=parts, has_gaps=True)
