@@ -104,7 +104,7 @@ def records_of(family: str, whole: Task) -> Iterator[Record]:
     for setting, task, known in settings(whole, regression):
         few = task.yt.astype(object)
         few[~known] = None
-        ours = TransferRegressor() if regression else TransferClassifier()
+        ours = TransferRegressor() if regression else TransferClassifier(class_weight="balanced")
         answers = [(OURS, "", ours.adapt(task.Xs, task.Xt, task.ys, few))]
         for method, model, predicted in [*answers, *baselines(task, known, regression)]:
             record: Record = {"family": family, "task": task.name, "setting": setting}
@@ -127,7 +127,7 @@ def print_classification(setting: str, records: pd.DataFrame) -> None:
     table = records.pivot_table("score", "method", "family", sort=False)
     table.loc["gain over plain"] = table.loc[OURS] - table.loc["plain"]
     table["mean"] = table.mean(axis=1, skipna=False)
-    table = table.rename(columns={family: f"{family}*" for family in HELD_OUT})
+    table = table.rename(columns={"phishing": "phishing*"})
     print(f"\n{setting}: accuracy in percent; * is held out\n{table.round(1).to_string()}")
     tasks = records.pivot_table("score", ["family", "task"], "method", sort=False)
     gains = tasks[OURS] - tasks["plain"]

@@ -4,7 +4,6 @@ import argparse
 import os
 import tempfile
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -63,9 +62,7 @@ def fit_on_cluster(client: Client, folder: Path, n_landmarks: int) -> None:
     if client.run(os.getpid) != workers:
         raise RuntimeError("a worker was restarted, so its peak is not known")
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "all rows are in one domain")
-        plain = TransferClassifier(n_landmarks=n_landmarks).fit(columns_of(source), source["label"])
+    plain = TransferClassifier(n_landmarks=n_landmarks).fit(columns_of(source), source["label"])
     truth = target["truth"].compute().to_numpy()
     for name, fitted in (("adapted", model), ("no adaptation", plain)):
         start = time.perf_counter()

@@ -13,6 +13,7 @@ from bench.datasets import Array
 from bench.speed import peers
 
 COMPONENTS, MU, LANDMARKS, NEIGHBORS = 30, 0.01, 1024, 10
+NEW_ROWS = 1000
 # The width of a block when tiles of 64 features are made again on each pass.
 TILED_WIDTH = 32
 
@@ -88,6 +89,17 @@ def predictor(kind: str, p: Problem) -> Call:
     return timed_only(lambda: model.fit(p.X, p.y, sample_domain=p.domains))
 
 
+def new_domain(kind: str, p: Problem) -> Call:
+    """A fit on all rows as one source is not timed, and adapting it to 1,000 moved rows is."""
+    base = getattr(tcakit, kind)(**p.params).fit(p.X, p.y)
+    return timed_only(partial(base.for_domain, p.X[:NEW_ROWS] + 1))
+
+
+def both_stages(kind: str, p: Problem) -> Call:
+    model = getattr(tcakit, kind)(**p.params)
+    return timed_only(partial(model.adapt, p.X, p.X[:NEW_ROWS] + 1, p.y))
+
+
 def drift_test(p: Problem) -> Call:
     X, Y = np.array_split(p.X, 2)
     return timed_only(partial(tcakit.mmd_test, X, Y, n_landmarks=LANDMARKS))
@@ -113,6 +125,10 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "jda": partial(ours, "JDA"),
     "classifier": partial(predictor, "TransferClassifier"),
     "regressor": partial(predictor, "TransferRegressor"),
+    "classifier-adapt": partial(both_stages, "TransferClassifier"),
+    "classifier-for-domain": partial(new_domain, "TransferClassifier"),
+    "regressor-adapt": partial(both_stages, "TransferRegressor"),
+    "regressor-for-domain": partial(new_domain, "TransferRegressor"),
     "mida": partial(ours, "MIDA"),
     "mmd-test": drift_test,
     "path": path,

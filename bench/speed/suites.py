@@ -65,7 +65,8 @@ def skada(_: Namespace) -> list[Group]:
 
 
 def predictors(_: Namespace) -> list[Group]:
-    return [group(["tca", "classifier", "regressor"], 10_000)]
+    stages = [[f"{kind}-adapt", f"{kind}-for-domain"] for kind in ("classifier", "regressor")]
+    return [group(names, 10_000) for names in [["tca", "classifier", "regressor"], *stages]]
 
 
 def scale(_: Namespace) -> list[Group]:
