@@ -30,7 +30,7 @@ def score_on(target: Project, others: list[Project]) -> Scores:
     Xt, truth = target
     sources, labels = [X for X, _ in others], [y for _, y in others]
 
-    model = tcakit.TransferClassifier()
+    model = tcakit.TransferClassifier(class_weight="balanced")
     model.adapt(sources, Xt, labels)  # Each project in the list is a domain of its own.
 
     logistic = LogisticRegression(class_weight="balanced", max_iter=1000)
