@@ -56,6 +56,12 @@ void bind_model(py::module_& m) {
                                const Matrix& shares = model.class_shares();
                                return to_array(shares.values, {shares.rows, shares.cols});
                              })
+      .def_property_readonly("clusters",
+                             [](const Model& model) {
+                               const RowClusters& clusters = model.clusters();
+                               return py::make_tuple(to_array(clusters.rows),
+                                                     to_array(clusters.labels));
+                             })
       .def("save", &Model::save, Released())
       .def_static("load", &Model::load, Released())
       .def("to_bytes",
@@ -123,9 +129,9 @@ void bind_functions(py::module_& m) {
       Released());
   m.def("mmd_test", [](const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
                        Index permutations, std::uint64_t seed, const Runtime& runtime,
-                       std::optional<Index> landmarks) {
-    MmdTest test =
-        released([&] { return mmd_test(X, Y, kernel, permutations, seed, runtime, landmarks); });
+                       std::optional<Index> landmarks, Codes groups) {
+    MmdTest test = released(
+        [&] { return mmd_test(X, Y, kernel, permutations, seed, runtime, landmarks, groups); });
     return py::make_tuple(test.statistic, test.p_value,
                           to_array(std::move(test.null_distribution)));
   });

@@ -51,6 +51,10 @@ inline void bind_predictors(py::module_& m) {
   m.def("predictor_info", [](const Model& model) {
     return model.predictor() ? std::optional(*model.predictor()) : std::nullopt;
   });
+  m.def("novelty",
+        [](const Model& model, const MatrixView& X, Codes domains, const Runtime& runtime) {
+          return to_array(released([&] { return model.novelty(X, domains, runtime); }));
+        });
   m.def("predict",
         [](const Model& model, const MatrixView& X, Codes domains, const Runtime& runtime) {
           Prediction answer = released([&] { return model.predict(X, domains, runtime); });

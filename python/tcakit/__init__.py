@@ -5,7 +5,7 @@ has ``adapt(Xs, Xt, ys)``, which takes their rows as arrays, data frames or spar
 
 TransferClassifier, TransferRegressor
     Predict the target, with nothing to tune. Start here.
-TCA, SSTCA, JDA, MIDA, MMDE
+LocalTCA, TCA, SSTCA, JDA, MIDA, MMDE
     Give an embedding: new columns in which the domains look alike, for a model of your own.
 AdaptedClassifier, AdaptedRegressor
     Join such an embedding and your model as one estimator.
@@ -13,6 +13,8 @@ DomainScaler
     Standardises each domain by itself.
 diagnose, compare, rows_to_label, LabeledKFold, tcakit.plot
     Show whether adapting helped, without target labels or with a few.
+column_drift
+    Says which columns have changed, and how.
 load
     Opens a model that ``save`` wrote.
 
@@ -35,6 +37,7 @@ from tcakit._bridge.runtime import LongFitWarning
 from tcakit._compose.adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._compose.scaler import DomainScaler
 from tcakit._embeddings.jda import JDA
+from tcakit._embeddings.local_tca import LocalTCA
 from tcakit._embeddings.mida import MIDA
 from tcakit._embeddings.mmde import MMDE
 from tcakit._embeddings.sstca import SSTCA
@@ -43,6 +46,7 @@ from tcakit._judging.compare import compare
 from tcakit._judging.comparison import CandidateScore, Comparison
 from tcakit._judging.diagnose import diagnose
 from tcakit._judging.diagnosis import Diagnosis, Measures
+from tcakit._judging.drift import ColumnDrift, column_drift
 from tcakit._judging.picking import rows_to_label
 from tcakit._judging.splitter import LabeledKFold
 from tcakit._load import load
@@ -60,10 +64,12 @@ __all__ = [
     "AdaptedClassifier",
     "AdaptedRegressor",
     "CandidateScore",
+    "ColumnDrift",
     "Comparison",
     "Diagnosis",
     "DomainScaler",
     "LabeledKFold",
+    "LocalTCA",
     "LongFitWarning",
     "MemoryLimitError",
     "MmdTest",
@@ -71,6 +77,7 @@ __all__ = [
     "TransferClassifier",
     "TransferRegressor",
     "__version__",
+    "column_drift",
     "compare",
     "diagnose",
     "hsic",

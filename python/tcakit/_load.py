@@ -6,6 +6,7 @@ from tcakit import _core
 from tcakit._bridge.options import params_of
 from tcakit._embeddings.base import Embedding
 from tcakit._embeddings.jda import JDA
+from tcakit._embeddings.local_tca import LocalTCA
 from tcakit._embeddings.mida import MIDA
 from tcakit._embeddings.sstca import SSTCA
 from tcakit._embeddings.tca import TCA
@@ -13,7 +14,9 @@ from tcakit._estimator.stored import path_bytes
 from tcakit._predictors.classifier import TransferClassifier
 from tcakit._predictors.regressor import TransferRegressor
 
-ESTIMATORS: dict[str, type[Embedding]] = {kind._method: kind for kind in (TCA, SSTCA, JDA, MIDA)}
+ESTIMATORS: dict[str, type[Embedding]] = {
+    kind._method: kind for kind in (TCA, LocalTCA, SSTCA, JDA, MIDA)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | TransferRegressor:
@@ -26,7 +29,7 @@ def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | Trans
 
     Returns
     -------
-    TCA, SSTCA, JDA, MIDA, TransferClassifier or TransferRegressor
+    TCA, LocalTCA, SSTCA, JDA, MIDA, TransferClassifier or TransferRegressor
         A fitted estimator of the class that was saved. The file does not hold ``n_jobs`` or
         ``verbose``, so these have their defaults.
 

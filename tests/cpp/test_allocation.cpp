@@ -99,7 +99,8 @@ void fail_each_allocation(const Dataset& data, Options options) {
 
 void iterated_fits() {
   const Problem problem(400, 3);
-  for (const Method method : {Method::tca, Method::sstca, Method::jda, Method::mida}) {
+  for (const Method method :
+       {Method::tca, Method::sstca, Method::jda, Method::mida, Method::local_tca}) {
     Options options = options_for(2, method);
     options.max_iter = 2;
     fail_each_allocation(problem.dataset(), options);

@@ -48,7 +48,8 @@ void weights_are_copies() {
   }
   Dataset data = problem.dataset();
   data.weights = weights;
-  for (const Method method : {Method::tca, Method::sstca, Method::jda, Method::mida}) {
+  for (const Method method :
+       {Method::tca, Method::sstca, Method::jda, Method::mida, Method::local_tca}) {
     const Options options = options_for(3, method);
     const Matrix expected = fit(copies.dataset(), options).transform(problem.X);
     EXPECT(distance(fit_transform(data, options).embedding, expected) < 1e-6);

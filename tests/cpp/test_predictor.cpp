@@ -126,6 +126,17 @@ void a_loaded_source_adapts_as_a_joint_fit_does() {
   EXPECT(throws<InvalidArgument>("4 features", [&] { (void)base.for_domain(Matrix(9, 4)); }));
 }
 
+void a_far_row_is_novel_to_a_loaded_model() {
+  const Problem problem(300, 9);
+  const Model model = Model::from_bytes(fit_classifier(problem.dataset()).to_bytes());
+  Matrix rows = problem.X;
+  for (Index j = 0; j < rows.cols; ++j) rows(0, j) += 50;
+  const std::vector<double> novelty = model.novelty(rows, problem.domains);
+  EXPECT(novelty[0] > 0.99 && novelty[0] < 1);
+  EXPECT(std::count_if(novelty.begin(), novelty.end(), [](double x) { return x > 0.95; }) < 30);
+  EXPECT(throws<InvalidArgument>("4 features", [&] { (void)model.novelty(Matrix(9, 4)); }));
+}
+
 void raw_records_become_positions_and_gaps() {
   const std::string ash = "ash", elm = "elm";
   const CodedTable table = to_table({{1.5, elm}, {RawValue(), ash}, {2.0, RawValue()}});
@@ -160,6 +171,7 @@ int main() {
       {"misuse names its cause", misuse_names_its_cause},
       {"every phase can be cancelled", every_phase_can_be_cancelled},
       {"a loaded source adapts as a joint fit does", a_loaded_source_adapts_as_a_joint_fit_does},
+      {"a far row is novel to a loaded model", a_far_row_is_novel_to_a_loaded_model},
       {"raw records become positions and gaps", raw_records_become_positions_and_gaps},
       {"chunks give the model of one process", chunks_give_the_model_of_one_process},
   });

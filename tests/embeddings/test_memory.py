@@ -30,6 +30,8 @@ TCA().fit(*data(400))
         ("JDA(10, max_iter=2, max_passes=8)", "many(4000, 10, 400, 400)"),
         ("JDA(10, max_iter=2, kernel='primal')", "many(4000, 10, 1000, 1000)"),
         ("SSTCA(kernel='primal', label_kernel='delta')", "many(8000, 200, 2, 1000)"),
+        ("LocalTCA(10, max_passes=4)", "many(3000, 10, 10, 2)"),
+        ("LocalTCA(n_landmarks=300)", "many(30_000, 10, 100, 2)"),
         ("MIDA(10, max_passes=4)", "many(2000, 10, 400, 2)"),
         ("TCA(n_landmarks=300, class_shares='estimate')", "many(4000, 10, 100, 300)"),
         ("TCA(200, max_passes=4)", "data(2000)"),

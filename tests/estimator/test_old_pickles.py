@@ -51,8 +51,11 @@ def test_classes_and_column_labels_are_kept():
 @pytest.mark.parametrize(("name", "kind"), [("report", "Report"), ("diagnosis", "Diagnosis")])
 def test_a_record_has_all_its_fields(name, kind):
     assert type(opened(name)) is getattr(tcakit, kind)
-    added = ", adaptation=None, adaptation_reason=''"
-    assert repr(opened(name)).replace(added, "") == EXPECTED[name]
+    added = {
+        "report": ", adaptation=None, adaptation_reason=''",
+        "diagnosis": ", unknown_share=None, overruled_share=None",
+    }
+    assert repr(opened(name)).replace(added[name], "") == EXPECTED[name]
 
 
 def test_a_test_result_has_all_its_fields():

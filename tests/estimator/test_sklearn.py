@@ -14,20 +14,29 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tcakit
-from tcakit import JDA, MIDA, MMDE, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor
+from tcakit import JDA, MIDA, MMDE, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, LocalTCA
 from tcakit._bridge.names import names_of
 from tcakit._bridge.options import params_of
 
 X, Y, DOMAINS = shifted_clusters([90, 70], features=5)
 SOURCE = DOMAINS > 0
 FOLDS = KFold(3, shuffle=True, random_state=0)
-each_adapter = pytest.mark.parametrize("method", [TCA, SSTCA, JDA])
+each_adapter = pytest.mark.parametrize("method", [TCA, LocalTCA, SSTCA, JDA])
 
 
 # The checks give no sample_domain, which warns.
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
-    [TCA(), SSTCA(), JDA(), MIDA(), MMDE(max_iter=300), AdaptedClassifier(), AdaptedRegressor()]
+    [
+        TCA(),
+        LocalTCA(),
+        SSTCA(),
+        JDA(),
+        MIDA(),
+        MMDE(max_iter=300),
+        AdaptedClassifier(),
+        AdaptedRegressor(),
+    ]
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 from tcakit import JDA, TCA, AdaptedClassifier, DomainScaler, TransferClassifier, compare
-from tcakit._judging.comparison import BASELINE, judge
+from tcakit._judging.comparison import BASELINE, judge_rows
 from tcakit._judging.pooled import PooledScorer
 
 X, Y, _ = shifted_clusters([160], features=5)
@@ -125,7 +125,7 @@ def test_the_uncertainty_is_that_of_the_textbook():
     truth = np.zeros(60, int)
     mine, plain = (np.arange(60) < 4) * 1, ((np.arange(60) >= 4) & (np.arange(60) < 14)) * 1
     answers = {"mine": {"predict": mine}, BASELINE: {"predict": plain}}
-    row = judge(answers, PooledScorer(accuracy, truth, np.arange(2)), 0)[0]["mine"]
+    row = judge_rows(answers, PooledScorer(accuracy, truth, np.arange(2)), 0)[0]["mine"]
     assert row.pvalue == pytest.approx(stats.binomtest(4, 14).pvalue, rel=0.3)
     assert row.score_error == pytest.approx(stats.sem(mine), rel=0.15)
     assert row.gain_error == pytest.approx(stats.sem(plain - mine), rel=0.15)
@@ -138,7 +138,7 @@ def test_equal_candidates_are_seldom_told_apart(monkeypatch):
     claims = 0
     for seed in range(60):
         answers = {name: {"predict": rng.normal(size=20)} for name in (BASELINE, "a", "b")}
-        claims += len(judge(answers, scorer, seed)[1]) < 2
+        claims += len(judge_rows(answers, scorer, seed)[1]) < 2
     assert claims <= stats.binom.ppf(0.99, 60, 0.05)
 
 

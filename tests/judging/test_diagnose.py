@@ -158,3 +158,22 @@ def test_many_whole_numbers_need_a_model_that_says_what_they_are():
     with pytest.raises(ValueError, match="may be classes or real values"):
         diagnose(TCA(3), Xs, Xt, ages)
     assert diagnose(TCA(3, label_kernel="linear"), Xs, Xt, ages).before.source_score > 0.8
+
+
+def test_a_predictor_warns_of_a_group_that_the_source_lacks():
+    rng = np.random.default_rng(0)
+    ys, yt = np.arange(300) % 2, np.arange(300) % 5
+    Xs, Xt = (rng.normal(size=(300, 5)) + 5 * np.eye(5)[y] for y in (ys, np.where(yt, yt % 2, 3)))
+    found = diagnose(TransferClassifier(), Xs, Xt + 1, ys)
+    assert found.unknown_share == pytest.approx(0.2, abs=0.04)
+    assert list(found.warnings) == ["unknown_rows"]
+    assert diagnose(TransferClassifier(), Xs, Xt[yt > 0] + 1, ys).warnings == {}
+
+
+def test_a_predictor_warns_if_it_overrules_its_source_on_familiar_rows():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    Xs, Xt = rng.normal(size=(2, 400, 2)) + y[:, None]
+    misled = TransferClassifier(class_shares={0: 0.02, 1: 0.98})
+    assert "overrules" in diagnose(misled, Xs, Xt, y).warnings["disagreement"]
+    assert diagnose(TransferClassifier(), Xs, Xt, y).overruled_share == 0

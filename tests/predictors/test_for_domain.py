@@ -195,5 +195,6 @@ def test_stored_files_keep_their_answers_and_adapt(name):
     stored = json.loads((MODELS / "v2-stages.json").read_text("utf-8"))
     rows, model = pd.DataFrame(stored["X"]), tcakit.load(MODELS / f"v2-stages-{name}.tcakit")
     np.testing.assert_allclose(outputs(model, rows), stored[name], rtol=1e-8)
+    np.testing.assert_allclose(model.novelty(rows), stored[f"{name} novelty"], atol=1e-7)
     known = np.arange(30) % 2
     assert ((model.for_domain(rows, known).predict(rows) > 0.5) == known).mean() > 0.85

@@ -70,3 +70,13 @@ def digit_collections(folder):
     parts = {"X_src": X[:500].T, "X_tar": X[500:999].T + 9, "Y_src": y[:500], "Y_tar": y[500:999]}
     savemat(folder / "digits.mat", parts)
     return folder / "digits.mat"
+
+
+def cell_batches(folder):
+    """Three types of cell, each of which three protocols measure in their own way."""
+    rng = np.random.default_rng(0)
+    y, batch = np.arange(270) % 3, np.arange(270) // 90
+    X = 2 * rng.normal(size=(3, 60))[y] + rng.normal(size=(3, 3, 60))[batch, y]
+    names = {"domain_names": ["old", "new", "newest"], "class_names": ["B", "T", "NK"]}
+    np.savez(folder / "cells.npz", X=X + rng.normal(size=X.shape), y=y, domain=batch, **names)
+    return folder / "cells.npz"

@@ -46,6 +46,14 @@ struct ClassNames {
   Kind kind = Kind::text;
 };
 
+// LocalTCA's clusters, which it finds on a sample of the rows.
+struct RowClusters {
+  std::vector<Index> rows;  // their positions, in increasing order
+  // For one row after another, its cluster in each of a few clusterings. It is −1 where the row's
+  // domain does not share the cluster with another.
+  std::vector<Index> labels;
+};
+
 // A predictor's answers, with a row for each row that it was given.
 struct Prediction {
   // A regressor's values, or a classifier's logits, with a column for each target or class.
@@ -75,6 +83,10 @@ class TCAKIT_API Model {
   // row's domain by its number in the fit. Without it, the rows are the target's.
   Prediction predict(const MatrixView& X, Span<std::int32_t> domains = {},
                      const Runtime& runtime = {}) const;
+  // How unlike the source each row is, from 0 to 1: the share of held-out source rows that are less
+  // strange. `domains` is as for predict.
+  std::vector<double> novelty(const MatrixView& X, Span<std::int32_t> domains = {},
+                              const Runtime& runtime = {}) const;
   // A predictor for the rows of one new domain, from the source that this one learnt. In it the new
   // domain is −1 and the source is 1.
   Model for_domain(const MatrixView& X, const Runtime& runtime = {}) const;
@@ -101,6 +113,7 @@ class TCAKIT_API Model {
   // If the fit allowed for class shares: a row for each target, in the order of the domains'
   // numbers, and a column for each class, or for each cluster of real targets.
   const Matrix& class_shares() const;
+  const RowClusters& clusters() const;
 
   // A failed save leaves any older file at the path whole.
   void save(const std::string& path) const;

@@ -14,8 +14,8 @@
 namespace tcakit {
 
 // Model files hold these enumerators by number: add to the end only.
-enum class Method : std::uint8_t { tca, sstca, jda, mida };
-inline constexpr std::array method_names{"tca", "sstca", "jda", "mida"};
+enum class Method : std::uint8_t { tca, sstca, jda, mida, local_tca };
+inline constexpr std::array method_names{"tca", "sstca", "jda", "mida", "localtca"};
 
 enum class KernelType : std::uint8_t {
   linear,       // x·y
@@ -33,7 +33,7 @@ inline constexpr std::array kernel_names{"linear",      "rbf",    "laplacian",
                                          "precomputed", "primal", "function"};
 
 enum class Scaling : std::uint8_t {
-  unit,    // each column of W has length 1
+  unit,    // each column of W has length 1; LocalTCA then gives it the scale of kernel PCA
   whiten,  // WᵀBW = I
 };
 
@@ -81,7 +81,8 @@ struct Options {
   std::optional<Index> n_components;
   Kernel kernel;
   // A smaller value removes more of the shift between domains; a larger one keeps more variance.
-  // Unset: 0.01, or 0.1 for JDA, whose MMD matrix has norm 1, or 1 for MIDA.
+  // Unset: 0.01, or 0.1 for JDA, whose MMD matrix has norm 1, or 1 for MIDA, or 1.5e-7 for
+  // LocalTCA.
   std::optional<double> mu;
   Scaling scaling = Scaling::unit;
 
@@ -94,7 +95,8 @@ struct Options {
   std::optional<double> tol;
   // Products with K allowed for each solve.
   Index max_passes = 1000;
-  // Picks the landmarks and the solver's start. An exact result does not depend on it.
+  // Picks the landmarks, the solver's start and LocalTCA's clusters. No other exact result depends
+  // on it.
   std::uint64_t seed = 0;
 
   // SSTCA: the share of the objective that the labels take, from 0 to 1.

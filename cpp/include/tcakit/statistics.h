@@ -25,9 +25,12 @@ struct MmdTest {
   std::vector<double> null_distribution;
 };
 
+// `groups` has a number for each row of X and then of Y, and the permutations move whole groups. A
+// number that both samples have is one group that was measured twice, whose halves change places.
 TCAKIT_API MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},
                             Index n_permutations = 999, std::uint64_t seed = 0,
-                            const Runtime& runtime = {}, std::optional<Index> n_landmarks = {});
+                            const Runtime& runtime = {}, std::optional<Index> n_landmarks = {},
+                            Span<std::int32_t> groups = {});
 
 // tr(H K H K_y) / (n − 1)², for paired rows. Where a kernel is precomputed, its matrix is given.
 TCAKIT_API double hsic(const MatrixView& X, const MatrixView& Y, const Kernel& kernel = {},

@@ -36,6 +36,8 @@ class Rows {
   bool all_dense() const { return !view_.sparse() && !lower_.sparse(); }
   bool single_precision() const { return single_precision_; }
   Index stored_values() const;
+  // A row's position in the matrix that holds it.
+  Index place(Index row) const { return locate(row).second; }
 
   void read(Index row, double* out) const;
   void read(Index first, MatRef out) const;

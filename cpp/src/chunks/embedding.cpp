@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "chunks/cells.h"
 #include "chunks/sweeps.h"
+#include "data/shared_clusters.h"
 #include "kernel/gamma.h"
 #include "methods/shift.h"
 #include "model/driver.h"
@@ -37,7 +38,7 @@ struct Drawn {
 
 // Rows of the chunks, which the population holds.
 struct Samples {
-  Drawn landmarks, for_gamma, references;
+  Drawn landmarks, for_gamma, references, for_clusters;
 };
 
 // Labelled rows, drawn as landmarks are so that no class is missed, and the search's trial rows.
@@ -74,7 +75,13 @@ Samples draw_samples(Population& population, const Options& options, bool has_la
       return choose_references(sizes, std::max({most, count, shape.width}), options.seed);
     });
   }
-  const std::array drawn{&samples.landmarks, &samples.for_gamma, &samples.references};
+  if (options.method == Method::local_tca) {
+    samples.for_clusters.picked = pick_examples(population, {true, false}, [&](const auto& sizes) {
+      return choose_cluster_sample(sizes, options.seed);
+    });
+  }
+  const std::array drawn{&samples.landmarks, &samples.for_gamma, &samples.references,
+                         &samples.for_clusters};
   std::vector<Index> numbers;
   for (const Drawn* sample : drawn) {
     for (const Picked::Example& one : sample->picked.examples) numbers.push_back(one.number);
@@ -131,6 +138,44 @@ class Rounds {
   Vec last_total_;
 };
 
+// LocalTCA runs on the sample in which it finds its clusters. Only the scatter is of all rows.
+class ClusterSample {
+ public:
+  ClusterSample(const Context& context, const Drawn& drawn, bool sparse, ChunkShape shape)
+      : context_(context),
+        drawn_(drawn),
+        rows_(context, drawn.rows, sparse),
+        weights_(drawn.weights()) {
+    for (const Picked::Example& one : drawn.picked.examples) domains_.push_back(one.domain);
+    shape.n_labels = shape.n_covariates = 0;
+    set_ = std::make_unique<TrainingSet>(context, Chunk{rows_.view(), domains_, {}, {}, weights_},
+                                         shape);
+  }
+
+  TrainingSet& set() const { return *set_; }
+
+  FeatureSums sums(const FeatureMap& map, const Sweep& sweep, const Vec& total) const {
+    FeatureSums sums(map.width(), {{}, true});
+    sums.assign({total.data(), total.size()});
+    sums.moments =
+        sum_features(context_, map, set_->rows(), weights_, {sweep.terms, false}).moments;
+    return sums;
+  }
+
+  // From positions in the sample to those among all rows.
+  void renumber(std::vector<Index>& rows) const {
+    for (Index& row : rows) row = drawn_.picked.examples[row].row;
+  }
+
+ private:
+  const Context& context_;
+  const Drawn& drawn_;
+  OwnedRows rows_;
+  std::vector<double> weights_;
+  std::vector<std::int32_t> domains_;
+  std::unique_ptr<TrainingSet> set_;
+};
+
 Options checked_options(const ChunkedDataset& data, const Options& given) {
   require(given.kernel.type != KernelType::precomputed,
           "a precomputed kernel cannot be fitted in chunks; give the rows");
@@ -175,15 +220,21 @@ Model fit_chunked(const ChunkedDataset& data, const Options& options, const Runt
   const ChunkShape& shape = population.chunk_shape();
   check_targets(shape.targets);
 
-  // The method runs on a set that has the shape of the rows, or on their cells.
+  // The method runs on a set that has the shape of the rows, or on their cells, or on a sample.
   TrainingSet no_rows(context, {}, shape);
   std::optional<Cells> cells;
   if (Cells::are_needed(given, shape)) cells.emplace(context, shape, data.class_names);
-  TrainingSet& set = cells ? cells->set() : no_rows;
+  formulate({context, cells ? cells->set() : no_rows, given});  // It checks the options.
+  const Samples samples = draw_samples(population, given, data.landmarks.rows > 0);
+  std::optional<ClusterSample> sample;
+  if (given.method == Method::local_tca) {
+    sample.emplace(context, samples.for_clusters, population.fetched().sparse, shape);
+  }
+  TrainingSet& unsampled = cells ? cells->set() : no_rows;
+  TrainingSet& set = sample ? sample->set() : unsampled;
   Demand demand = formulate({context, set, given})->demand();
   if (cells) demand = demand + Cells::demand(shape);
 
-  const Samples samples = draw_samples(population, given, data.landmarks.rows > 0);
   Job job = job_of(context, data, given, samples, population.fetched(), demand);
   job.in_cells = cells.has_value();
   const FeatureMap map = job.feature_map(context, given.kernel.function);
@@ -191,8 +242,10 @@ Model fit_chunked(const ChunkedDataset& data, const Options& options, const Runt
   const Vec total = population.ask_chunks(SumFeatures{{}, job});
   if (cells) cells->take_first(map, {total.data(), total.size()});
   const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
-    FeatureSums sums = cells ? cells->sums(features, sweep) : FeatureSums(features.width(), sweep);
-    if (!cells) sums.assign({total.data(), total.size()});
+    if (cells) return cells->sums(features, sweep);
+    if (sample) return sample->sums(features, sweep, total);
+    FeatureSums sums(features.width(), sweep);
+    sums.assign({total.data(), total.size()});
     return sums;
   };
 
@@ -220,6 +273,7 @@ Model fit_chunked(const ChunkedDataset& data, const Options& options, const Runt
   const Mat powers =
       population.ask_chunks(SumPowers{{}, job, Model(state).to_bytes_without_function()});
   scale_components(*state, job.sign_rule(context, state->mapping).signs(powers));
+  if (sample) sample->renumber(state->clusters.rows);
   state->feature_names = data.feature_names;
   state->class_names = data.class_names;
   state->report.neighbor_recall = rounds.recall();

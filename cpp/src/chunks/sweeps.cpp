@@ -37,6 +37,8 @@ Vec SumFeatures::answer(const Context& context, const Part& part) const {
   context.enter("solve");
   const SumSource source = local_sums(context, part.set.rows(), part.set.weights());
   if (job.in_cells) return as_answer(source.sum(map, Cells::first_sweep(part.set)));
+  // Its other term lies on a sample, which the fit holds.
+  if (job.options.method == Method::local_tca) return as_answer(source.sum(map, {{}, true}));
   Options options = job.options;
   options.estimate_shares = false;  // One chunk must not decide otherwise than the fit has.
   const auto space = summed_space(context, map, source, job.plan);

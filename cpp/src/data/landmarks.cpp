@@ -41,12 +41,15 @@ std::vector<DomainRow> choose_landmarks(Span<Index> domain_sizes, Index n_landma
   return chosen;
 }
 
-std::vector<Index> landmark_rows(const Domains& domains, Index n_landmarks, std::uint64_t seed) {
+std::vector<Index> domain_sizes(const Domains& domains) {
   std::vector<Index> sizes(domains.count);
   for (const std::int32_t code : domains.codes) ++sizes[code];
+  return sizes;
+}
+
+std::vector<Index> rows_at(const Domains& domains, const std::vector<DomainRow>& chosen) {
   // Each domain's positions, last first.
   std::vector<std::vector<Index>> wanted(domains.count);
-  const std::vector<DomainRow> chosen = choose_landmarks(sizes, n_landmarks, seed);
   for (auto row = chosen.rbegin(); row != chosen.rend(); ++row) {
     wanted[row->domain].push_back(row->position);
   }

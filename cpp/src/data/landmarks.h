@@ -4,7 +4,9 @@
 
 namespace tcakit {
 
-// The rows that choose_landmarks names, in increasing order.
-std::vector<Index> landmark_rows(const Domains& domains, Index n_landmarks, std::uint64_t seed);
+std::vector<Index> domain_sizes(const Domains& domains);
+
+// The rows that are named, in increasing order. Each domain's positions must be in that order.
+std::vector<Index> rows_at(const Domains& domains, const std::vector<DomainRow>& chosen);
 
 }  // namespace tcakit

@@ -6,9 +6,6 @@
 namespace tcakit {
 namespace {
 
-// Later rounds move few points, and no user of the clusters needs them to be the very best.
-constexpr int most_rounds = 30;
-
 // Each centre is drawn with odds in proportion to the squared distance from the earlier ones.
 Mat spread_centres(const Context& context, const Mat& points, Index count, const Vec& weights,
                    std::uint64_t seed) {
@@ -51,7 +48,7 @@ Mat cluster_means(const Mat& points, const Vec& weights, Index count, std::vecto
 }  // namespace
 
 Clusters kmeans(const Context& context, const Mat& points, Index count, Span<double> weights,
-                std::uint64_t seed) {
+                std::uint64_t seed, int most_rounds) {
   Vec masses(points.rows());
   for (Index i = 0; i < masses.size(); ++i) masses(i) = weight_at(weights, i);
   Clusters clusters{spread_centres(context, points, count, masses, seed), {}};

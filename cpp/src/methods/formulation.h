@@ -39,6 +39,10 @@ class Formulation {
   virtual bool adapts() const = 0;
   // The shares that it took the targets' classes to have, if any.
   virtual Mat class_shares() const { return {}; }
+  // The clusters within which it compared the domains, if any.
+  virtual RowClusters clusters() const { return {}; }
+  // What Scaling::unit multiplies the components by, given each one's wᵀBw. Empty: nothing.
+  virtual RowVec unit_factors(const Vec& /*energies*/) const { return {}; }
   // Whether its objective is sure to be an approximation, whatever the space.
   virtual bool approximate() const { return false; }
   // Of its last search for neighbours, if that was approximate.

@@ -106,12 +106,15 @@ Model::State finish(const Context& context, const Formulation& method, const Opt
   state.eigenvalues.assign(solution.values.begin(), solution.values.end());
   state.eigenvectors = to_matrix(std::exchange(solution.vectors, {}));
   state.class_shares = to_matrix(method.class_shares());
+  state.clusters = method.clusters();
   state.report = std::move(fitted.report);
   state.report.neighbor_recall = method.neighbor_recall();
   state.report.isa = context.simd().name;
   state.report.threads = context.threads();
-  if (options.scaling == Scaling::whiten) {
-    const RowVec factors = solution.energies.cwiseSqrt().cwiseInverse();
+  const RowVec factors = options.scaling == Scaling::whiten
+                             ? RowVec(solution.energies.cwiseSqrt().cwiseInverse())
+                             : method.unit_factors(solution.energies);
+  if (factors.size() > 0) {
     scale_components(state, factors);
     scale_columns(solution.embedding, factors);
   }

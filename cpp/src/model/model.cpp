@@ -33,6 +33,7 @@ const Report& Model::report() const { return state_->report; }
 
 const ClassNames& Model::class_names() const { return state_->class_names; }
 const Matrix& Model::class_shares() const { return state_->class_shares; }
+const RowClusters& Model::clusters() const { return state_->clusters; }
 
 Model Model::with_column_labels(std::vector<std::string> labels) const {
   check_feature_names(labels, n_features());

@@ -40,6 +40,7 @@ struct Model::State {
   Report report;
   ClassNames class_names;
   Matrix class_shares;
+  RowClusters clusters;
   // The weights with a row for every feature, where the mapping holds only some.
   LazyMatrix all_weights;
   // Set in place of an embedding. The mapping then holds only the number of features.

@@ -101,8 +101,8 @@ Picked FindPicks::answer(const Context& context, const Portion& portion) const {
     Search& search = searches[stratum_of(portion, i, strata)];
     if (search.wanted.empty() || search.wanted.back() != search.seen++) continue;
     search.wanted.pop_back();
-    found.examples.push_back(
-        {portion.first + i, portion.domains[i], portion.labels[i], portion.weights(i)});
+    found.examples.push_back({portion.first + i, portion.domains[i], portion.labels[i],
+                              portion.weights(i), portion.first + portion.rows.place(i)});
     for (Index j = 0; j < portion.values.cols(); ++j) found.values.push_back(portion.values(i, j));
   }
   return found;

@@ -43,6 +43,7 @@ struct Picked {
     Index number;
     std::int32_t domain, label;
     double weight;
+    Index row;  // among all rows, even those of weight 0
   };
   std::vector<Example> examples;
   std::vector<double> values;  // a row of real targets for each

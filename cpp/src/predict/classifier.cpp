@@ -136,6 +136,7 @@ class Adaptation {
   RowVec believed_shares(const Mat& logits, double trust) const;
   double softness(const RowVec& shares, double separation) const;
   std::string reason(double separation) const;
+  Watch watch(const Outlook& unchanged) const;
 
   const Target& target_;
   const Job& job_;
@@ -272,6 +273,16 @@ std::string Adaptation::reason(double separation) const {
               "% of the weight.");
 }
 
+Watch Adaptation::watch(const Outlook& unchanged) const {
+  std::vector<Glance> glances{given_.glance()};
+  if (&unchanged != &given_) glances.push_back(unchanged.glance());
+  std::vector<Index> classes(logits_.rows());
+  for (Index i = 0; i < logits_.rows(); ++i) {
+    classes[i] = winner_of(i < target_.responses.rows() ? target_.responses : logits_, i);
+  }
+  return target_watch(unchanged.first_sight(), glances, classes, amount_);
+}
+
 Adapted Adaptation::run() {
   const Index rows = target_.examples.count(), labelled = target_.responses.rows();
   const double separation = 1 - step_at(tuning_.overlap_error, target_.source.error(), 8);
@@ -311,7 +322,7 @@ Adapted Adaptation::run() {
     chances.topRows(labelled) = target_.responses;
     found = target_.weights.transpose() * chances;
   }
-  return {std::move(head_), found, amount_, reason(separation)};
+  return {std::move(head_), found, amount_, reason(separation), watch(unchanged)};
 }
 
 }  // namespace

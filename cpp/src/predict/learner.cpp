@@ -78,7 +78,7 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
   }
   block_ = Block(job.context, reading.encoding, reading.frame, reading.aligned, examples, rows);
   const Neighbourhood neighbourhood(job.context, block_, job.tuning);
-  landmarks_ = neighbourhood.landmarks(job.context, n_landmarks, job.options.seed);
+  landmarks_ = neighbourhood.landmarks(job.context, n_landmarks, job.options.seed, &recipes_);
   originals_ = neighbourhood.originals();
   responses_ = examples.Portion::responses(rows);
 

@@ -55,6 +55,10 @@ class Lesson {
   };
   Result learn(const ViewKernel& kernel) const;
 
+  const Block& block() const { return block_; }
+  // As Neighbourhood gives them.
+  const std::vector<Index>& originals() const { return originals_; }
+  const std::vector<std::vector<Entry>>& recipes() const { return recipes_; }
   const Mat& responses() const { return responses_; }
   // How much each example counts in a held-out error. These sum to 1.
   const Vec& judging_weights() const { return judging_; }
@@ -70,6 +74,7 @@ class Lesson {
   bool is_trial_;
   Block block_, landmarks_;
   std::vector<Index> originals_;
+  std::vector<std::vector<Entry>> recipes_;
   Mat responses_;
   RowVec factors_;
   Vec weights_, judging_;

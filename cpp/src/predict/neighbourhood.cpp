@@ -71,7 +71,8 @@ std::vector<Index> Neighbourhood::partners(Index row, Index start) const {
   return found;
 }
 
-Block Neighbourhood::landmarks(const Context& context, Index count, std::uint64_t seed) const {
+Block Neighbourhood::landmarks(const Context& context, Index count, std::uint64_t seed,
+                               std::vector<std::vector<Entry>>* recipes) const {
   const Rows rows = block_.rows();
   Random random(seed);
   const std::vector<Index> chosen = random_positions(rows.count(), count, random);
@@ -86,7 +87,9 @@ Block Neighbourhood::landmarks(const Context& context, Index count, std::uint64_
     parts(0) += 1;  // Rows that are each other's neighbours then still give unlike mixtures.
     parts /= parts.sum();
     sum.clear();
+    if (recipes != nullptr) recipes->emplace_back();
     for (Index k = 0; k < parts.size(); ++k) {
+      if (recipes != nullptr) recipes->back().push_back({originals_[mixed[k]], parts(k)});
       rows.read(mixed[k], entries);
       next.clear();
       merge_entries(sum, entries, [&](Index column, double earlier, double value) {

@@ -20,7 +20,9 @@ class Neighbourhood {
   const std::vector<Index>& originals() const { return originals_; }
 
   // Random mixtures of a row with two near ones that are no copies of it, so that none is a row.
-  Block landmarks(const Context& context, Index count, std::uint64_t seed) const;
+  // `recipes` gets each one's originals with their parts, its own row's first.
+  Block landmarks(const Context& context, Index count, std::uint64_t seed,
+                  std::vector<std::vector<Entry>>* recipes = nullptr) const;
 
  private:
   std::vector<Index> partners(Index row, Index start) const;

@@ -8,10 +8,16 @@
 #include "base/check.h"
 #include "base/input.h"
 #include "model/state.h"
+#include "predict/novelty.h"
 #include "predict/shares.h"
 
 namespace tcakit::prediction {
 namespace {
+
+// In a group of no known class, the logits keep this part of their size.
+constexpr double kept_in_doubt = 0.1;
+// A class this far behind has no weight or no share, and it stays impossible.
+constexpr double impossible_logit = -200;
 
 // The rows that each head answers for.
 std::map<Index, std::vector<Index>> rows_by_head(const Predictor& predictor,
@@ -31,17 +37,15 @@ std::map<Index, std::vector<Index>> rows_by_head(const Predictor& predictor,
   return rows;
 }
 
-Mat scores_of(const Context& context, const Encoding& encoding, const Head& head,
-              const Rows& rows) {
-  Mat scores = head.intercept.replicate(rows.count(), 1);
-  Block block;
-  const Frame* read = nullptr;
-  for (const Term& term : head.terms) {
-    if (term.frame.get() != read) block = Block(context, encoding, *term.frame, rows);
-    read = term.frame.get();
-    scores += term.mapping.apply(context, block.rows());
+// Flattens each row's logits by its doubt, which leaves its class as it is.
+void soften(const Mat& doubts, Mat& logits) {
+  for (Index i = 0; i < logits.rows(); ++i) {
+    const double top = logits.row(i).maxCoeff();
+    const double factor = std::pow(kept_in_doubt, std::clamp(doubts(i, 0), 0.0, 1.0));
+    for (double& logit : logits.row(i)) {
+      if (logit > top + impossible_logit) logit = top + factor * (logit - top);
+    }
   }
-  return scores;
 }
 
 void check_list(const std::vector<double>& values, std::optional<Index> classes, const char* name) {
@@ -81,17 +85,31 @@ void Head::scale(const RowVec& factors) {
   for (Term& term : terms) scale_columns(as_eigen(term.mapping.weights), factors);
 }
 
+Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& rows) const {
+  Mat sums = intercept.replicate(rows.count(), 1);
+  Block block;
+  const Frame* read = nullptr;
+  for (const Term& term : terms) {
+    if (term.frame.get() != read) block = Block(context, encoding, *term.frame, rows);
+    read = term.frame.get();
+    sums += term.mapping.apply(context, block.rows());
+  }
+  return sums;
+}
+
 Prediction Predictor::predict(const Context& context, const Rows& rows,
                               Span<std::int32_t> domains) const {
-  require(domains.empty() || domains.size == rows.count(), "sample_domain has ", domains.size,
-          " entries, but X has ", rows.count(), " rows");
   Prediction prediction;
   prediction.values = Matrix(rows.count(), info.n_outputs);
   for (const Part& part : parts) {
     for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
       for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
-        as_eigen(prediction.values)(members, all) +=
-            scores_of(context, part.encoding, part.heads[head], rows.select(members));
+        const Rows own = rows.select(members);
+        Mat scores = part.heads[head].scores(context, part.encoding, own);
+        if (part.source && !part.watches[head].doubt.terms.empty()) {
+          soften(part.watches[head].doubt.scores(context, part.encoding, own), scores);
+        }
+        as_eigen(prediction.values)(members, all) += scores;
       }
     });
   }
@@ -103,6 +121,25 @@ Prediction Predictor::predict(const Context& context, const Rows& rows,
     as_eigen(prediction.values).row(i).maxCoeff(&prediction.classes[i]);
   }
   return prediction;
+}
+
+// Of a regressor's parts, the one that has learnt from the most rows answers.
+std::vector<double> Predictor::novelty(const Context& context, const Rows& rows,
+                                       Span<std::int32_t> domains) const {
+  require(parts[0].source != nullptr,
+          "this predictor was stored by release 0.1.0, which kept nothing to measure novelty by; "
+          "fit it again");
+  const Part& part = *std::max_element(
+      parts.begin(), parts.end(),
+      [](const Part& a, const Part& b) { return a.source->count < b.source->count; });
+  std::vector<double> values(rows.count());
+  for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
+    for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
+      Eigen::Map<Vec>(values.data(), rows.count())(members) =
+          novelty_of(context, *part.source, part.watches[head], rows.select(members));
+    }
+  });
+  return values;
 }
 
 void check_predictor_options(const PredictorOptions& options, std::optional<Index> classes) {
@@ -145,17 +182,34 @@ void check_cells(const Context& context, const MatrixView& X, const Levels& leve
 
 namespace tcakit {
 
+namespace {
+
+const prediction::Predictor& predictor_for(const Context& context, const Model& model,
+                                           const MatrixView& X, Span<std::int32_t> domains) {
+  context.enter("predict");
+  require(model.predictor() != nullptr,
+          "this model is an embedding and cannot predict; call transform, or make one with "
+          "fit_classifier or fit_regressor");
+  require(X.cols == model.n_features(), "X has ", X.cols, " features, but the model is expecting ",
+          model.n_features(), " features as input");
+  require(domains.empty() || domains.size == X.rows, "sample_domain has ", domains.size,
+          " entries, but X has ", X.rows, " rows");
+  prediction::check_cells(context, X, model.predictor()->levels);
+  return *state_of(model).predictor;
+}
+
+}  // namespace
+
 Prediction Model::predict(const MatrixView& X, Span<std::int32_t> domains,
                           const Runtime& runtime) const {
   const Context context(runtime);
-  context.enter("predict");
-  require(state_->predictor != nullptr,
-          "this model is an embedding and cannot predict; call transform, or make one with "
-          "fit_classifier or fit_regressor");
-  require(X.cols == n_features(), "X has ", X.cols, " features, but the model is expecting ",
-          n_features(), " features as input");
-  prediction::check_cells(context, X, state_->predictor->info.levels);
-  return state_->predictor->predict(context, Rows(X), domains);
+  return predictor_for(context, *this, X, domains).predict(context, Rows(X), domains);
+}
+
+std::vector<double> Model::novelty(const MatrixView& X, Span<std::int32_t> domains,
+                                   const Runtime& runtime) const {
+  const Context context(runtime);
+  return predictor_for(context, *this, X, domains).novelty(context, Rows(X), domains);
 }
 
 const PredictorInfo* Model::predictor() const {

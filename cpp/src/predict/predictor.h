@@ -23,6 +23,22 @@ struct Head {
   // Adds a head whose column c belongs in this one's column `columns[c]`.
   void add(const Head& other, const std::vector<Index>& columns);
   void scale(const RowVec& factors);
+  Mat scores(const Context& context, const Encoding& encoding, const Rows& rows) const;
+};
+
+// One frame in which a domain's rows are compared with the source's landmarks. A landmark's reach
+// is its distance from the domain's nearest rows.
+struct Lookout {
+  std::shared_ptr<const Frame> frame;
+  Vec reaches;
+};
+
+// What tells how strange a domain's rows are. Its heads have one column, or no terms.
+struct Watch {
+  std::vector<Lookout> lookouts;
+  Head groups;  // what the rows around a row add to its own strangeness
+  Head doubt;   // from 0 to 1 once it is clipped: how surely a row is in a group of no known class
+  double scale = 1;  // of the strangeness, before it is compared with the source's
 };
 
 // A classifier is one part. A regressor has one for each set of outputs with the same labelled
@@ -30,7 +46,9 @@ struct Head {
 struct Part {
   Encoding encoding;
   std::vector<Head> heads;
-  std::shared_ptr<const Source> source;  // Release 0.1.0 kept none.
+  // Release 0.1.0 kept no source, and no watch for each head.
+  std::shared_ptr<const Source> source;
+  std::vector<Watch> watches{};
 };
 
 // All that Model::predict and Model::for_domain need. A row's scores are the sum of its parts'.
@@ -42,6 +60,8 @@ struct Predictor {
 
   // `domains` is empty, or has each row's number as the fit was given it.
   Prediction predict(const Context& context, const Rows& rows, Span<std::int32_t> domains) const;
+  std::vector<double> novelty(const Context& context, const Rows& rows,
+                              Span<std::int32_t> domains) const;
 };
 
 // `classes` is their number, if it is known yet.

@@ -86,6 +86,7 @@ Mat no_shifts(const Sight& /*sight*/) { return {}; }
 
 Outlook::Outlook(const Target& target, const std::shared_ptr<const Frame>& frame)
     : target_(target),
+      frame_(frame),
       block_(target.job.context, target.source.encoding, *frame, target.examples.rows) {
   for (const Learner& learner : target.source.learners) {
     sights_.emplace_back(target, learner, frame, block_);
@@ -100,6 +101,11 @@ Mat Outlook::source_scores() const {
                 learner.weights(), scores, learner.part);
   }
   return product(target_.job.context, scores, target_.from_source);
+}
+
+Glance Outlook::glance() const {
+  return {frame_, block_,
+          product(target_.job.context, source_scores(), target_.from_source.transpose())};
 }
 
 Mat Outlook::class_means() const {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "predict/target.h"
+#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 
@@ -17,6 +17,8 @@ class Outlook {
 
   // The scores of the source's own model.
   Mat source_scores() const;
+  Glance glance() const;
+  const Sight& first_sight() const { return sights_[0]; }
   // In the first learner's features, the source's class means and the target's mean.
   Mat class_means() const;
   RowVec mean() const;
@@ -29,6 +31,7 @@ class Outlook {
 
  private:
   const Target& target_;
+  std::shared_ptr<const Frame> frame_;
   Block block_;
   std::vector<Sight> sights_, extended_;
   std::vector<Ridge> smooth_;

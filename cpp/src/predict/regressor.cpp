@@ -7,7 +7,7 @@
 #include "base/columns.h"
 #include "linalg/multiply.h"
 #include "linalg/simplex.h"
-#include "predict/target.h"
+#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -213,7 +213,14 @@ Adapted adapt_regressor(const Target& target) {
   }
   if (part > 0)
     reason += text(" The target's labels have ", std::lround(100 * part), "% of the weight.");
-  return {std::move(head), {}, correction.fault, reason};
+  const Source& source = target.source;
+  const Block block(target.job.context, source.encoding, *correction.frame, target.examples.rows);
+  const Sight smooth(target, source.learners.at(1), correction.frame, block);
+  return {std::move(head),
+          {},
+          correction.fault,
+          reason,
+          target_watch(smooth, {{correction.frame, block, {}}})};
 }
 
 }  // namespace tcakit::prediction

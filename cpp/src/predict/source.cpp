@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "linalg/simplex.h"
 #include "predict/learner.h"
+#include "predict/novelty.h"
 #include "predict/shares.h"
 
 namespace tcakit::prediction {
@@ -175,6 +176,7 @@ Source learn_source(const Job& job, const Cells& cells, const Survey& survey, bo
     source.learners[v].part = parts(v);
     held_out -= parts(v) * residuals[v];
   }
+  learn_strangeness(job, lesson, held_out, examples.stands_for, source);
   if (!source.classifies) return source;
   source.shares = examples.label_weights(source.outputs) / source.weight;
   calibrate(job.context, held_out, responses, weights, source);

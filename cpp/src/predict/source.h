@@ -53,6 +53,13 @@ struct Source {
   // A regressor's responses are z-scores of the real targets.
   RowVec output_means, output_deviations;
 
+  // For novelty: each landmark's reach, what is added to every distance, and what a top score of 1
+  // takes off a row's strangeness.
+  Vec reaches;
+  double least_distance = 0, score_weight = 0;
+  // Of the held-out rows' strangeness: by themselves, and with that of the rows around them.
+  Vec quantiles, group_quantiles;
+
   // The blend's held-out error, as a share of the responses' variance.
   double error() const;
 };

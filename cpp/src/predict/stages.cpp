@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "predict/memory.h"
-#include "predict/target.h"
+#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -162,7 +162,8 @@ void Assembly::add_part(std::shared_ptr<const Source> source,
   const Index heads = 1 + targets_ + (targets_ > 1 ? 1 : 0);
   const Source& learnt = *source;
   const Head empty{RowVec::Constant(width_, learnt.classifies ? never : 0), {}};
-  parts_.push_back({learnt.encoding, std::vector<Head>(heads, empty), std::move(source)});
+  parts_.push_back({learnt.encoding, std::vector<Head>(heads, empty), std::move(source),
+                    std::vector(heads, source_watch(learnt, frame))});
   if (!learnt.classifies) {
     add_head(0, source_head(job_, learnt, frame), learnt.outputs);
     return;
@@ -206,6 +207,7 @@ void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
     const Target target(job_, source, examples, answered);
     Adapted adapted = source.classifies ? adapt_classifier(target) : adapt_regressor(target);
     add_head(t + 1, std::move(adapted.head), answered);
+    parts_.back().watches[t + 1] = std::move(adapted.watch);
     if (source.classifies && t < targets_) shares_.row(t)(answered) = adapted.shares;
     report_.adaptation = adapted.amount;
     report_.adaptation_reason = std::move(adapted.reason);
@@ -251,6 +253,7 @@ Model Assembly::finish(Index n_features) {
     for (Term& term : own.terms) term.frame = frame;
     head_of[d] = length(parts_[0].heads);
     parts_[0].heads.push_back(std::move(own));
+    parts_[0].watches.push_back(source_watch(*parts_[0].source, frame));
   }
   drop_unused_levels(description_.info.levels, parts_);
   if (targets_ == 0) {

@@ -150,6 +150,14 @@ Mat Sight::source_moment() const {
   return product(target_->job.context, moment, target_->from_source);
 }
 
+Mat Sight::regression(const Mat& values, double ridge) const {
+  const Context& context = target_->job.context;
+  LabelledSums sums(features_.cols(), values.cols());
+  sums.add(context, features_, values, target_->weights);
+  sums.scatter.diagonal().head(features_.cols() - 1).array() += ridge;
+  return solved(context, factored(context, std::move(sums.scatter)), sums.moment);
+}
+
 Head Sight::head(const Mat& weights) const {
   const Context& context = target_->job.context;
   const View& view = learner_->view;

@@ -56,6 +56,8 @@ class Sight {
   const Mat& features() const { return features_; }
   // The source's Σ w f yᵀ.
   Mat source_moment() const;
+  // The weights whose function is nearest to these values of the sample, with a ridge.
+  Mat regression(const Mat& values, double ridge) const;
   // The function features · weights of a new row.
   Head head(const Mat& weights) const;
 
@@ -96,6 +98,7 @@ struct Adapted {
   RowVec shares;
   double amount = 0;
   std::string reason;
+  Watch watch;
 };
 
 Adapted adapt_classifier(const Target& target);

@@ -155,6 +155,34 @@ class Tuning {
   double far_move = set("far_move", 4);
   double sure_slope = set("sure_slope", 3);
 
+  // Novelty.
+  // This part of the mean reach is added to every distance, so that copies are not infinitely near.
+  double least_reach = set("least_reach", 0.1);
+  // How much a low top score counts beside remoteness, where each is in units of its own spread.
+  // The scores' spread is taken to be larger by the second number.
+  double score_strangeness = set("score_strangeness", 1);
+  double least_score_spread = set("least_score_spread", 0.05);
+  // In a target, the mean strangeness of so many neighbours counts this many times a row's own. A
+  // regression with this ridge carries it to new rows.
+  double group_rows = set("group_rows", 20);
+  double group_weight = set("group_weight", 2);
+  double group_ridge = set("group_ridge", 1e-4);
+  // A target with fewer rows shows no groups, and is measured as the source is.
+  double fewest_watched_rows = set("fewest_watched_rows", 40);
+  // At least this share of a target's rows is taken to be of known classes.
+  double ordinary_share = set("ordinary_share", 0.5);
+  // Their spread of strangeness is brought to the source's by a factor of at least this.
+  double least_scale = set("least_scale", 0.6);
+  // The level of a class in the target is that of this quantile of its rows. This part of its
+  // excess over the source's is put down to the shift.
+  double class_level = set("class_level", 0.1);
+  double class_allowance = set("class_allowance", 0.75);
+  // Doubt begins where a group is stranger than this share of the source's rows. It is whole after
+  // so many times their distance from the median. A doubt within the margin of 0 or 1 is rounded.
+  double doubted_share = set("doubted_share", 0.95);
+  double doubt_span = set("doubt_span", 1);
+  double doubt_margin = set("doubt_margin", 0.1);
+
   // A term with a smaller part in the answer is not worth its time at each prediction.
   double least_part = set("least_part", 0.01);
 };

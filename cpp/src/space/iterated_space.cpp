@@ -187,7 +187,8 @@ class IteratedSpace : public Space {
     sampled.array().colwise() *= shares.array().sqrt();
     return {(products + products.transpose()) / 2,
             symmetric_product(context_, sampled.transpose(), sampled),
-            trace_of(context_, data_, kernel_.mapping.kernel) / weights.sum() - squared_mean};
+            trace_of(context_, data_, kernel_.mapping.kernel) / weights.sum() - squared_mean,
+            weights.sum()};
   }
 
   double expected_seconds() const override {

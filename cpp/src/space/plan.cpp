@@ -96,10 +96,11 @@ class Planner {
         tolerance() >= (demand_.rough ? least_rounded_graph_tolerance : least_rounded_tolerance);
     check(map_bytes + plan.bytes, given.rows > 0 ? "give fewer landmarks" : "lower n_landmarks");
 
-    const Rows chosen =
-        given.rows > 0
-            ? Rows(given)
-            : rows_.select_owned(landmark_rows(set_.domains(), landmarks, options_.seed));
+    const Rows chosen = given.rows > 0
+                            ? Rows(given)
+                            : rows_.select_owned(rows_at(
+                                  set_.domains(), choose_landmarks(domain_sizes(set_.domains()),
+                                                                   landmarks, options_.seed)));
     const SpaceMaker space = summed(plan, FeatureMap::on_landmarks, chosen);
     return needed && is_dot_kernel(type()) ? with_fallback(space, within_span(chosen, true))
                                            : space;

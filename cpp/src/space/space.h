@@ -26,6 +26,7 @@ struct KernelProducts {
   Mat dots;         // Eᵀ K E
   Mat covariances;  // over the rows, of their dot products with the points
   double variance;  // of the rows themselves, summed over all directions of that space
+  double count;     // Σ sᵢ
 };
 
 // An iterated space takes those covariances from at most so many rows.

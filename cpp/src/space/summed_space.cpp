@@ -70,7 +70,7 @@ class SummedSpace : public Space {
     const double squares = map_.has_landmarks() ? quick_->trace() - quick_->total() / sums_.count
                                                 : spread_->column_spreads().squaredNorm();
     return {symmetric_product(context_, points, points.transpose()), scatter / sums_.count,
-            squares / sums_.count};
+            squares / sums_.count, sums_.count};
   }
 
  private:

@@ -104,8 +104,21 @@ MmdTest test_from(std::vector<double> statistics, double rounding) {
   return {observed, p_value, std::move(statistics)};
 }
 
+// e for a split of whole groups.
+Vec mean_difference(const Splits& splits, const std::vector<Index>& split) {
+  const Index all_rows = length(splits.order()), rows = splits.rows_in(split);
+  Vec e = Vec::Constant(all_rows, -1 / real(all_rows - rows));
+  for (const Index unit : split) {
+    for (Index k = splits.start(unit); k < splits.start(unit + 1); ++k) {
+      e(splits.order()[k]) = 1 / real(rows);
+    }
+  }
+  return e;
+}
+
 MmdTest exact_test(const Context& context, const MatrixView& X, const MatrixView& Y,
-                   const Kernel& kernel, Index n_permutations, std::uint64_t seed) {
+                   const Kernel& kernel, Index n_permutations, std::uint64_t seed,
+                   const std::optional<Splits>& of_groups) {
   Pooled pooled(context, X, Y, kernel);
   // Column 0 of the first block is the observed split; each later column is a shuffle of it.
   Vec e = mean_difference(X.rows, Y.rows);
@@ -120,6 +133,10 @@ MmdTest exact_test(const Context& context, const MatrixView& X, const MatrixView
                   static_cast<double>(done + block.cols()) / static_cast<double>(total));
     for (Index column = 0; column < block.cols(); ++column) {
       block.col(column) = e;
+      if (of_groups) {
+        e = mean_difference(*of_groups, of_groups->draw(random));
+        continue;
+      }
       for (Index i = e.size() - 1; i > 0; --i) std::swap(e(i), e(random.below(i + 1)));
     }
     const RowVec values = block.cwiseProduct(pooled.apply(block)).colwise().sum();
@@ -135,12 +152,28 @@ MmdTest exact_test(const Context& context, const MatrixView& X, const MatrixView
   return test;
 }
 
+std::optional<Splits> checked_splits(const Context& context, Index first, Index second,
+                                     Span<std::int32_t> groups) {
+  if (groups.empty()) return std::nullopt;
+  require(groups.size == first + second, "groups has ", groups.size, " entries, but X and Y have ",
+          first + second, " rows together");
+  Splits splits(first, groups);
+  if (splits.least_p_value() > 0.05) {
+    context.warn(Warning::Kind::data,
+                 text("there are so few groups that no difference can give a p-value much below ",
+                      splits.least_p_value()));
+  }
+  return splits;
+}
+
 LandmarkMmd on_landmarks(const Context& context, const MatrixView& X, const MatrixView& Y,
-                         const Kernel& kernel, Index n_landmarks, std::uint64_t seed) {
+                         const Kernel& kernel, Index n_landmarks, std::uint64_t seed,
+                         Span<std::int32_t> groups = {}) {
   require(kernel.type != KernelType::precomputed,
           "n_landmarks needs the rows themselves, not kernel='precomputed'");
   const Rows rows(X, Y);
-  return {context, rows, X.rows, kernel_for_statistic(context, rows, kernel), n_landmarks, seed};
+  return {context,     rows, X.rows, kernel_for_statistic(context, rows, kernel),
+          n_landmarks, seed, groups};
 }
 
 }  // namespace
@@ -168,7 +201,7 @@ double mmd(const MatrixView& X, const MatrixView& Y, const Kernel& kernel, Estim
 
 MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
                  Index n_permutations, std::uint64_t seed, const Runtime& runtime,
-                 std::optional<Index> n_landmarks) {
+                 std::optional<Index> n_landmarks, Span<std::int32_t> groups) {
   const Context context(runtime);
   context.enter("mmd");
   require(n_permutations >= 1, "n_permutations=", n_permutations, " must be at least 1");
@@ -176,9 +209,10 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   require(n_permutations < room, "n_permutations=", n_permutations,
           " is too many: the free memory holds a null distribution of ", room, " values");
   check_samples(context, X, Y);
-  if (!n_landmarks) return exact_test(context, X, Y, kernel, n_permutations, seed);
+  const std::optional<Splits> of_groups = checked_splits(context, X.rows, Y.rows, groups);
+  if (!n_landmarks) return exact_test(context, X, Y, kernel, n_permutations, seed, of_groups);
   std::vector<double> statistics =
-      on_landmarks(context, X, Y, kernel, *n_landmarks, seed).statistics(n_permutations);
+      on_landmarks(context, X, Y, kernel, *n_landmarks, seed, groups).statistics(n_permutations);
   // Whitening magnifies the rounding of the sums, to about this share of a statistic.
   constexpr double rounding_share = 1e-9;
   const double rounding = rounding_share * finite(statistics[0]);

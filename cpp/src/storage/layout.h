@@ -104,6 +104,8 @@ void model_records(Archive& archive, State& state, StoredAnchors& anchors) {
   archive.field("class_names", state.class_names.names);
   archive.field("class_kind", state.class_names.kind);
   matrix_field(archive, "class_shares", state.class_shares);
+  archive.field("clusters.rows", state.clusters.rows);
+  archive.field("clusters.labels", state.clusters.labels);
   archive.field("eigenvalues", state.eigenvalues);
   matrix_field(archive, "eigenvectors", state.eigenvectors);
   mapping_records(archive, "mapping", state.mapping, anchors);

@@ -18,6 +18,10 @@ void check_description(const Context& context, const Model::State& state) {
   if (state.class_shares.rows != 0 || !state.class_shares.values.empty()) {
     checked_view(context, state.class_shares, "the class shares");
   }
+  const RowClusters& clusters = state.clusters;
+  require(clusters.rows.empty() ? clusters.labels.empty()
+                                : clusters.labels.size() % clusters.rows.size() == 0,
+          "the clusters do not match their rows");
   for (const Warning& warning : state.report.warnings) {
     require(warning.kind <= Warning::Kind::long_fit, "a warning's kind is unknown");
   }

@@ -80,6 +80,41 @@ void check_source(const prediction::Source& source, const PredictorInfo& info) {
   }
 }
 
+void check_head(const prediction::Head& head, const Encoding& encoding, Index outputs) {
+  check_shape(head.intercept, 1, outputs, "the intercepts");
+  require(!head.terms.empty(), "a head has no terms");
+  for (const prediction::Term& term : head.terms) {
+    check_frame(*term.frame, encoding);
+    check_shape(as_eigen(term.mapping.weights), check_basis(*term.basis, encoding), outputs,
+                "the weights");
+  }
+}
+
+void check_watches(const prediction::Part& part) {
+  const prediction::Source& source = *part.source;
+  const Index landmarks = source.learners.back().view.basis->landmarks().rows().count();
+  require(part.watches.size() == part.heads.size() && landmarks > 0 &&
+              source.learners.size() > (source.classifies ? 0 : 1) && source.least_distance > 0 &&
+              std::isfinite(source.score_weight),
+          "the measure of novelty does not match the source and the heads");
+  check_shape(source.reaches, landmarks, 1, "the reaches");
+  for (const Vec* quantiles : {&source.quantiles, &source.group_quantiles}) {
+    require(quantiles->size() > 0 && quantiles->allFinite() &&
+                std::is_sorted(quantiles->begin(), quantiles->end()),
+            "the quantiles of strangeness are not in order");
+  }
+  for (const prediction::Watch& watch : part.watches) {
+    require(watch.scale > 0 && watch.scale <= 1, "the scale of strangeness is out of range");
+    for (const prediction::Lookout& lookout : watch.lookouts) {
+      check_frame(*lookout.frame, part.encoding);
+      check_shape(lookout.reaches, landmarks, 1, "the reaches");
+    }
+    for (const prediction::Head* head : {&watch.groups, &watch.doubt}) {
+      if (!head->terms.empty()) check_head(*head, part.encoding, 1);
+    }
+  }
+}
+
 void check_part(const prediction::Part& part, const PredictorInfo& info, Index n_features) {
   std::vector<Index> columns;
   for (const prediction::Feature& feature : part.encoding.features) {
@@ -94,16 +129,10 @@ void check_part(const prediction::Part& part, const PredictorInfo& info, Index n
   const Index slots = part.encoding.word_slots;
   require(slots >= 0 && slots <= (part.encoding.mostly_zero ? prediction::most_word_slots : 0),
           "word_slots is out of range");
-  for (const prediction::Head& head : part.heads) {
-    check_shape(head.intercept, 1, info.n_outputs, "the intercepts");
-    require(!head.terms.empty(), "a head has no terms");
-    for (const prediction::Term& term : head.terms) {
-      check_frame(*term.frame, part.encoding);
-      check_shape(as_eigen(term.mapping.weights), check_basis(*term.basis, part.encoding),
-                  info.n_outputs, "the weights");
-    }
-  }
-  if (part.source) check_source(*part.source, info);
+  for (const prediction::Head& head : part.heads) check_head(head, part.encoding, info.n_outputs);
+  if (!part.source) return;
+  check_source(*part.source, info);
+  check_watches(part);
 }
 
 }  // namespace

@@ -39,19 +39,21 @@ class PartRecords {
     member_field(archive_, name + ".knees", features, &Feature::knee);
     archive_.field(name + ".mostly_zero", own.encoding.mostly_zero);
     archive_.field(name + ".word_slots", own.encoding.word_slots);
-    list(name + ".head", own.heads, [&](const std::string& of_head, auto& head) {
-      dense(of_head + ".intercept", head.intercept);
-      list(of_head + ".term", head.terms, [&](const std::string& of_term, auto& term) {
-        link(of_term + ".basis", term.basis);
-        link(of_term + ".frame", term.frame);
-        Mat weights = as_eigen(term.mapping.weights);
-        dense(of_term + ".weights", weights);
-        if constexpr (reads) term.mapping = term.basis->mapping(weights);
-      });
-    });
+    list(name + ".head", own.heads,
+         [&](const std::string& of_head, auto& one) { head(of_head, one); });
     bool has_source = own.source != nullptr;
     archive_.field(name + ".has_source", has_source);
     if (!has_source) return;
+    list(name + ".watch", own.watches, [&](const std::string& of_watch, auto& watch) {
+      list(of_watch + ".lookout", watch.lookouts,
+           [&](const std::string& of_lookout, auto& lookout) {
+             link(of_lookout + ".frame", lookout.frame);
+             dense(of_lookout + ".reaches", lookout.reaches);
+           });
+      head(of_watch + ".groups", watch.groups);
+      head(of_watch + ".doubt", watch.doubt);
+      archive_.field(of_watch + ".scale", watch.scale);
+    });
     if constexpr (reads) {
       auto read = std::make_shared<prediction::Source>();
       read->classifies = classifies;
@@ -64,6 +66,18 @@ class PartRecords {
   }
 
  private:
+  template <class H>
+  void head(const std::string& name, H& own) {
+    dense(name + ".intercept", own.intercept);
+    list(name + ".term", own.terms, [&](const std::string& of_term, auto& term) {
+      link(of_term + ".basis", term.basis);
+      link(of_term + ".frame", term.frame);
+      Mat weights = as_eigen(term.mapping.weights);
+      dense(of_term + ".weights", weights);
+      if constexpr (reads) term.mapping = term.basis->mapping(weights);
+    });
+  }
+
   template <class S>
   void source(const std::string& name, S& own) {
     archive_.field(name + ".outputs", own.outputs);
@@ -92,6 +106,11 @@ class PartRecords {
     archive_.field(name + ".sharpness", own.sharpness);
     dense(name + ".output_means", own.output_means);
     dense(name + ".output_deviations", own.output_deviations);
+    dense(name + ".reaches", own.reaches);
+    archive_.field(name + ".least_distance", own.least_distance);
+    archive_.field(name + ".score_weight", own.score_weight);
+    dense(name + ".quantiles", own.quantiles);
+    dense(name + ".group_quantiles", own.group_quantiles);
   }
 
   // A vector is a list, and a matrix has its shape too.

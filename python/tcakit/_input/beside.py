@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tcakit._base.types import Floats, Mask, Rows
+from tcakit._base.types import Codes, Floats, Mask, Rows
 from tcakit._input.columns import Column, RowError, factorize, is_numeric, read_column
 from tcakit._input.frames import are_positions, column_labels
 from tcakit._input.matrices import as_columns, as_matrix
-from tcakit._input.order import check_matched, computed
+from tcakit._input.order import check_matched, check_orders, computed, joined_order, order_of
 
 
 class Domains(NamedTuple):
@@ -85,6 +85,26 @@ def domains_beside(X: Any, sample_domain: Any, rows: int) -> Domains | None:
         check_matched({"X": X, "sample_domain": sample_domain})
         sample_domain = read_column(sample_domain, rows, "sample_domain")
     return read_domains(sample_domain, rows)
+
+
+def read_groups(groups: Any, samples: dict[str, Any], sizes: list[int]) -> Codes:
+    """A number for each row's group. ``groups`` covers all samples, or has an array for each."""
+    is_listed = isinstance(groups, list | tuple) and len(groups) == len(samples) > 1
+    if is_listed and not any(map(is_single, groups)):
+        names = [f"groups[{k}]" for k in range(len(groups))]
+        orders = [order_of(X) for X in samples.values()]
+    else:
+        groups, names, sizes = [groups], ["groups"], [sum(sizes)]
+        orders = [joined_order(map(order_of, samples.values()))]
+    values = []
+    for own, name, size, order in zip(groups, names, sizes, orders, strict=True):
+        if is_single(own):
+            raise ValueError(f"{name}={own!r} must have an entry for each of the {size} rows")
+        check_orders({"the rows": order, name: order_of(own)})
+        values.append(read_column(own, size, name).without_gaps(name))
+    if len({part.dtype.kind for part in values}) > 1:  # NumPy would turn numbers into text.
+        values = [part.astype(object) for part in values]
+    return factorize(np.concatenate(values), "groups")[1].astype(np.int32)
 
 
 def read_weights(sample_weight: Any, rows: int) -> Floats | None:

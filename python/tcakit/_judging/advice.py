@@ -21,6 +21,10 @@ SURE_FALL = 2
 COLLAPSED_VARIANCE, COLLAPSED_BESIDE_PCA = 0.1, 0.25
 # An embedding with fewer effective dimensions is nearer to a line than to a plane.
 COLLAPSED_DIMENSIONS = 1.5
+# A predictor that overrules its source on more such rows than this has most often lost.
+OVERRULED_SHARE = 0.03
+# Chance gives 1% of the rows, and a few more in a small target.
+UNKNOWN_SHARE = 0.04
 # The customary level of a test.
 NO_SHIFT_PVALUE = 0.05
 # The MMD can miss a shift between standardised domains, so the AUC must also be near chance.
@@ -52,6 +56,12 @@ def _reference(found: Diagnosis) -> str:
 
 
 def _disagreement(found: Diagnosis, context: Context) -> str | None:
+    if (found.overruled_share or 0) > OVERRULED_SHARE:
+        return (
+            f"adapting may have done harm: on {found.overruled_share:.0%} of the target it "
+            "overrules the unadapted model, though those rows look like the source's; label a few "
+            "rows, and compare the two."
+        )
     if _fall(found, "agreement") <= LOST_AGREEMENT:
         return None
     return (
@@ -127,7 +137,27 @@ def _no_shift(found: Diagnosis, context: Context) -> str | None:
     )
 
 
+def _dead_columns(found: Diagnosis, context: Context) -> str | None:
+    if found.drift is None or not (dead := found.drift._dead()):
+        return None
+    return (
+        f"the columns {dead[:10]} vary in the source but are dead in the target, and no adapting "
+        "brings back what they held; mend them, or drop them from both domains and fit again."
+    )
+
+
+def _unknown_rows(found: Diagnosis, context: Context) -> str | None:
+    if (found.unknown_share or 0) <= UNKNOWN_SHARE:
+        return None
+    return (
+        f"{found.unknown_share:.0%} of the target's rows are stranger than 99% of the source's. "
+        "They may be of a kind that the source lacks; find them with novelty, and label a few."
+    )
+
+
 CHECKS = {
+    "dead_columns": _dead_columns,
+    "unknown_rows": _unknown_rows,
     "disagreement": _disagreement,
     "class_shares": _class_shares,
     "lost_labels": _lost_labels,

@@ -1,7 +1,9 @@
-"""Scoring candidates on a few target labels."""
+"""Scoring candidates on a few target labels, or on each source in turn."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,14 +14,15 @@ from sklearn.utils import check_array
 
 from tcakit._base.docs import shared_docs
 from tcakit._base.parameters import integer, seed_of
-from tcakit._base.types import Rows
-from tcakit._input.arguments import of_adapt
-from tcakit._input.dataset import Dataset, read_dataset
+from tcakit._base.types import Mask, Rows
+from tcakit._input.arguments import Arguments, of_adapt
+from tcakit._input.beside import read_groups
+from tcakit._input.dataset import Dataset, read_dataset, with_labels
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix
 from tcakit._input.tables import matched_by_name
 from tcakit._judging.candidates import held_out_responses, linear_baseline
-from tcakit._judging.comparison import BASELINE, Comparison, judge
+from tcakit._judging.comparison import BASELINE, Comparison, judge_rows, judge_sources
 from tcakit._judging.encoder import TableEncoder, needs_encoding
 from tcakit._judging.pooled import PooledScorer, Responses, methods_of, with_margins
 from tcakit._judging.splitter import deal_folds
@@ -107,14 +110,36 @@ def _default_baseline(X: Any, classify: bool, balanced: bool) -> Any:
     return make_pipeline(*encoders, *(step for _, step in linear.steps))
 
 
-def _out_of_fold(model: Any, data: Dataset, folds: Rows) -> Responses:
+def _out_of_fold(model: Any, fits: Iterable[Dataset], folds: Rows) -> Responses:
     """``folds`` is -1 on rows that are never tested. Tested rows stay in the fit, unlabelled."""
     parts = [
         held_out_responses(model, data.hiding(folds == fold), np.flatnonzero(folds == fold))
-        for fold in range(folds.max() + 1)
+        for fold, data in zip(range(folds.max() + 1), fits, strict=False)
     ]
     order = np.argsort(np.argsort(folds[folds >= 0], kind="stable"))
     return with_margins({m: np.concatenate([part[m] for part in parts])[order] for m in parts[0]})
+
+
+def _as_target(arguments: Arguments, place: int) -> Arguments:
+    parts = [p._replace(domain=-1) if k == place else p for k, p in enumerate(arguments.parts)]
+    return replace(arguments, parts=parts)
+
+
+def _score_or_nan(scorer: PooledScorer, responses: Responses, rows: Rows) -> float:
+    with suppress(ValueError, TypeError):
+        return scorer.score(responses, rows)
+    return np.nan
+
+
+def _tested_groups(groups: Any, Xt: Any, is_tested: Mask) -> Rows:
+    """Those of the target's labelled rows, numbered from 0."""
+    codes = read_groups(groups, {"Xt": Xt}, [len(is_tested)])[is_tested]
+    if (codes == codes[0]).all():
+        raise ValueError(
+            "groups puts all of the target's labelled rows in one group; compare needs labels in "
+            "2 groups or more"
+        )
+    return np.unique(codes, return_inverse=True)[1]
 
 
 @shared_docs
@@ -123,17 +148,21 @@ def compare(
     Xs: Any,
     Xt: Any,
     ys: Any,
-    yt: Any,
+    yt: Any = None,
     *,
     scoring: Any = None,
     baseline: Any = None,
     n_splits: int = 5,
     random_state: Any = None,
+    groups: Any = None,
 ) -> Comparison:
     """Score candidates, and no adaptation, on a few labels of the target. Print the result.
 
     The target's labels are cut into folds. Each candidate is fitted with one fold's labels hidden
     and predicts that fold. The predictions of all folds are then scored together.
+
+    If the target has no label and there are several sources, each source takes a turn as the
+    target, with all its labels hidden. ``Xt`` then takes no part, and may be None.
 
     Parameters
     ----------
@@ -144,9 +173,9 @@ def compare(
     $Xs_Xt
     ys : array of shape (n_source_rows,), or list of arrays
         The sources' labels, or None if they have none.
-    yt : array of shape (n_target_rows,)
-        A label for each row of the target, with NaN or None on its unlabelled rows. At least two
-        rows must have one; :func:`rows_to_label` picks rows that are worth labelling.
+    yt : array of shape (n_target_rows,), optional
+        A label for each row of the target, with NaN or None on its unlabelled rows. With one
+        source, two rows must have one; :func:`rows_to_label` picks rows that are worth labelling.
     scoring : str or scorer, optional
         The name of a scikit-learn metric, or the result of ``make_scorer``. Higher is better. None
         is accuracy or R². If no model predicts, the metric says whether the labels are classes.
@@ -157,6 +186,9 @@ def compare(
         The number of folds, and so of fits of each candidate. With fewer labels, each is a fold.
     random_state : int or NumPy generator, optional
         The seed of the folds and the resamples. None is a fixed seed.
+    groups : array of shape (n_target_rows,), optional
+        Each target row's group, such as the recording that a window was cut from. The folds, the
+        errors and the tests then take each group as a whole.
 
     Returns
     -------
@@ -180,20 +212,35 @@ def compare(
         raise ValueError(f"n_splits={n_splits} must be 2 or more")
     seed, scorer = seed_of(random_state), None if scoring is None else _scorer_of(scoring)
     kind = _label_kind([*candidates.values(), *([] if baseline is None else [baseline])], scorer)
-    data = read_dataset(
-        matched_by_name(of_adapt(Xs, Xt, ys, yt)), LabelUse(kind, signed=True), raw=True
-    )
-    tested, classes = data.in_target & data.fully_labelled, data.coding.classes
-    if tested.sum() < 2:
+    use = LabelUse(kind, signed=True)
+    arguments = matched_by_name(of_adapt(Xs, Xt, ys, yt))
+    sources = replace(arguments, parts=arguments.parts[:-1])
+    takes_turns, count = len(sources.parts) > 1, 0
+    if Xt is not None:
+        data = read_dataset(arguments, use, raw=True)
+        tested = data.in_target & data.fully_labelled
+        count = tested.sum()
+        takes_turns = takes_turns and not count
+    if takes_turns:
+        if groups is not None:
+            raise ValueError(
+                "groups is for the target's labelled rows, but it has none; the sources take turns "
+                "as the target, and each is a group, so leave groups out"
+            )
+        data = read_dataset(_as_target(sources, 0), use, raw=True)
+        tested = data.fully_labelled
+    elif count < 2:
         raise ValueError(
-            f"compare needs 2 target labels or more, but yt has {tested.sum()}; rows_to_label "
-            "picks rows to label, and diagnose needs none"
+            f"compare needs 2 target labels or more, but yt has {count}; rows_to_label "
+            "picks rows to label, a list of several sources needs none, and nor does diagnose"
         )
+    places = None if groups is None else _tested_groups(groups, Xt, tested[data.in_target])
 
+    classes = data.coding.classes
     if scoring is None:
         scoring = "r2" if classes is None else "accuracy"
     metric = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
-    scorer = PooledScorer(_scorer_of(scoring), data.labels(tested), classes)
+    scorer = PooledScorer(_scorer_of(scoring), data.labels(tested), classes, places)
     if baseline is None:
         baseline = _default_baseline(
             data.X, classes is not None, metric.startswith(BALANCED_METRICS)
@@ -205,9 +252,22 @@ def compare(
         _check_metric(scorer, name, model)
 
     folds = np.full(len(tested), -1)
-    folds[tested] = deal_folds(scorer.truth, n_splits, seed)
-    answers = {name: _out_of_fold(model, data, folds) for name, model in models.items()}
-    table, tied = judge(answers, scorer, seed)
+    if takes_turns:
+        turns, folds[tested] = np.unique(data.coded.domains[tested], return_inverse=True)
+        if len(turns) < 2:
+            raise ValueError("compare needs labels in 2 sources or more, or else in the target")
+        fits = [with_labels(data.X, _as_target(sources, turn), use) for turn in turns]
+        answers = {name: _out_of_fold(model, fits, folds) for name, model in models.items()}
+        members = [np.flatnonzero(folds[tested] == fold) for fold in range(len(turns))]
+        source_scores = {name: np.full(len(sources.parts), np.nan) for name in models}
+        for name, scores in source_scores.items():
+            scores[turns] = [_score_or_nan(scorer, answers[name], rows) for rows in members]
+        (table, tied), rows = judge_sources(source_scores), np.flatnonzero(tested)
+    else:
+        folds[tested] = deal_folds(scorer.truth, n_splits, seed, places)
+        answers = {name: _out_of_fold(model, repeat(data), folds) for name, model in models.items()}
+        table, tied = judge_rows(answers, scorer, seed)
+        source_scores, rows = {}, np.flatnonzero(tested[data.in_target])
     predictions = {name: answers[name]["predict"] for name in table}
-    rows = np.flatnonzero(tested[data.in_target])
-    return Comparison(table, next(iter(table)), tied, metric, rows, predictions)
+    best = next(iter(table))
+    return Comparison(table, best, tied, metric, rows, predictions, source_scores or None)

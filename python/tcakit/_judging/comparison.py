@@ -1,5 +1,6 @@
 """What ``compare`` gives, and how it follows from the candidates' answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from math import comb
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
 from tcakit._base.types import Floats
 from tcakit._judging.pooled import PooledScorer, Responses
@@ -23,6 +25,9 @@ FEWEST_SWAPS = 499
 @dataclass(frozen=True)
 class CandidateScore:
     """One row of a :class:`Comparison`.
+
+    If the sources took turns as the target, the score is the mean of theirs, the errors come from
+    their spread, and the test is a paired t-test.
 
     Attributes
     ----------
@@ -73,9 +78,12 @@ class Comparison:
     scoring : str
         The metric's name.
     rows : array of int
-        The positions of the labelled rows in ``Xt``.
+        The positions of the labelled rows in ``Xt`` or, if they took turns, in the stacked sources.
     predictions : dict of arrays
         Each candidate's out-of-fold predictions for those rows, by its name.
+    source_scores : dict of arrays, or None
+        If the sources took turns as the target, each candidate's score on each of them. It is NaN
+        where the metric is undefined.
 
     Examples
     --------
@@ -98,6 +106,13 @@ class Comparison:
     scoring: str
     rows: NDArray[np.intp] = field(repr=False, compare=False)
     predictions: dict[str, NDArray[Any]] = field(repr=False, compare=False)
+    source_scores: dict[str, Floats] | None = field(default=None, repr=False, compare=False)
+
+    def _title(self, metric: str) -> str:
+        if self.source_scores is None:
+            return f"{metric} on {len(self.rows):,} target labels, ± one standard error"
+        turns = np.isfinite(self.source_scores[BASELINE]).sum()
+        return f"mean {metric} of {turns} sources, each as the target, ± one standard error"
 
     def _decimals(self) -> int:
         """Enough for every score to show three digits or more."""
@@ -117,14 +132,14 @@ class Comparison:
             "   ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]).rstrip()
             for name, *figures in cells
         ]
-        title = f"{self.scoring} on {len(self.rows)} target labels, ± one standard error"
-        return "\n".join([title, *lines, fill(self._verdict(), 100)])
+        return "\n".join([self._title(self.scoring), *lines, fill(self._verdict(), 100)])
 
     def _verdict(self) -> str:
         if not self.tied:
             return f"{self.best!r} is better than every other candidate."
         if len(self.tied) == len(self.scores) - 1:
-            return "These labels cannot tell the candidates apart. Label more rows to decide."
+            advice = "Label more rows" if self.source_scores is None else "Label some target rows"
+            return f"These labels cannot tell the candidates apart. {advice} to decide."
         beaten = [name for name in self.scores if name not in (self.best, *self.tied)]
         return (
             f"{self.best!r} is better than {', '.join(map(repr, beaten))}, but these labels cannot "
@@ -137,29 +152,62 @@ def _standard_error(draws: Floats) -> float:
     return float(draws.std(ddof=1)) if len(draws) > 1 else np.nan
 
 
-def judge(
-    answers: dict[str, Responses], scorer: PooledScorer, seed: int
-) -> tuple[dict[str, CandidateScore], list[str]]:
+Verdict = tuple[dict[str, CandidateScore], list[str]]
+
+
+def _verdict(
+    scores: dict[str, float],
+    draws: dict[str, Floats],
+    error: Callable[[Floats], float],
+    test: Callable[[str, str], float],
+) -> Verdict:
     """The table's rows with the best first, and the names that are tied with it."""
-    scores = {name: scorer.score(responses) for name, responses in answers.items()}
     best, *others = sorted(scores, key=lambda name: (-scores[name], name != BASELINE))
-    draws = {name: scorer.resampled(responses, seed) for name, responses in answers.items()}
-    # The labels choose the best, so every pair that might have been tested counts.
-    pairs = comb(len(answers), 2)
-    swaps = max(FEWEST_SWAPS, SWAPS_PER_PAIR * pairs)
 
     @cache
     def pvalue(*names: str) -> float:
-        return min(1.0, pairs * scorer.pvalue(answers[names[0]], answers[names[1]], swaps, seed))
+        # The labels choose the best, so every pair that might have been tested counts.
+        return min(1.0, comb(len(scores), 2) * test(*names))
 
     table = {
         name: CandidateScore(
             scores[name],
-            _standard_error(draws[name]),
+            error(draws[name]),
             scores[name] - scores[BASELINE],
-            _standard_error(draws[name] - draws[BASELINE]),
+            error(draws[name] - draws[BASELINE]),
             pvalue(*sorted([name, BASELINE])),
         )
         for name in (best, *others)
     }
     return table, [name for name in others if pvalue(*sorted([name, best])) > LEVEL]
+
+
+def judge_rows(answers: dict[str, Responses], scorer: PooledScorer, seed: int) -> Verdict:
+    swaps = max(FEWEST_SWAPS, SWAPS_PER_PAIR * comb(len(answers), 2))
+    return _verdict(
+        {name: scorer.score(responses) for name, responses in answers.items()},
+        {name: scorer.resampled(responses, seed) for name, responses in answers.items()},
+        _standard_error,
+        lambda first, second: scorer.pvalue(answers[first], answers[second], swaps, seed),
+    )
+
+
+def judge_sources(source_scores: dict[str, Floats]) -> Verdict:
+    is_scored = np.isfinite(list(source_scores.values())).all(axis=0)
+    if (count := is_scored.sum()) < 2:
+        raise ValueError(
+            f"scoring is defined on only {count} of the sources, and compare needs 2; the others "
+            "may lack a class"
+        )
+    draws = {name: scores[is_scored] for name, scores in source_scores.items()}
+
+    def error(scores: Floats) -> float:
+        return float(_standard_error(scores) / np.sqrt(count))
+
+    def test(first: str, second: str) -> float:
+        gains = draws[first] - draws[second]
+        if error(gains) < 1e-12:  # Equal gains give no spread, but they all have one sign.
+            return 0.5 ** (count - 1) if gains.any() else 1.0
+        return float(2 * stats.t.sf(abs(gains.mean()) / error(gains), count - 1))
+
+    return _verdict({name: float(own.mean()) for name, own in draws.items()}, draws, error, test)

@@ -11,10 +11,11 @@ from tcakit._base.types import Rows
 from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.dataset import with_labels
 from tcakit._input.labels import LabelUse
-from tcakit._input.matrices import row_count
+from tcakit._input.matrices import row_count, take_rows
 from tcakit._judging.advice import COLLAPSED_VARIANCE, Context, warnings_for
 from tcakit._judging.candidates import linear_baseline
 from tcakit._judging.diagnosis import Diagnosis
+from tcakit._judging.drift import column_drift
 from tcakit._judging.geometry import (
     dimensions,
     measure_shift,
@@ -23,10 +24,13 @@ from tcakit._judging.geometry import (
     variance_kept,
 )
 from tcakit._judging.reference import FOLDS, Labels, fit_reference, own_reference, with_scores
+from tcakit._judging.risks import risks_of
 from tcakit._judging.stages import label_kind_of, predictor_of, sample_rows, source_domains, stages
 from tcakit._predictors.base import Predictor
 
 FEWEST_ROWS = 2 * FOLDS
+# More columns than this would take column_drift several seconds.
+MOST_COLUMNS = 5000
 
 
 def _source_labels(model: Any, arguments: Arguments, picked: Rows) -> Labels:
@@ -39,6 +43,15 @@ def _source_labels(model: Any, arguments: Arguments, picked: Rows) -> Labels:
     return Labels(labelled, data.labels(picked[labelled]), data.coding.classes is not None)
 
 
+def _with_gaps(labels: Labels | None) -> Any:
+    """A label or a gap for each sampled source row."""
+    if labels is None:
+        return None
+    y = np.ma.masked_all((len(labels.labelled), *labels.y.shape[1:]), labels.y.dtype)
+    y[labels.labelled] = labels.y
+    return y
+
+
 @shared_docs
 def diagnose(
     model: Any, Xs: Any, Xt: Any, ys: Any = None, *, max_rows: int = 2000, random_state: Any = None
@@ -46,8 +59,9 @@ def diagnose(
     """Compare the source and the target before and after adapting. Print the result.
 
     With ``ys``, it also fits a transfer predictor as a reference. Adapting has probably done harm
-    if it moves the model's predictions away from the reference's. Several sources are measured as
-    one. No label of the target is needed.
+    if it moves the model's predictions away from the reference's. A transfer predictor is
+    checked for unknown rows, and against its own unadapted model. The columns that changed most are
+    named. Several sources are measured as one. No label of the target is needed.
 
     Parameters
     ----------
@@ -57,7 +71,7 @@ def diagnose(
         adapter is judged with 5 nearest neighbours.
     $Xs_Xt
     ys : array of shape (n_source_rows,), or list of arrays, optional
-        The sources' labels. Without them only "collapsed" and "no_shift" can be raised.
+        The sources' labels. Without them, an adapter's loss of class information is not seen.
     max_rows : int, default=2000
         The most rows of the sources, and of the target, to measure.
     random_state : int or NumPy generator, optional
@@ -107,6 +121,14 @@ def diagnose(
     elif labels is not None:
         plain = linear_baseline(raw[0], labels.are_classes, balanced=True)
         found, _ = with_scores(found, plain, [raw], labels, own_reference(staged, picked[1]), seed)
+
+    if staged.before[0].shape[1] <= MOST_COLUMNS:
+        source, target = map(take_rows, staged.given, picked)
+        found = replace(found, drift=column_drift(source, target, _with_gaps(labels)))
+    if not embeds and (
+        risks := risks_of(staged.steps[-1], take_rows(staged.last_target, picked[1]))
+    ):
+        found = replace(found, **risks._asdict())
 
     keeps_little = embeds and found.variance_kept < COLLAPSED_VARIANCE
     by_pca = pca_variance(raw, embedded[0].shape[1]) if keeps_little else 1.0

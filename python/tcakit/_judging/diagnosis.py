@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-# More shares than this would not fit on a line.
-MOST_SHOWN_CLASSES = 5
+from tcakit._judging.drift import ColumnDrift
+
+# More than these would not fit on a line.
+MOST_SHOWN_CLASSES, MOST_SHOWN_COLUMNS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,20 @@ class Diagnosis:
     dimensions : float
         The embedding's effective number of dimensions, (Σσ²)² / Σσ⁴.
     warnings : dict
-        A message for each of "disagreement", "class_shares", "lost_labels", "collapsed" and
-        "no_shift" that applies.
+        A message for each of "disagreement", "class_shares", "lost_labels", "collapsed",
+        "no_shift", "dead_columns" and "unknown_rows" that applies.
     source_shares : dict
         Each class's share of the source's sampled rows. It is empty without classes.
     class_shares : dict
         Each class's estimated share of the target. It is empty without classes.
         :func:`tcakit.plot.class_shares` draws both.
+    drift : ColumnDrift or None
+        What :func:`column_drift` finds in the adapter's input, unless it has over 5,000 columns.
+    unknown_share : float or None
+        For a transfer predictor, the share of the target's rows whose novelty is over 0.99.
+    overruled_share : float or None
+        For a transfer predictor, the share of the target's rows that look like the source's, but
+        on which adapting overrules a sure answer of the unadapted model.
 
     Examples
     --------
@@ -88,6 +97,9 @@ class Diagnosis:
     warnings: dict[str, str]
     source_shares: dict[Any, float] = field(default_factory=dict)
     class_shares: dict[Any, float] = field(default_factory=dict)
+    drift: ColumnDrift | None = field(default=None, repr=False, compare=False)
+    unknown_share: float | None = None
+    overruled_share: float | None = None
 
     def __str__(self) -> str:
         titles = {
@@ -109,6 +121,9 @@ class Diagnosis:
         notes = notes or ["No warning. That is no proof that the target gains."]
         if self.class_shares and "class_shares" not in self.warnings:
             lines.append(fill(f"Estimated class shares: {describe_shares(self)}.", 100))
+        if self.drift is not None and (changed := self.drift.changed[:MOST_SHOWN_COLUMNS]):
+            worst = [f"{c!r} ({kind})" for c, kind in zip(changed, self.drift.kinds, strict=False)]
+            lines.append(fill(f"The columns that changed most: {', '.join(worst)}.", 100))
         return "\n".join(lines + notes)
 
 

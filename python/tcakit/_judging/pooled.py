@@ -77,10 +77,20 @@ class _Regressor(RegressorMixin, _Replay):
 
 
 class PooledScorer:
-    """Scores answers for the rows whose labels are ``truth``. Higher is better."""
+    """Scores answers for the rows whose labels are ``truth``. Higher is better.
 
-    def __init__(self, scorer: Any, truth: NDArray[Any], classes: NDArray[Any] | None) -> None:
+    ``groups`` numbers the rows' groups from 0, which are then resampled and swapped as wholes.
+    """
+
+    def __init__(
+        self,
+        scorer: Any,
+        truth: NDArray[Any],
+        classes: NDArray[Any] | None,
+        groups: Rows | None = None,
+    ) -> None:
         self.scorer, self.truth, self.classes = scorer, truth, classes
+        self.groups = np.arange(len(truth)) if groups is None else groups
 
     def score(self, responses: Responses, rows: Rows | None = None) -> float:
         rows = np.arange(len(self.truth)) if rows is None else rows
@@ -101,35 +111,36 @@ class PooledScorer:
 
     def resampled(self, responses: Responses, seed: int) -> Floats:
         """Bootstrap scores, NaN where the metric is undefined. One seed pairs two models' draws."""
-        count = len(self.truth)
+        count, rows = self.groups.max() + 1, np.arange(len(self.truth))
         rng, scores = np.random.default_rng(seed), np.full(RESAMPLES, np.nan)
         for draw in range(RESAMPLES):
+            times = np.bincount(rng.integers(count, size=count), minlength=count)
             try:
-                scores[draw] = self.score(responses, rng.integers(count, size=count))
+                scores[draw] = self.score(responses, rows.repeat(times[self.groups]))
             except (ValueError, TypeError):
                 continue
         return scores
 
     def pvalue(self, first: Responses, second: Responses, most_swaps: int, seed: int) -> float:
-        """How often swapping two models' answers on random rows gives as large a difference.
+        """How often swapping two models' answers on random groups gives as large a difference.
 
         Stopping at a fixed count of matches keeps the test exact (Besag and Clifford, 1991).
         """
-        count = len(self.truth)
+        count, groups = len(self.truth), self.groups.max() + 1
         both = {m: np.concatenate([first[m], second[m]]) for m in first.keys() & second.keys()}
 
         @cache
         def difference(pattern: bytes) -> float:
-            swapped = np.frombuffer(pattern, bool)
+            swapped = np.frombuffer(pattern, bool)[self.groups]
             sides = (np.arange(count) + count * side for side in (swapped, ~swapped))
             a, b = (self.score({m: v[rows] for m, v in both.items()}) for rows in sides)
             return abs(a - b)
 
         # The margin keeps rounding from breaking a tie.
-        observed = difference(bytes(count)) * (1 - 1e-9)
+        observed = difference(bytes(int(groups))) * (1 - 1e-9)
         rng, matches = np.random.default_rng(seed), 0
         for swaps in range(1, most_swaps + 1):
-            matches += not difference((rng.random(count) < 0.5).tobytes()) < observed
+            matches += not difference((rng.random(groups) < 0.5).tobytes()) < observed
             if matches == ENOUGH_MATCHES:
                 return matches / swaps
         return (matches + 1) / (most_swaps + 1)

@@ -16,8 +16,13 @@ from tcakit._input.dataset import read_label_columns
 from tcakit._input.labels import could_be_classes
 
 
-def deal_folds(labels: NDArray[Any], count: int, seed: int) -> Rows:
-    """A fold for each label. Classes are dealt out in turn, so even a class of one row is fine."""
+def deal_folds(labels: NDArray[Any], count: int, seed: int, groups: Rows | None = None) -> Rows:
+    """A fold for each label. Classes are dealt out in turn, so even a class of one row is fine.
+
+    ``groups`` numbers the rows' groups from 0. Each is then dealt whole, by its first label.
+    """
+    if groups is not None:
+        return deal_folds(labels[np.unique(groups, return_index=True)[1]], count, seed)[groups]
     order = np.random.default_rng(seed).permutation(len(labels))
     if could_be_classes(labels):
         order = order[np.argsort(factorize(labels, "y")[1][order], kind="stable")]

@@ -35,6 +35,8 @@ class Stages:
     before: tuple[Any, Any]
     after: tuple[Any, Any]
     steps: list[Any]
+    given: tuple[Any, Any]  # ``before``, with its names, categories and gaps
+    last_target: Any  # The target's rows as the last step gets them.
 
 
 def source_domains(arguments: Arguments) -> Codes:
@@ -137,7 +139,7 @@ def stages(model: Any, Xs: Any, Xt: Any, ys: Any, rows: tuple[Rows, Rows] | None
     pair = read_rows(Arguments(arguments.parts[:-1], {}), raw=True), Xt
     if isinstance(model, MMDE):  # It maps no rows but its own.
         before, after = as_pair(*pair, ("Xs", "Xt")), clone(model).adapt(*pair)
-        return Stages(_picked(before, rows), _picked(after, rows), [model])
+        return Stages(_picked(before, rows), _picked(after, rows), [model], _picked(pair, rows), Xt)
     if not any(hasattr(s, "transform") or isinstance(s, Predictor) for s in steps_of(model)):
         raise ValueError(f"model={model!r} must be an adapter or a transfer predictor, or hold one")
     steps = steps_of(_fitted(model, Xs, Xt, ys))
@@ -146,10 +148,11 @@ def stages(model: Any, Xs: Any, Xt: Any, ys: Any, rows: tuple[Rows, Rows] | None
     pair, domains = _picked(pair, rows), sources[slice(None) if rows is None else rows[0]]
     for position, step in enumerate(steps):
         if position == adapter_position(steps):
-            source, target = as_plain(*pair)
+            given, (source, target) = pair, as_plain(*pair)
             before = as_pair(source, target, ("Xs", "Xt"))
+        last_target = pair[1]
         pair = _apply(step, *pair, domains, sources.max())
-    return Stages(before, (as_matrix(pair[0]), as_matrix(pair[1])), steps)
+    return Stages(before, (as_matrix(pair[0]), as_matrix(pair[1])), steps, given, last_target)
 
 
 def sample_rows(count: int, most: int, rng: np.random.Generator) -> Rows:

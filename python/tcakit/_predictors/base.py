@@ -191,6 +191,36 @@ class Predictor(Stored):
         """
         return self._respond(type(self)._present, X, sample_domain)
 
+    @shared_docs
+    def novelty(self, X: Any, sample_domain: Any = None) -> Any:
+        """Say how unlike the source each row is, such as a row of a class that the source lacks.
+
+        The value is the share of held-out source rows that are less strange. So about 5% of rows
+        like the source's are over 0.95, whatever the data. In a target, a row is judged together
+        with the rows around it, and the strangeness that all of the target has is taken off.
+
+        Parameters
+        ----------
+        $new_rows
+
+        Returns
+        -------
+        array of shape (n_rows,)
+            From 0 to 1; higher is stranger. For Dask input it is a lazy Dask array.
+
+        Examples
+        --------
+        >>> from tcakit import TransferClassifier
+        >>> from tcakit.quickstart import shifted_digits
+        >>> Xs, Xt, ys, yt = shifted_digits()
+        >>> model = TransferClassifier().fit(Xs[ys != 0], ys[ys != 0]).for_domain(Xt)
+        >>> novelty = model.novelty(Xt)
+        >>> bool(novelty[yt == 0].mean() > 0.9), bool(novelty[yt != 0].mean() < 0.6)
+        (True, True)
+        """
+        schema = self._schema()
+        return answer_rows(self, _novelty, X, sample_domain, lambda _: np.empty(0), schema=schema)
+
     @property
     def domains_(self) -> NDArray[Any]:
         """The fit's domains, with the targets first."""
@@ -324,8 +354,15 @@ class Predictor(Stored):
         return tags
 
 
-def _ask(present: Presenter, model: Predictor, X: Any, given: Domains | None) -> NDArray[Any]:
+def _call(function: Callable[..., Any], model: Predictor, X: Any, given: Domains | None) -> Any:
     domains = model._domain_numbers(given)
     with shown_runtime(model.n_jobs, model.verbose and X.shape[0] > ROWS_WORTH_A_BAR) as runtime:
-        answers = Answers(*_core.predict(model._model, X, domains, runtime))
-    return present(model, answers)
+        return function(model._model, X, domains, runtime)
+
+
+def _ask(present: Presenter, model: Predictor, X: Any, given: Domains | None) -> NDArray[Any]:
+    return present(model, Answers(*_call(_core.predict, model, X, given)))
+
+
+def _novelty(model: Predictor, X: Any, given: Domains | None) -> Floats:
+    return _call(_core.novelty, model, X, given)

@@ -11,6 +11,7 @@ from tcakit._base.docs import shared_docs
 from tcakit._base.parameters import integer, seed_of
 from tcakit._bridge.kernels import make_kernel
 from tcakit._bridge.runtime import runtime
+from tcakit._input.beside import read_groups
 from tcakit._input.columns import factorize, read_column
 from tcakit._input.matrices import as_columns, as_matrix, as_pair
 from tcakit._input.order import check_matched
@@ -103,11 +104,12 @@ def mmd_test(
     random_state: Any = None,
     n_jobs: int | None = None,
     n_landmarks: int | None = None,
+    groups: Any = None,
 ) -> MmdTest:
     """A permutation test of whether two samples come from one distribution.
 
     It compares their :func:`mmd` with that of random splits of the same rows. The p-value holds
-    with ``n_landmarks`` too. It assumes that the rows were drawn independently.
+    with ``n_landmarks`` too. Rows that are not independent need ``groups``.
 
     Parameters
     ----------
@@ -119,6 +121,10 @@ def mmd_test(
         The seed of the splits and the landmarks. None is a fixed seed.
     $n_jobs
     $statistic_landmarks
+    groups : array of shape (n_rows_X + n_rows_Y,), or a pair of arrays, optional
+        Each row's group, such as the recording that a window was cut from. The splits then move
+        whole groups. A name that both samples have is one group that was measured twice, and its
+        two parts only change places with each other.
 
     Returns
     -------
@@ -134,10 +140,12 @@ def mmd_test(
     0.001
     """
     function = make_kernel(kernel, gamma, degree, coef0)
+    given = {"X": X, "Y": Y}
     X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
+    codes = None if groups is None else read_groups(groups, given, [X.shape[0], Y.shape[0]])
     count = integer("n_permutations", n_permutations)
     landmarks, seed = _landmark_count(n_landmarks), seed_of(random_state)
-    return MmdTest(*_core.mmd_test(X, Y, function, count, seed, runtime(n_jobs), landmarks))
+    return MmdTest(*_core.mmd_test(X, Y, function, count, seed, runtime(n_jobs), landmarks, codes))
 
 
 @shared_docs

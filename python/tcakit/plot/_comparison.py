@@ -83,17 +83,11 @@ def comparison(result: Comparison, *, ax: Any = None) -> Any:
     ax.axvline(result.scores[BASELINE].score, color="0.6", linestyle="--", linewidth=1, zorder=0)
 
     style.name_lines(ax, style.as_texts(result.scores))
-    beside = ax.secondary_yaxis("right")
-    beside.set_ticks(range(len(figures)), figures, fontsize=9)
-    beside.tick_params(length=0)
-    beside.spines["right"].set_visible(False)
-    ax.annotate("score  (gain, p-value)", (1, 1), (4, 2), "axes fraction", "offset points", size=9)
+    style.figures_beside(ax, figures, "score  (gain, p-value)")
     ax.set_xlim(low, high)
-    metric = style.as_texts([result.scoring])[0]
-    ax.set_xlabel(f"{metric} on {len(result.rows):,} target labels, ± one standard error")
+    ax.set_xlabel(result._title(style.as_texts([result.scoring])[0]))
     marks = [
         style.pyplot.Line2D([], [], ls="", label=v, **VERDICTS[v]) for v in dict.fromkeys(verdicts)
     ]
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.08), "ncols": len(marks)}
-    ax.legend(handles=marks, frameon=False, fontsize=9, handletextpad=0.1, columnspacing=1, **place)
+    style.legend_above(ax, marks, handletextpad=0.1)
     return ax

@@ -72,5 +72,19 @@ def name_lines(ax: Any, texts: list[str]) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
+def figures_beside(ax: Any, figures: list[str], title: str) -> None:
+    """Write a text at the right of each line of a horizontal chart."""
+    beside = ax.secondary_yaxis("right")
+    beside.set_ticks(range(len(figures)), figures, fontsize=9)
+    beside.tick_params(length=0)
+    beside.spines["right"].set_visible(False)
+    ax.annotate(title, (1, 1), (4, 2), "axes fraction", "offset points", size=9)
+
+
+def legend_above(ax: Any, handles: list[Any], **options: Any) -> None:
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.08), "ncols": len(handles)}
+    ax.legend(handles=handles, frameon=False, fontsize=9, columnspacing=1, **place, **options)
+
+
 def legend_beside(ax: Any, **options: Any) -> None:
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9, **options)

@@ -1,0 +1,97 @@
+"""TCA with a difference of means in each cluster."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcakit._base.docs import shared_docs
+from tcakit._embeddings.base import Embedding
+
+
+@shared_docs
+class LocalTCA(Embedding):
+    """New columns in which the domains really mix. It needs no labels and no tuning.
+
+    TCA brings the domains' means together, which removes one direction. LocalTCA finds clusters
+    that the domains share, and brings their means together in each. A cluster that only one domain
+    has is left out of that, so it stays apart. ``fit`` takes any number of domains, and the result
+    is one map, so new rows need no domain.
+
+    Parameters
+    ----------
+    $n_components
+    $kernel_parameters
+    mu : float, default=1.5e-7
+        A smaller value mixes the domains more, and a larger one keeps more of the variance. It does
+        not depend on the number of rows or on their unit.
+    scaling : {"unit", "whiten"}, default="unit"
+        "unit" gives the components the scale that kernel PCA gives its own, and "whiten" gives all
+        the same variance.
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    random_state : int or NumPy generator, optional
+        The seed of the clusters, the landmarks and the solver's start. None is a fixed seed.
+    $verbose
+    $landmarks
+
+    Attributes
+    ----------
+    $embedding_attributes
+    clustered_rows_ : ndarray of shape (n_clustered,)
+        The positions of the fitted rows on which the clusters were found: at most 2,500 of each
+        domain, and fewer if there are over four domains.
+    clusters_ : ndarray of shape (n_clustered, n_clusterings)
+        Each such row's cluster in each of a few clusterings. It is −1 where the row's domain does
+        not share the cluster with another.
+    $feature_attributes
+
+    Examples
+    --------
+    Each of two groups has moved in its own way, so the domains' means are already equal.
+
+    >>> import numpy as np
+    >>> from tcakit import TCA, LocalTCA, mmd
+    >>> side = np.arange(300) % 2 * 2 - 1
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 300, 6))
+    >>> Xs[:, 0] += 5 * side
+    >>> Xt[:, :2] += np.outer(side, [5, 2])
+    >>> mmd(*LocalTCA(5).adapt(Xs, Xt)) < mmd(*TCA(5).adapt(Xs, Xt)) / 5
+    True
+    """
+
+    _method = "localtca"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: Any = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        mu: float = 1.5e-7,
+        scaling: str = "unit",
+        n_landmarks: int | None = None,
+        max_memory: float | None = None,
+        tol: float | None = None,
+        max_passes: int = 1000,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+        landmarks: Any = None,
+    ) -> None:
+        self._take_parameters(locals())
+
+    @property
+    def clustered_rows_(self) -> NDArray[np.int64]:
+        """The positions of the fitted rows on which the clusters were found."""
+        return self._fitted_model().clusters[0]
+
+    @property
+    def clusters_(self) -> NDArray[np.int64]:
+        """Each such row's cluster in each clustering, or −1 if its domain does not share it."""
+        rows, labels = self._fitted_model().clusters
+        return labels.reshape(len(rows), len(labels) // max(len(rows), 1))

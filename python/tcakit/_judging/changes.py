@@ -1,0 +1,130 @@
+"""The ways in which one column may differ between the source and the target.
+
+A size is a distance between two distributions in Fisher's metric, so kinds can be compared: 1 is
+as large as a move of one standard deviation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from tcakit._base.types import Floats
+from tcakit._judging.rank_test import rank_pvalue, share_pvalue
+
+# The moments leave out what lies beyond this share of each tail, so that no wild cell sets them.
+TRIMMED_SHARE = 0.01
+# A value is tested by itself if it has so many rows. Rarer levels are tested as one.
+FEWEST_TESTED_ROWS = 5
+# A column is dead if the target has under this part of the source's spread.
+DEAD_SPREAD = 0.02
+
+
+class Tally(NamedTuple):
+    """A column's distinct values in order, and counts that have the source's row first."""
+
+    values: Floats
+    counts: Floats  # of shape (2, n_values)
+    gaps: Floats
+
+
+class Change(NamedTuple):
+    kind: str
+    size: float
+    pvalue: float
+    detail: str
+
+
+def _distance(before: Floats, after: Floats) -> float:
+    """Between two lists of shares. For two levels it is Cohen's h."""
+    return float(2 * np.arccos(min(np.sqrt(before * after).sum(), 1)))
+
+
+def _distance_of_one(before: float, after: float) -> float:
+    return _distance(np.array([before, 1 - before]), np.array([after, 1 - after]))
+
+
+def _gaps(tally: Tally) -> Change:
+    rows = tally.counts.sum(axis=1) + tally.gaps
+    before, after = tally.gaps / rows
+    size, pvalue = _distance_of_one(before, after), share_pvalue(tally.gaps, rows)
+    kind = "dead" if after == 1 else "gaps"
+    return Change(kind, size, pvalue, f"gaps from {before:.0%} to {after:.0%}")
+
+
+def _pvalue_of_values(counts: Floats) -> float:
+    """That no value has changed its share. The one that seems to have changed most is tested."""
+    is_rare = counts.sum(axis=0) < FEWEST_TESTED_ROWS
+    cells = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
+    rows = cells.sum(axis=1)
+    angles = np.arcsin(np.sqrt(cells / rows[:, None]))
+    most = np.abs(angles[1] - angles[0]).argmax()
+    return min(np.count_nonzero(cells.sum(axis=0)) * share_pvalue(cells[:, most], rows), 1)
+
+
+def _of_levels(tally: Tally, levels: list[str]) -> Change:
+    before, after = tally.counts / tally.counts.sum(axis=1, keepdims=True)
+    size, pvalue = _distance(before, after), _pvalue_of_values(tally.counts)
+    names = [levels[int(value)] for value in tally.values]
+    if after.max() == 1:
+        return Change("dead", size, pvalue, f"always {names[after.argmax()]!r}")
+    new = after * (before == 0)
+    if _distance_of_one(0, min(new.sum(), 1)) > size / np.sqrt(2):
+        detail = f"{new.sum():.0%} of the rows, such as {names[new.argmax()]!r}"
+        return Change("new levels", size, pvalue, detail)
+    most = np.abs(after - before).argmax()
+    detail = f"{names[most]!r} from {before[most]:.0%} to {after[most]:.0%}"
+    return Change("level", size, pvalue, detail)
+
+
+def _moments(values: Floats, counts: Floats) -> tuple[float, float]:
+    """The mean and the standard deviation. The tails are pulled in, unless only they vary."""
+    ends = np.searchsorted(
+        counts.cumsum(), counts.sum() * np.array([TRIMMED_SHARE, 1 - TRIMMED_SHARE])
+    )
+    if ends[0] < ends[1]:
+        values = values.clip(*values[ends])
+    deviations = values - values[ends[0]]  # A constant must have no spread from rounding.
+    move = np.average(deviations, weights=counts)
+    return values[ends[0]] + move, np.sqrt(np.average((deviations - move) ** 2, weights=counts))
+
+
+def _of_numbers(tally: Tally) -> Change:
+    counts = tally.counts.sum(axis=0)
+    scores = ndtri((counts.cumsum() - counts / 2) / counts.sum())
+    # Van der Waerden's test of the level, and Klotz's of the spread. Two values have only a share.
+    pvalues = [rank_pvalue(scores, *tally.counts)]
+    if len(counts) > 2:
+        pvalues.append(rank_pvalue(scores**2, *tally.counts))
+    if len(counts) > 2 and counts.max() >= FEWEST_TESTED_ROWS:
+        pvalues.append(_pvalue_of_values(tally.counts))
+    pvalue = min(len(pvalues) * min(pvalues), 1)
+
+    (mean, spread), (new_mean, new_spread) = (_moments(tally.values, own) for own in tally.counts)
+    before, after = tally.counts / tally.counts.sum(axis=1, keepdims=True)
+    if new_spread < DEAD_SPREAD * spread:
+        usual = before[np.abs(tally.values - new_mean) <= 3 * new_spread].sum()
+        return Change(
+            "dead", _distance_of_one(min(usual, 1), 1), pvalue, f"stuck at {new_mean:.4g}"
+        )
+    if len(counts) == 2 or spread == 0:
+        detail = f"mean from {mean:.4g} to {new_mean:.4g}"
+        usual = before.argmax()
+        return Change("level", _distance_of_one(before[usual], after[usual]), pvalue, detail)
+    ratio = new_spread / spread
+    move = (new_mean - mean) / spread
+    # Only the rows away from the commonest value show a spread.
+    stretch = abs(np.log(ratio)) * np.sqrt(2 * (1 - min(before.max(), after.max())))
+    # Another unit moves the mean too.
+    is_gain = abs(new_mean - ratio * mean) < abs(new_mean - mean) / 2 and stretch > 1 / 3
+    kind = "spread" if is_gain or stretch > abs(move) else "level"
+    detail = f"mean from {mean:.4g} to {new_mean:.4g}, spread × {ratio:.3g}"
+    return Change(kind, float(np.hypot(move, stretch)), pvalue, detail)
+
+
+def changes_in(tally: Tally, levels: list[str] | None) -> list[Change]:
+    """That of the gaps and that of the values, as far as the column has such."""
+    found = [_gaps(tally)] if tally.gaps.any() and tally.counts.any() else []
+    if len(tally.values) > 1 and tally.counts.any(axis=1).all():
+        found.append(_of_levels(tally, levels) if levels else _of_numbers(tally))
+    return found

@@ -1,0 +1,190 @@
+"""Which columns have changed between the source and the target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tcakit._base.docs import shared_docs
+from tcakit._base.types import Floats, Mask, Rows
+from tcakit._input.arguments import of_adapt
+from tcakit._input.dataset import read_rows
+from tcakit._input.frames import column_labels, refuse_dask
+from tcakit._input.matrices import as_matrix, row_count
+from tcakit._input.tables import as_numbers, learn_schema, matched_by_name
+from tcakit._judging.changes import Change, Tally, changes_in
+from tcakit._judging.importance import Importance
+from tcakit._judging.rank_test import holm
+
+LEVEL = 0.05
+# A dead column of this size was seldom at its value in the source, and it comes before any other.
+CLEARLY_DEAD = np.pi / 2
+MOST_SHOWN = 20
+
+
+def _clearly_dead(kinds: list[str], sizes: Floats) -> Mask:
+    return (np.array(kinds) == "dead") & (sizes >= CLEARLY_DEAD)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnDrift:
+    """The result of :func:`column_drift`. Printing it gives a table of the worst columns.
+
+    ``pandas.DataFrame(vars(result))`` has a row for every column.
+    :func:`tcakit.plot.column_drift` draws it.
+
+    Attributes
+    ----------
+    columns : list
+        The names or positions, worst first. Those that changed beyond chance lead, by their size.
+    kinds : list of str
+        The main change: "level", "spread", "gaps", "new levels" or "dead". It is "none" unless the
+        p-value is 0.05 or less.
+    sizes : array of float
+        How large the change is. 1 is as large as a move of one standard deviation.
+    pvalues : array of float
+        The chance that any column would seem to change so surely, if none had.
+    importances : array of float, or None
+        The share of the source's labels' variance that the column explains by itself.
+    details : list of str
+        The main change in the column's own units.
+    changed : list
+        Those of ``columns`` whose p-value is 0.05 or less.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import column_drift
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 500, 3))
+    >>> found = column_drift(Xs, Xt * [1, 3, 1])
+    >>> found.changed, found.kinds
+    ([1], ['spread', 'none', 'none'])
+    """
+
+    columns: list[Any]
+    kinds: list[str]
+    sizes: Floats
+    pvalues: Floats
+    importances: Floats | None
+    details: list[str]
+
+    @property
+    def changed(self) -> list[Any]:
+        """The columns that changed beyond chance, worst first."""
+        return self.columns[: np.count_nonzero(self.pvalues <= LEVEL)]
+
+    def _dead(self) -> list[Any]:
+        is_dead = _clearly_dead(self.kinds, self.sizes)
+        return [column for column, dead in zip(self.columns, is_dead, strict=True) if dead]
+
+    def __str__(self) -> str:
+        shown = slice(MOST_SHOWN)
+        importances = np.empty(0) if self.importances is None else self.importances[shown]
+        table = {
+            "column": list(map(str, self.columns[shown])),
+            "change": self.kinds[shown],
+            "size": [f"{size:.2f}" for size in self.sizes[shown]],
+            "p-value": [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in self.pvalues[shown]],
+            "importance": [f"{share:.2f}" for share in importances],
+            "": self.details[shown],
+        }
+        columns = [[title, *cells] for title, cells in table.items() if cells]
+        padded = [[cell.ljust(max(map(len, cells))) for cell in cells] for cells in columns]
+        lines = ["   ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
+        cut = f" The first {MOST_SHOWN} are shown." if len(self.columns) > MOST_SHOWN else ""
+        count = f"{len(self.changed)} of {len(self.columns)} columns changed beyond chance."
+        return "\n".join([*lines, count + cut])
+
+
+def _cells(X: Any) -> Iterator[tuple[Rows, Floats]]:
+    """Each column's rows that hold anything but 0, and their values."""
+    if sparse.issparse(X):
+        X = sparse.csc_array(X, dtype=float, copy=True)
+        X.eliminate_zeros()
+        for first, end in zip(X.indptr, X.indptr[1:], strict=False):
+            yield X.indices[first:end], X.data[first:end]
+        return
+    for column in X.T:
+        yield (rows := np.flatnonzero(column)), column[rows].astype(float)
+
+
+def _tally(rows: Rows, cells: Floats, sizes: tuple[int, int]) -> Tally:
+    # The first of the places is that of 0, and NaN sorts last.
+    values, places = np.unique(np.r_[0, cells, np.nan], return_inverse=True)
+    sides = (rows >= sizes[0]) * len(values) + places[1:-1]
+    counts = np.bincount(sides, minlength=2 * len(values)).reshape(2, -1).astype(float)
+    counts[:, places[0]] = sizes - counts.sum(axis=1)
+    held = np.flatnonzero(counts[:, :-1].any(axis=0))
+    return Tally(values[held], counts[:, held], counts[:, -1])
+
+
+def _main_change(changes: list[Change], columns: int) -> Change:
+    """The largest of those that are sure, or else the surest, with the column's own p-value."""
+    if not changes:
+        return Change("none", 0.0, 1.0, "")
+    surest = min(changes, key=lambda change: change.pvalue)
+    sure = [change for change in changes if change.pvalue * columns <= LEVEL] or [surest]
+    main = max(sure, key=lambda change: change.size)
+    return main._replace(pvalue=min(len(changes) * surest.pvalue, 1))
+
+
+@shared_docs
+def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
+    """Find the columns that have changed, and how. Print the result.
+
+    Each column is compared by itself, so a change in how columns relate is not seen;
+    :func:`mmd_test` sees that. The p-values take the rows to be independent. Frames may have
+    categories and gaps, and their columns are matched by name. Several sources count as one.
+
+    Parameters
+    ----------
+    $Xs_Xt
+    ys : array of shape (n_source_rows,), or list of arrays, optional
+        The sources' classes or values. With them, each column also gets an importance.
+
+    Returns
+    -------
+    ColumnDrift
+        The columns, worst first, with the kind, the size and the p-value of each one's change.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tcakit import column_drift
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 500, 3))
+    >>> Xt[:, 2] = 0
+    >>> found = column_drift(Xs, Xt, Xs[:, 2] > 0)
+    >>> found.columns[0], found.kinds[0], bool(found.importances[0] > 0.9)
+    (2, 'dead', True)
+    """
+    arguments = of_adapt(Xs, Xt, ys)
+    for part in arguments.parts:
+        refuse_dask(part.X, part.name)
+    arguments = matched_by_name(arguments)
+    header, schema = arguments.header(), learn_schema(arguments)
+    arguments = as_numbers(arguments, schema)
+    X, in_target = as_matrix(read_rows(arguments)), row_count(Xt, "Xt")
+    importance = None if ys is None else Importance(arguments)
+
+    changes, importances = [], []
+    for j, (rows, cells) in enumerate(_cells(X)):
+        tally = _tally(rows, cells, (X.shape[0] - in_target, in_target))
+        changes.append(_main_change(changes_in(tally, schema.levels.get(j)), X.shape[1]))
+        importances.append(importance.of(rows, cells, j in schema.levels) if importance else 0.0)
+    pvalues = holm(np.array([change.pvalue for change in changes]))
+    kinds = [c.kind if p <= LEVEL else "none" for c, p in zip(changes, pvalues, strict=True)]
+    sizes = np.array([change.size for change in changes])
+    # Where nothing is sure, a size is mostly chance, and the p-value is the better guide.
+    doubts = [c.pvalue if kind == "none" else 0 for c, kind in zip(changes, kinds, strict=True)]
+    order = np.lexsort((-sizes, ~_clearly_dead(kinds, sizes), np.array(doubts))).tolist()
+    names = column_labels(header) or list(range(X.shape[1]))
+    return ColumnDrift(
+        [names[j] for j in order],
+        [kinds[j] for j in order],
+        sizes[order],
+        pvalues[order],
+        np.array(importances)[order] if importance else None,
+        [changes[j].detail for j in order],
+    )
