@@ -59,11 +59,16 @@ def plain_models(setting: str) -> dict[str, Any]:
     }
 
 
+def units_differ(X: Array) -> bool:
+    spreads = X.std(axis=0)
+    narrow, wide = np.quantile(spreads[spreads > 0], [0.25, 0.9])
+    return bool(wide > LIKE_SPREADS * narrow)
+
+
 def plain_records(family: str, whole: Task) -> Iterator[Record]:
     whole = arena.filled(whole)
     spreads = whole.Xs.std(axis=0)
-    narrow, wide = np.quantile(spreads[spreads > 0], [0.25, 0.9])
-    units = np.where(spreads > 0, spreads, np.inf) if wide > LIKE_SPREADS * narrow else 1
+    units = np.where(spreads > 0, spreads, np.inf) if units_differ(whole.Xs) else 1
     units = units * np.sqrt((whole.Xs / units).var(axis=0).sum())
     means, fitted = whole.Xs.mean(axis=0), {}
     for setting, task in settings(family, whole):
