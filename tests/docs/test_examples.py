@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 import stand_ins
 
-from examples import corn, defects, digits, drift, flights
+from examples import cells, corn, defects, digits, drift, flights
 
 
 @pytest.fixture
@@ -47,6 +47,11 @@ def test_a_raw_table_is_encoded_and_predicted(run):
     scores = run(flights, stand_ins.flight_tables)
     assert list(scores.index.unique(0)) == ["JFK", "LGA"]
     assert (scores["AUC"] > 80).all()
+
+
+def test_batches_of_cells_are_mixed(run):
+    scores = run(cells, stand_ins.cell_batches)
+    assert scores.loc["LocalTCA"].min() > 90 > scores.loc["TCA", "mixing"]
 
 
 def test_the_readme_picture_is_drawn(run, capsys):
