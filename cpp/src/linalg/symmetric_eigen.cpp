@@ -16,6 +16,9 @@ namespace {
 
 // For a matrix scaled to 1: squares of anything smaller could underflow.
 constexpr double negligible = 1e-120;
+// Stands for 0 in a vector, whose entries would otherwise fade into subnormal numbers, which are
+// slow.
+constexpr double background = 1e-200;
 
 struct Tridiagonal {
   Vec diagonal;
@@ -181,15 +184,16 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
   parallel_blocks(context, count, simd::strip_width, [&](Index first, Index width, int) {
     const Buffer<double> strip_memory(size * simd::strip_width);
     Eigen::Map<Mat> strip(strip_memory.data(), size, simd::strip_width);
-    strip.setZero();
+    strip.setConstant(background);
     for (Index j = 0; j < width; ++j) {
       strip(ranked[first + j], j) = 1;
       pairs.values(first + j) = scale * matrix.diagonal(ranked[first + j]);
     }
     context.simd().rotate(strip.data(), rotations.data(), length(rotations));
-    for (Index i = 1; i < size; ++i) context.simd().reflect(strip.data(), &work(i, 0), i);
+    context.simd().reflect(strip.data(), work.data(), stride, size);
     for (Index i = 0; i < size; ++i) {
-      pairs.vectors.row(order[i]).segment(first, width) = strip.row(i).head(width);
+      pairs.vectors.row(order[i]).segment(first, width) = strip.row(i).head(width).unaryExpr(
+          [](double entry) { return std::abs(entry) < 1e10 * background ? 0 : entry; });
     }
   });
   return pairs;

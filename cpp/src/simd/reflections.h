@@ -58,32 +58,51 @@ static void update_and_apply(double* a, Index stride, Index size, const double* 
   for (; i < size; ++i) update_rows<1>(a, stride, i, v, w, u, out);
 }
 
+// The columns of a strip that are worked on at once: their sums and a row of them fit the
+// registers.
+constexpr Index vectors_in_hand = 4, columns_in_hand = vectors_in_hand * lanes<double>;
+
+// A rotation mostly shares a row with the one before, which then stays in the registers.
 static void rotate(double* strip, const Rotation* rotations, Index count) {
-  for (Index r = count - 1; r >= 0; --r) {
-    const Rotation rotation = rotations[r];
-    double* const upper = strip + rotation.row * strip_width;
-    double* const lower = upper + strip_width;
-    for (Index j = 0; j < strip_width; j += lanes<double>) {
-      const Vector<double> x = load(upper + j);
-      const Vector<double> y = load(lower + j);
-      store(upper + j, rotation.cosine * x + rotation.sine * y);
-      store(lower + j, rotation.cosine * y - rotation.sine * x);
+  for (double* left = strip; left < strip + strip_width; left += columns_in_hand) {
+    for (Index r = count - 1; r >= 0;) {
+      Index row = rotations[r].row;
+      double* at = left + row * strip_width;
+      Vector<double> upper[vectors_in_hand];
+      for (Index v = 0; v < vectors_in_hand; ++v) upper[v] = load(at + v * lanes<double>);
+      for (; r >= 0 && rotations[r].row == row; --r, ++row, at += strip_width) {
+        const double cosine = rotations[r].cosine, sine = rotations[r].sine;
+#pragma GCC unroll 4
+        for (Index v = 0; v < vectors_in_hand; ++v) {
+          const Vector<double> lower = load(at + strip_width + v * lanes<double>);
+          store(at + v * lanes<double>, cosine * upper[v] + sine * lower);
+          upper[v] = cosine * lower - sine * upper[v];
+        }
+      }
+      for (Index v = 0; v < vectors_in_hand; ++v) store(at + v * lanes<double>, upper[v]);
     }
   }
 }
 
-static void reflect(double* strip, const double* u, Index size) {
-  constexpr Index vectors = strip_width / lanes<double>;
-  Vector<double> dots[vectors] = {};
-  for (Index i = 0; i < size; ++i) {
-    const double* const row = strip + i * strip_width;
-    for (Index v = 0; v < vectors; ++v) dots[v] += u[i] * load(row + v * lanes<double>);
-  }
-  for (Index i = 0; i < size; ++i) {
-    const double u_i = u[i];
-    for (Index v = 0; v < vectors; ++v) {
-      double* const at = strip + i * strip_width + v * lanes<double>;
-      store(at, load(at) - u_i * dots[v]);
+// One sweep applies a reflection, and takes the dot products of the next.
+static void reflect(double* strip, const double* us, Index stride, Index size) {
+  for (double* left = strip; left < strip + strip_width; left += columns_in_hand) {
+    Vector<double> dots[vectors_in_hand] = {};
+    for (Index k = 0; k < size; ++k) {
+      const double* const u = us + k * stride;
+      const double* const next_u = k + 1 < size ? u + stride : u;
+      Vector<double> next_dots[vectors_in_hand] = {};
+      for (Index i = 0; i <= k; ++i) {
+        const double u_i = i < k ? u[i] : 0, next_u_i = next_u[i];
+#pragma GCC unroll 4
+        for (Index v = 0; v < vectors_in_hand; ++v) {
+          double* const at = left + i * strip_width + v * lanes<double>;
+          const Vector<double> reflected = load(at) - u_i * dots[v];
+          store(at, reflected);
+          next_dots[v] += next_u_i * reflected;
+        }
+      }
+      for (Index v = 0; v < vectors_in_hand; ++v) dots[v] = next_dots[v];
     }
   }
 }

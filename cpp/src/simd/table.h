@@ -109,8 +109,8 @@ struct Table {
                            const double* u, double* out);
   // Applies the rotations to a strip, last first.
   void (*rotate)(double* strip, const Rotation* rotations, Index count);
-  // strip ← (I − u uᵀ) strip, on its first `size` rows.
-  void (*reflect)(double* strip, const double* u, Index size);
+  // strip ← (I − u uᵀ) strip for each u in turn. Row k of `us` holds one with k entries.
+  void (*reflect)(double* strip, const double* us, Index stride, Index size);
   // out ← A · dense.
   void (*sparse_product)(const CsrRows& a, const double* dense, Index dense_stride, Index cols,
                          double* out, Index out_stride);
