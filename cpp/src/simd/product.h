@@ -161,8 +161,41 @@ static void multiply_strip(Panel<T>& panel, Strided<T> b, Index rows, T* packed)
   multiply_rows<pairing, transposed, (vectors == most_vectors ? 6 : 8), vectors>(panel, rows);
 }
 
+// Packing b would take longer than one row's product with it. The sums keep the order that they
+// have for many rows. Vectors past the last column move back onto it, and repeat work.
+template <Pairing pairing, int vectors, class T>
+[[gnu::noinline]] static void multiply_one_row(const Product<T>& p) {
+  for (Index k = 0; k < p.depth; k += panel_depth) {
+    for (Index first = 0; first < p.cols; first += vectors * lanes<T>) {
+      Index columns[vectors];
+      for (int v = 0; v < vectors; ++v)
+        columns[v] = smaller(first + v * lanes<T>, p.cols - lanes<T>);
+      Vector<T> sums[vectors] = {};
+      for (Index i = k; i < smaller(k + panel_depth, p.depth); ++i) {
+        const Vector<T> a = broadcast(p.a.data[i * p.a.col_stride]);
+#pragma GCC unroll 8
+        for (int v = 0; v < vectors; ++v) {
+          sums[v] += paired<pairing, T>(a, load(p.b.data + i * p.b.row_stride + columns[v]));
+        }
+      }
+      Panel<T> panel{};
+      panel.scale = p.scale;
+      panel.accumulate = p.accumulate || k > 0;
+      for (Index v = 0, j = first; v < vectors && j < p.cols; ++v, j += lanes<T>) {
+        T values[2 * lanes<T>] = {};
+        store(values, sums[v]);
+        finish(panel, p.c + j, p.cols - j, load(values + (j - columns[v])));
+      }
+    }
+  }
+}
+
 template <Pairing pairing, bool transposed, class T>
 static void multiply(const Product<T>& p) {
+  if (p.rows == 1 && p.b.col_stride == 1 && p.cols >= lanes<T> && p.depth > 0) {
+    p.cols > 3 * lanes<T> ? multiply_one_row<pairing, 8>(p) : multiply_one_row<pairing, 3>(p);
+    return;
+  }
   constexpr Index width = most_vectors * lanes<T>;
   alignas(64) T packed[panel_depth * width];
   const Index operations = p.rows * p.depth * ((p.cols + lanes<T> - 1) / lanes<T>);
