@@ -26,6 +26,20 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows, 
   return embedded;
 }
 
+// Some rows of the weights, in this precision. They are put in `copy` if the mapping lacks them.
+template <class T>
+const T* weights_of(const Mapping& mapping, Index first, Index rows, std::vector<T>& copy) {
+  const Index cols = mapping.weights.cols;
+  const double* const values = mapping.weights.values.data() + first * cols;
+  if constexpr (std::is_same_v<T, double>) {
+    return values;
+  } else {
+    if (!mapping.rounded_weights.empty()) return mapping.rounded_weights.data() + first * cols;
+    copy.assign(values, values + rows * cols);
+    return copy.data();
+  }
+}
+
 template <class T>
 Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
               const Anchors<T>& anchors) {
@@ -34,6 +48,7 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
   const PackedRows<T> panel(context, rows, anchors->packing());
   const Buffer<T> tile(rows.count() * tile_size);
   Block embedded = Block::Zero(rows.count(), count);
+  std::vector<T> copy;
   for (Index j = 0; j < anchors->panels(); ++j) {
     kernel_tile<T>(context, mapping.kernel, {panel, 0, *anchors, j}, tile.data());
     if (mapping.shift.size() > 0) {
@@ -41,14 +56,12 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
           mapping.shift.segment(j * tile_size, anchors->height(j)).template cast<T>();
       context.loops<T>().subtract_row(tile.data(), rows.count(), shift.size(), shift.data());
     }
-    // No copy is made for doubles.
-    const Eigen::Ref<const Block> weights =
-        as_eigen(mapping.weights).middleRows(j * tile_size, anchors->height(j)).template cast<T>();
+    const T* const weights = weights_of(mapping, j * tile_size, anchors->height(j), copy);
     context.loops<T>().product({rows.count(),
                                 count,
-                                weights.rows(),
+                                anchors->height(j),
                                 {tile.data(), tile_size, 1},
-                                {weights.data(), weights.outerStride(), 1},
+                                {weights, count, 1},
                                 embedded.data(),
                                 count,
                                 1,
@@ -78,14 +91,14 @@ void Mapping::apply(const Context& context, const Rows& rows, const OutputView& 
   const Rows scaled = kernel_rows(rows, kernel);
   const double largest = out.scalar == Scalar::float32 ? std::numeric_limits<float>::max()
                                                        : std::numeric_limits<double>::max();
-  const Mat offset = shift.size() > 0 ? product(context, shift, as_eigen(weights)) : Mat();
+
   const auto map_rows = [&](const Context& runner, Index first, Index size) {
     Mat embedded = std::visit(
         [&](const auto& held) { return map_panel(runner, *this, scaled.slice(first, size), held); },
         anchors);
-    if (offset.size() > 0) embedded.rowwise() += offset.row(0);
-    require((embedded.array().abs() <= largest).all(), "the embedding of X overflows near row ",
-            first, ": scale X down");
+    for (Index i = 0; i < size && offset.size() > 0; ++i) embedded.row(i) += offset;
+    require(embedded.cwiseAbs().maxCoeff<Eigen::PropagateNaN>() <= largest,
+            "the embedding of X overflows near row ", first, ": scale X down");
     write_block<double>({embedded.data(), embedded.cols(), 1},
                         part_of(out, first, 0, size, out.cols));
   };
@@ -98,6 +111,14 @@ Mat Mapping::apply(const Context& context, const Rows& rows) const {
   return embedded;
 }
 
+Mapping rounded(const Context& context, Mapping mapping, RowVec shift) {
+  mapping.anchors = rounded_copy(context, *std::get<Anchors<double>>(mapping.anchors));
+  mapping.offset = product(context, shift, as_eigen(mapping.weights));
+  mapping.shift = std::move(shift);
+  mapping.rounded_weights.assign(mapping.weights.values.begin(), mapping.weights.values.end());
+  return mapping;
+}
+
 Mapping rounded_within(const Context& context, const Mapping& mapping, const Rows& rows,
                        double allowance) {
   const auto* const anchors = std::get_if<Anchors<double>>(&mapping.anchors);
@@ -105,14 +126,13 @@ Mapping rounded_within(const Context& context, const Mapping& mapping, const Row
   const Rows sample = rows.select_owned(spread_sample(rows.count(), 4 * tile_size, 0));
   Mat values(sample.count(), (*anchors)->count());
   kernel_block(context, mapping.kernel, sample, **anchors, output_of(values));
-  Mapping rounded = mapping;
-  rounded.anchors = rounded_copy(context, **anchors);
-  rounded.shift = values.colwise().mean().cast<float>().cast<double>();
+  const Mapping single =
+      rounded(context, mapping, values.colwise().mean().cast<float>().cast<double>());
 
   const Mat exact = product(context, values, as_eigen(mapping.weights));
-  const RowVec errors = column_norms(rounded.apply(context, sample) - exact);
+  const RowVec errors = column_norms(single.apply(context, sample) - exact);
   const RowVec spreads = column_norms(exact.rowwise() - exact.colwise().mean());
-  return (errors.array() <= allowance * spreads.array()).all() ? rounded : mapping;
+  return (errors.array() <= allowance * spreads.array()).all() ? single : mapping;
 }
 
 }  // namespace tcakit

@@ -24,13 +24,19 @@ struct Mapping {
   // Typical values of the kernel with packed anchors, or nothing. They are taken off before the
   // product and put back after it, so that its terms are small. Model files do not hold them.
   RowVec shift{};
+  // Set with the shift: the weights in single precision, and the shift times the weights.
+  std::vector<float> rounded_weights{};
+  RowVec offset{};
 
   // A panel of rows at a time, so memory does not grow with their number.
   void apply(const Context& context, const Rows& rows, const OutputView& out) const;
   Mat apply(const Context& context, const Rows& rows) const;
 };
 
-// The mapping in single precision, which takes half the time, if on a sample of these rows that
+// A mapping with anchors in double precision as one in single, which takes half the time.
+Mapping rounded(const Context& context, Mapping mapping, RowVec shift);
+
+// The same with a typical shift, if on a sample of these rows that
 // moves no component by over `allowance` of its spread. Otherwise, the mapping as it is.
 Mapping rounded_within(const Context& context, const Mapping& mapping, const Rows& rows,
                        double allowance);

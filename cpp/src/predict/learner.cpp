@@ -3,7 +3,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/parallel.h"
 #include "linalg/multiply.h"
+#include "linalg/rounded_block.h"
 #include "linalg/symmetric_eigen.h"
 #include "predict/neighbourhood.h"
 
@@ -29,12 +31,28 @@ LabelledSums::LabelledSums(Index n_features, Index n_responses)
       moment(Mat::Zero(n_features, n_responses)) {}
 
 void LabelledSums::add(const Context& context, const ConstMatRef& rows, const Mat& wanted,
-                       const Vec& weights) {
-  const Mat weighted = weights.asDiagonal() * rows;
-  features += weights.transpose() * rows;
+                       const Vec& weights, bool rounded) {
+  Mat sides(rows.rows(), wanted.cols() + 1);
+  sides << weights.asDiagonal() * wanted, weights;
+  const Mat sums = product(context, sides.transpose(), rows);
+  moment += sums.topRows(wanted.cols()).transpose();
+  features += sums.bottomRows(1);
   responses += weights.transpose() * wanted;
-  add_symmetric_product(context, weighted.transpose(), rows, scatter);
-  add_product(context, weighted.transpose(), wanted, moment);
+  if (!rounded) {
+    add_symmetric_product(context, Mat(weights.asDiagonal() * rows).transpose(), rows, scatter);
+    return;
+  }
+  const double largest = weights.maxCoeff();
+  const Vec roots = (weights / largest).cwiseSqrt();
+  const RoundedBlock block(rows.rows(), rows.cols());
+  parallel_for(context, block.bands(), [&](Index k, int) {
+    RoundedBlock::Band band = block.band(k);
+    for (Index i = 0; i < band.rows(); ++i) {
+      band.row(i) =
+          (roots(i) * rows.row(i).segment(k * RoundedBlock::band_width, band.cols())).cast<float>();
+    }
+  });
+  block.add_gram(context, block, largest, scatter);
 }
 
 LabelledSums& LabelledSums::operator+=(const LabelledSums& other) {
@@ -54,16 +72,18 @@ LabelledSums SumLabelled::answer(const Context& context, const Portion& portion)
     counted.push_back(i);
   }
   LabelledSums sums(axes.cols(), portion.width);
-  const Mapping mapping =
-      Basis(context, basis.type(), basis.gamma(), basis.landmarks()).mapping(axes);
+  Mapping mapping = Basis(context, basis.type(), basis.gamma(), basis.landmarks()).mapping(axes);
+  if (shift.size() > 0) mapping = rounded(context, mapping, shift);
   for_each_block(context, length(counted), encoding.block_rows(), [&](Index first, Index size) {
     const std::vector<Index> members(counted.begin() + first, counted.begin() + first + size);
     Vec weights = portion.weights(members);
     for (Index k = 0; k < size; ++k) weights(k) *= factors(portion.labels[members[k]]);
     const Block block(context, encoding, frame, aligned, portion, members);
     Mat features = mapping.apply(context, block.rows());
-    features.rowwise() -= centre;
-    sums.add(context, features, portion.responses(members), weights);
+    parallel_blocks(context, size, tile_size, [&](Index top, Index rows, int) {
+      for (Index i = top; i < top + rows; ++i) features.row(i) -= centre;
+    });
+    sums.add(context, features, portion.responses(members), weights, shift.size() > 0);
   });
   return sums;
 }
@@ -116,6 +136,12 @@ LabelledSums Lesson::sums_on(const View& view, const Mat& features) const {
   LabelledSums sums(view.width(), responses_.cols());
   // The sample's features are at hand, so the population leaves it out.
   if (!is_trial_ && examples_.labelled() < examples_.population_labelled) {
+    const bool is_large = real(examples_.population_labelled) >= job_.tuning.least_rounded_rows &&
+                          is_distance_kernel(view.basis->type());
+    const RowVec shift = is_large ? rounded_within(job_.context, view.basis->mapping(view.axes),
+                                                   block_.rows(), job_.tuning.rounding_share)
+                                        .shift
+                                  : RowVec();
     sums = examples_.population.ask(SumLabelled{{},
                                                 reading_.encoding,
                                                 reading_.frame,
@@ -125,7 +151,8 @@ LabelledSums Lesson::sums_on(const View& view, const Mat& features) const {
                                                 view.centre,
                                                 examples_.has_domain,
                                                 factors_,
-                                                examples_.labelled_numbers});
+                                                examples_.labelled_numbers,
+                                                shift});
   }
   sums.add(job_.context, features, responses_, weights_);
   mirror(sums.scatter);

@@ -15,7 +15,9 @@ struct LabelledSums {
 
   void fields(Message& message) { message(features, responses, scatter, moment); }
   // Only the lower triangle of the scatter is summed.
-  void add(const Context& context, const ConstMatRef& rows, const Mat& wanted, const Vec& weights);
+  // With `rounded`, in single precision within these rows.
+  void add(const Context& context, const ConstMatRef& rows, const Mat& wanted, const Vec& weights,
+           bool rounded = false);
   LabelledSums& operator+=(const LabelledSums& other);
 
   RowVec features, responses;
@@ -32,9 +34,10 @@ struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
   std::vector<std::uint8_t> has_domain;
   RowVec factors;              // of an example's own weight, by its label
   std::vector<Index> skipped;  // the examples' numbers, in increasing order
+  RowVec shift;  // Mapping::shift for features in single precision, and otherwise empty
 
   void fields(Message& message) {
-    message(encoding, frame, aligned, basis, axes, centre, has_domain, factors, skipped);
+    message(encoding, frame, aligned, basis, axes, centre, has_domain, factors, skipped, shift);
   }
   Answer answer(const Context& context, const Portion& portion) const;
 };

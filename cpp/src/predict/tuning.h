@@ -155,6 +155,11 @@ class Tuning {
   double far_move = set("far_move", 4);
   double sure_slope = set("sure_slope", 3);
 
+  // The features of so many rows are summed in single precision, if that moves none by more than
+  // this share of its spread. Such errors average out.
+  double least_rounded_rows = set("least_rounded_rows", 20'000);
+  double rounding_share = set("rounding_share", 1e-3);
+
   // Novelty.
   // This part of the mean reach is added to every distance, so that copies are not infinitely near.
   double least_reach = set("least_reach", 0.1);
