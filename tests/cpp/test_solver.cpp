@@ -104,7 +104,7 @@ void rounded_sums_are_near_the_plain_ones() {
   for (Index i = 0; i < rows; ++i) weights[i] = real(1 + i % 7) * 1e50;
   for (const Rows& data : {Rows(problem.X), Rows(sparse)}) {
     FeatureMap map = FeatureMap::on_landmarks(context, data.slice(0, 150), {KernelType::rbf, 0.05});
-    map.round_landmarks(context, true);
+    map.round_landmarks(context);
     const FeatureSums plain = sum_features(context, map, data, weights, sweep);
     const FeatureSums rounded = sum_rounded_features(context, map, data, weights, sweep);
     const auto lower = [](const Mat& square) { return Mat(square.triangularView<Eigen::Lower>()); };

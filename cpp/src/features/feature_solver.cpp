@@ -14,6 +14,19 @@ constexpr double rounded_sum_rounding = single_epsilon / 4;
 // Rounding a landmark puts an error in its kernel with every row, which does not average out.
 constexpr double rounded_landmark_error = single_epsilon / 8;
 
+// Σ sᵢ ψᵢ² for each feature ψ, as it was summed.
+Vec summed_squares(const Context& context, const FeatureMap& map, const Moments& sums) {
+  RowVec mean = sums.mean;
+  Vec spreads = sums.scatter.diagonal();
+  if (const auto& deflation = map.deflation()) {
+    Mat scatter = sums.scatter;
+    deflation->apply(context, mean);
+    deflation->apply_to_square(context, scatter);
+    spreads = scatter.diagonal().cwiseAbs();
+  }
+  return spreads + sums.count * mean.cwiseAbs2().transpose();
+}
+
 }  // namespace
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
@@ -38,8 +51,8 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Mome
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
-      sum_rounding_(map.rounded_landmarks() ? rounded_sum_rounding : sum_rounding) {
-  landmark_squares_ = sums.scatter.diagonal() + sums.count * sums.mean.cwiseAbs2().transpose();
+      sum_rounding_(map.rounded() ? rounded_sum_rounding : sum_rounding) {
+  landmark_squares_ = summed_squares(context, map, sums);
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
   const RowVec mean = whitens_ ? whitened(sums.mean + map.shift())
                                : Mat(sums.mean + product(context, map.shift(), map.forward()));
@@ -144,7 +157,8 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   const Eigen::ArrayXd sizes = sizes_of(context_, moments_, ritz);
   const Eigen::ArrayXd a_size = ritz.energies.array() / ritz.values.array();
   // The error that the sums put in ‖Hz‖². A square term magnifies it by about its diagonal.
-  const Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
+  Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
+  if (const auto& deflation = map_.deflation()) summed = deflation->weights_for(context_, summed);
   // Where that error has swamped whole directions, it was measured to be up to 64 times as large.
   const double share = sum_rounding_ * (whitens_ && !resolves_all() ? 64 : 1);
   const Eigen::ArrayXd errors =

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "kernel/rounding.h"
+#include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {
@@ -37,13 +38,53 @@ void add_rounded_scatter(const Context& context, const RoundedBlock& features, S
   features.add_gram(context, features, largest, sums.squares);
 }
 
+// Deflating shrinks the features, and the errors of their sums with them, so that smaller pivots
+// will do. It takes the fewest leading landmarks that are enough. With over an eighth, it would not
+// pay.
+std::optional<Deflation> sufficient_deflation(const Context& context, const FeatureMap& map) {
+  const Mat features = map.landmark_kernel().rowwise() - map.shift();
+  const std::vector<Index>& pivots = map.pivots();
+  for (Index count = 24; 8 * count <= length(pivots); count += count / 2) {
+    const auto lower = map.lower().topLeftCorner(count, count);
+    if (std::pow(lower(count - 1, count - 1), 2) < least_pivot_share) break;
+    Deflation deflation(context, map.landmark_kernel(), {pivots.begin(), pivots.begin() + count},
+                        lower);
+    Mat rest = features;
+    deflation.apply(context, rest);
+    rest(all, deflation.leading()).setZero();
+    const double shrunk = rest.squaredNorm() / features.squaredNorm();
+    if (map.least_pivot_share() >= least_pivot_share * shrunk) return deflation;
+  }
+  return std::nullopt;
+}
+
+// From sums of deflated features to those of the features themselves.
+void undo(const Context& context, const Deflation& deflation, const Sweep& sweep,
+          FeatureSums& sums) {
+  if (sweep.with_scatter) {
+    deflation.undo(context, sums.totals);
+    deflation.undo_on_square(context, sums.squares);
+  }
+  for (Index t = 0; t < length(sweep.terms); ++t) {
+    Mat& values = sums.moments[t].values;
+    sweep.terms[t]->shape() == Term::Shape::thin ? deflation.undo(context, values)
+                                                 : deflation.undo_on_square(context, values);
+  }
+}
+
 }  // namespace
 
-bool pays_to_round(const Context& context, const FeatureMap& map, const Rows& rows) {
-  return map.has_landmarks() && !map.recombined() && rows.count() >= least_rows &&
-         real(rows.count()) * std::pow(real(map.width()), 2) >= least_products &&
-         map.least_pivot_share() >= least_pivot_share &&
-         reach_of(context, rows, map.kernel()) <= farthest_reach;
+void round_if_it_pays(const Context& context, FeatureMap& map, const Rows& rows) {
+  if (!map.has_landmarks() || map.recombined() || rows.count() < least_rows ||
+      real(rows.count()) * std::pow(real(map.width()), 2) < least_products ||
+      reach_of(context, rows, map.kernel()) > farthest_reach) {
+    return;
+  }
+  if (map.least_pivot_share() >= least_pivot_share) {
+    map.round_landmarks(context);
+  } else if (std::optional<Deflation> deflation = sufficient_deflation(context, map)) {
+    map.round_deflated(std::move(*deflation));
+  }
 }
 
 FeatureSums sum_rounded_features(const Context& context, const FeatureMap& map, const Rows& rows,
@@ -62,6 +103,7 @@ FeatureSums sum_rounded_features(const Context& context, const FeatureMap& map, 
     sums.trace += map.trace(context, part, shares);
     add_rounded_scatter(context, features, shares, sums);
   }
+  if (const auto& deflation = map.deflation()) undo(context, *deflation, sweep, sums);
   return sums;
 }
 

@@ -7,10 +7,11 @@
 
 namespace tcakit {
 
-// Whether such a sweep saves time, and is likely to leave the components within the tolerance.
-bool pays_to_round(const Context& context, const FeatureMap& map, const Rows& rows);
+// Sets the map up for such a sweep, if that saves time and is likely to leave the components within
+// the tolerance.
+void round_if_it_pays(const Context& context, FeatureMap& map, const Rows& rows);
 
-// As sum_features, for a map whose landmarks have been rounded.
+// As sum_features, for a map that is set up for it.
 FeatureSums sum_rounded_features(const Context& context, const FeatureMap& map, const Rows& rows,
                                  Span<double> weights, const Sweep& sweep);
 

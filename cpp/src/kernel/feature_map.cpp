@@ -152,11 +152,15 @@ void FeatureMap::factor_landmarks(const Context& context, const Rows& landmarks,
   forward_(pivots_, all) = inverse;
 }
 
-void FeatureMap::round_landmarks(const Context& context, bool wanted) {
-  rounded_landmarks_ =
-      wanted ? rounded_copy(context, *std::get<Anchors<double>>(landmarks_)) : nullptr;
+void FeatureMap::round_landmarks(const Context& context) {
+  rounded_landmarks_ = rounded_copy(context, *std::get<Anchors<double>>(landmarks_));
   // The shift that is taken off must be the one that is later put back.
-  if (wanted) shift_ = shift_.cast<float>().cast<double>();
+  shift_ = shift_.cast<float>().cast<double>();
+}
+
+void FeatureMap::stop_rounding() {
+  rounded_landmarks_.reset();
+  deflation_.reset();
 }
 
 void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& inverse) {
@@ -226,14 +230,37 @@ void FeatureMap::for_pieces(const Context& context, const Rows& rows,
 
 void FeatureMap::for_rounded_pieces(const Context& context, const Rows& rows,
                                     const Visit<float>& visit) const {
-  for_tiles(context, rows, *rounded_landmarks_, visit);
+  if (!deflation_) {
+    for_tiles(context, rows, *rounded_landmarks_, visit);
+    return;
+  }
+  // So many rows of doubles stay in cache.
+  constexpr Index step = tile_size / 2;
+  const Buffer<double> memory(step * padded_stride(width()));
+  const Buffer<float> tile(tile_area);
+  for (Index first = 0; first < rows.count(); first += step) {
+    MatMap values(memory.data(), std::min(step, rows.count() - first), width(),
+                  Eigen::OuterStride<>(padded_stride(width())));
+    for_tiles<double>(context, rows.slice(first, values.rows()),
+                      *std::get<Anchors<double>>(landmarks_),
+                      [&](Index, Index left, const MatMap& piece) {
+                        values.middleCols(left, piece.cols()) = piece;
+                      });
+    deflation_->apply(context, values);
+    for (Index left = 0; left < width(); left += tile_size) {
+      StridedMap<float> piece(tile.data(), values.rows(), std::min(tile_size, width() - left),
+                              Eigen::OuterStride<>(tile_size));
+      piece = values.middleCols(left, piece.cols()).cast<float>();
+      visit(first, left, piece);
+    }
+  }
 }
 
 void FeatureMap::fill(const Context& context, const Rows& rows, const RoundedBlock& out) const {
   parallel_blocks(context, rows.count(), tile_size, [&](Index top, Index size, int) {
     for_rounded_pieces(context.serial(), rows.slice(top, size),
-                       [&](Index, Index left, const auto& piece) {
-                         out.band(left / tile_size).middleRows(top, size) = piece;
+                       [&](Index first, Index left, const auto& piece) {
+                         out.band(left / tile_size).middleRows(top + first, piece.rows()) = piece;
                        });
   });
 }

@@ -24,17 +24,15 @@ class SummedSpace : public Space {
   SummedSpace(const Context& context, FeatureMap map, SumSource source, const SummedPlan& plan)
       : context_(context), map_(std::move(map)), source_(std::move(source)), plan_(plan) {
     // Without the rows, there could be no second sweep if the first had too much rounding.
-    map_.round_landmarks(
-        context, plan.may_round && source_.rows && pays_to_round(context, map_, *source_.rows));
+    if (plan.may_round && source_.rows) round_if_it_pays(context, map_, *source_.rows);
   }
 
   Fitted solve(const Objective& objective, const Request& request) override {
     follow(objective);
     FeatureSolution found;
     if (quick_) found = quick_->solve(sums_, objective, request);
-    if (map_.rounded_landmarks() &&
-        !(quick_->resolves_all() && found.solution.within(request.tol))) {
-      map_.round_landmarks(context_, false);
+    if (map_.rounded() && !(quick_->resolves_all() && found.solution.within(request.tol))) {
+      map_.stop_rounding();
       sum_again(objective);
       found = quick_->solve(sums_, objective, request);
     }
@@ -43,7 +41,7 @@ class SummedSpace : public Space {
       found = solve_by_factors(context_, map_, sums_, *spread_, objective, request.count);
     }
     Fitted fitted = fitted_from(std::move(found));
-    if (map_.rounded_landmarks() && fitted.solution.count() > 0) {
+    if (map_.rounded() && fitted.solution.count() > 0) {
       fitted.embedding_allowance = request.tol - fitted.solution.rounding.worst();
     }
     return fitted;
@@ -155,8 +153,8 @@ class SummedSpace : public Space {
 
 SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights) {
   const auto sum = [&context, rows, weights](const FeatureMap& map, const Sweep& sweep) {
-    return (map.rounded_landmarks() ? sum_rounded_features : sum_features)(context, map, rows,
-                                                                           weights, sweep);
+    return (map.rounded() ? sum_rounded_features : sum_features)(context, map, rows, weights,
+                                                                 sweep);
   };
   return {sum, rows, weights};
 }
