@@ -1,5 +1,7 @@
 """What only large fits use: drafts in single precision, a guessed start and rounded sums."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -92,7 +94,8 @@ def test_a_guessed_start_finds_a_group_that_its_sample_missed():
     weights = np.ones(len(X))
     weights[lonely] = [1500, 1700, 1900, 2100]
     data = {"sample_domain": domains, "sample_weight": weights}
-    guessed, stored = tcakit.TCA(COUNT, max_memory=60e6), tcakit.TCA(COUNT, tol=1e-8)
+    make = partial(tcakit.TCA, COUNT, kernel="laplacian")  # Its rank is too high for pivots.
+    guessed, stored = make(max_memory=60e6), make(tol=1e-8)
     Z, expected = guessed.fit_transform(X, **data), stored.fit_transform(X, **data)
     assert guessed.report_.route == "tiled"
     assert np.allclose(guessed.eigenvalues_, stored.eigenvalues_, rtol=1e-6)
@@ -154,3 +157,20 @@ def test_rounded_sums_give_what_double_precision_gives(case):
     assert again.report_.residual < 1e-10 < rounded.report_.residual
     assert np.allclose(rounded.eigenvalues_, again.eigenvalues_, rtol=1e-5)
     assert relative(rounded.transform(X[::50]), again.transform(X[::50])) < 1e-5
+
+
+@pytest.mark.parametrize("method", [tcakit.TCA, tcakit.SSTCA])
+def test_close_landmarks_are_summed_in_single_precision_too(method):
+    X, y, domains = clusters(50_100, 12)
+    data = {
+        "sample_domain": domains,
+        "sample_weight": np.random.default_rng(2).lognormal(size=len(X)),
+    }
+    tolerances, params = [{"tol": None}, {"tol": 1e-10}], {"class_shares": None}
+    if method is tcakit.SSTCA:
+        ring = sparse.diags_array([1.0], offsets=[7], shape=(len(X), len(X)))
+        params["graph_weight"], data["graph"], tolerances[0]["tol"] = 1e-7, ring + ring.T, 1e-4
+    rounded, again = method(COUNT, n_landmarks=650, **params).fit_path(tolerances, X, y, **data)
+    assert (rounded.report_.converged, rounded.report_.passes) == (True, 1)
+    assert 100 * again.report_.residual < rounded.report_.residual
+    assert relative(rounded.transform(X[::50]), again.transform(X[::50])) < 1e-6

@@ -29,6 +29,7 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
         X, y, domains = data(300_000)
         calls = [
             lambda: TCA(max_memory=2e9).fit(X, y, domains),
+            lambda: TCA().fit(X[:, :5], y, domains),
             lambda: SSTCA(n_landmarks=99).fit(X, y, domains),
             lambda: TCA(n_landmarks=5000).fit(X, y, domains),
             lambda: mmd_test(X, X + 1),
@@ -54,7 +55,7 @@ def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
             except KeyboardInterrupt:
                 print(TCA().fit(*data(600)).report_.converged)
     """)
-    assert outcomes == ["True"] * 5 + ["finished"]
+    assert outcomes == ["True"] * 6 + ["finished"]
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows has console events")
@@ -160,12 +161,12 @@ def test_verbose_with_the_bar_switched_off(monkeypatch):
 
 
 def test_the_long_fit_warning_can_stop_a_fit():
-    X = np.random.default_rng(0).normal(size=(400_000, 2))
+    X = np.random.default_rng(0).normal(size=(400_000, 16))
     assert issubclass(LongFitWarning, UserWarning)
     with warnings.catch_warnings():
         warnings.simplefilter("error", LongFitWarning)
         with pytest.raises(LongFitWarning, match="n_landmarks"):
-            TCA(1, n_jobs=1, max_memory=2e9).adapt(X[::2], X[1::2])
+            TCA(1, kernel="laplacian", n_jobs=1, max_memory=2e9).adapt(X[::2], X[1::2])
 
 
 @linux_only

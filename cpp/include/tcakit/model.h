@@ -18,7 +18,7 @@ namespace tcakit {
 
 // What a fit used and reached.
 struct Report {
-  std::string route;  // dense, stored, tiled, features, wide, sparse or nystrom
+  std::string route;  // dense, stored, tiled, low_rank, features, wide, sparse or nystrom
   std::string isa;    // baseline, avx2 or avx512
   int threads = 1;
   Index passes = 0;     // products with K, or sweeps that sum over the rows

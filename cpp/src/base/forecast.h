@@ -21,4 +21,9 @@ inline void warn_if_long(const Context& context, double seconds, const std::stri
   context.warn(Warning::Kind::long_fit, text(work, " is expected to take about ", time, advice));
 }
 
+inline void warn_of_long_fit(const Context& context, Index rows, double seconds) {
+  warn_if_long(context, seconds, text("an exact fit of ", rows, " rows"),
+               "; n_landmarks=1024 gives an approximate fit in linear time");
+}
+
 }  // namespace tcakit

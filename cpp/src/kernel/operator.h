@@ -14,7 +14,11 @@ class Operator {
     double arithmetic;  // from the rounding of the products
     // The rank that H K has on generic rows. If it shows less, rounding may have hidden the rest.
     Index rank = 0;
-    double draft = 0;  // from the rounding of a draft; 0 if drafts are ordinary products
+    double draft = 0;  // from the rounding of a draft
+    // The norm of the part of K that drafts leave out, which is no share.
+    double left_out = 0;
+
+    bool has_drafts() const { return draft > 0 || left_out > 0; }
   };
 
   Operator(Index rows, Index cols, bool symmetric, Precision precision)
@@ -33,6 +37,13 @@ class Operator {
   // The same, where that can be had sooner at the price of more rounding.
   virtual void apply_draft(const Context& context, const ConstMatRef& block, MatRef out) {
     apply(context, block, out);
+  }
+  // The same, where the result may have errors D if no column of D · mix is longer than 1. Lengths
+  // count the rows' weights S. It gives Dᵀ S D, or nothing if there is only rounding.
+  virtual Mat apply_within(const Context& context, const ConstMatRef& block, const Mat& /*mix*/,
+                           MatRef out) {
+    apply(context, block, out);
+    return {};
   }
   // Writes the lower triangle of a symmetric K, and anything above it.
   virtual void write_lower(const Context& context, MatRef out) = 0;

@@ -27,6 +27,7 @@ struct Spectrum {
   // Past its rank, the shares are 0 and there are no vectors.
   Vec shares;
   Mat vectors;
+  double largest;
 };
 
 Spectrum spectrum_of(const Context& context, const Rows& rows, const Kernel& kernel, Index size,
@@ -46,17 +47,24 @@ Spectrum spectrum_of(const Context& context, const Rows& rows, const Kernel& ker
       context, product(context, basis.transpose(), product(context, values, basis)), basis.cols());
   Vec shares = Vec::Zero(width);
   shares.head(basis.cols()) = pairs.values / pairs.values(0);
-  return {packed, std::move(shares), product(context, basis, pairs.vectors)};
+  return {packed, std::move(shares), product(context, basis, pairs.vectors), pairs.values(0)};
 }
 
 }  // namespace
 
 // Centring and the shift between domains each take an eigenvector, so the last component goes with
 // eigenvalue count + 1.
-bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count) {
+Faintest faintest_eigenvalue(const Context& context, const Rows& rows, const Kernel& kernel,
+                             Index count) {
   const Index size = std::max<Index>(256, 2 * count);
-  return 8 * size <= rows.count() && reach_of(context, rows, kernel) <= farthest_drafted &&
-         spectrum_of(context, rows, kernel, size, count + 8).shares(count + 1) > faintest_drafted;
+  if (8 * size > rows.count()) return {};
+  const Spectrum spectrum = spectrum_of(context, rows, kernel, size, count + 8);
+  return {spectrum.largest / real(size), spectrum.shares(count + 1)};
+}
+
+bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count) {
+  return reach_of(context, rows, kernel) <= farthest_drafted &&
+         faintest_eigenvalue(context, rows, kernel, count).share > faintest_drafted;
 }
 
 Mat guess_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,

@@ -8,6 +8,14 @@
 
 namespace tcakit {
 
+struct Faintest {
+  double largest = 0;  // of K's eigenvalues, over the number of rows
+  double share = 0;    // of that, for the eigenvalue that goes with the last component
+};
+// Both are 0 if the rows are too few for a sample.
+Faintest faintest_eigenvalue(const Context& context, const Rows& rows, const Kernel& kernel,
+                             Index count);
+
 // Whether single precision is likely to resolve the last of the components.
 bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count);
 

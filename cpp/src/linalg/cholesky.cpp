@@ -70,13 +70,14 @@ bool cholesky(const Context& context, MatRef a) {
   return cholesky(context, a.bottomRightCorner(rest, rest));
 }
 
-PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floors) {
+PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floors,
+                                 Index most_pivots) {
   constexpr Index batch = 32;
   const Index size = a.rows();
-  PivotedCholesky result{Mat(size, size), {}, {}};
+  PivotedCholesky result{Mat(std::min(size, most_pivots), size), {}, {}};
   Vec left = a.diagonal();
   Index rank = 0;
-  for (Index pivot = 0; rank < size; ++rank) {
+  for (Index pivot = 0; rank < result.factor.rows(); ++rank) {
     if ((left.array() > floors.array()).select(left, 0).maxCoeff(&pivot) <= 0) break;
     // The factor's rows are taken off a in batches, as one product.
     if (rank > 0 && rank % batch == 0) {

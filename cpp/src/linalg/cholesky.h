@@ -28,6 +28,7 @@ struct PivotedCholesky {
 };
 
 // Column j is no pivot once what is left of its diagonal is at most floors(j).
-PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floors);
+PivotedCholesky pivoted_cholesky(const Context& context, Mat a, const Vec& floors,
+                                 Index most_pivots = std::numeric_limits<Index>::max());
 
 }  // namespace tcakit

@@ -88,9 +88,7 @@ std::unique_ptr<Space> build_space(const Context& context, const TrainingSet& se
   context.enter("prepare");
   std::unique_ptr<Space> space = group.make_space(
       with_gamma(context, set.rows(), group.jobs[0]->options.kernel, set.weights()));
-  warn_if_long(context, group.solves * space->expected_seconds(),
-               text("an exact fit of ", set.rows().count(), " rows"),
-               "; n_landmarks=1024 gives an approximate fit in linear time");
+  warn_of_long_fit(context, set.rows().count(), group.solves * space->expected_seconds());
   return space;
 }
 

@@ -1,6 +1,8 @@
 #include "base/check.h"
 #include "base/input.h"
+#include "kernel/interpolated_mapping.h"
 #include "model/state.h"
+#include "solver/solution.h"
 
 namespace tcakit {
 
@@ -12,7 +14,9 @@ void Model::transform(const MatrixView& X, const OutputView& out, const Runtime&
           n_features(), " features as input");
   check_matrix(context, X, "X");
   check_output(out, X.rows, n_components());
-  state_->mapping.apply(context, Rows(X), out);
+  const std::optional<Mapping> quick = interpolated_within(
+      context, state_->mapping, Rows(X), state_->options.tol.value_or(default_tolerance(false)));
+  (quick ? *quick : state_->mapping).apply(context, Rows(X), out);
 }
 
 Matrix Model::transform(const MatrixView& X, const Runtime& runtime) const {

@@ -88,11 +88,16 @@ void Basis::extend(const Mat& directions) {
     kernel_.apply_draft(context_, scaled, image);
   }
 
+  match_polished(directions, image);
+
   const RowVec mean = centre(image);
   copy_rows(context_, image, images_.middleCols(first, width));
   size_ += width;
   least_column_ = 0;
-  if (drafted()) unpolished_.conservativeResizeLike(Mat::Identity(size_, size_));
+  if (drafted()) {
+    unpolished_.conservativeResizeLike(Mat::Identity(size_, size_));
+    polish_errors_.conservativeResizeLike(Mat::Zero(size_, size_));
+  }
   moments_.mean.conservativeResize(size_);
   moments_.mean.tail(width) = mean;
   if (first == 0) {
@@ -104,6 +109,21 @@ void Basis::extend(const Mat& directions) {
   add_moments(first);
 }
 
+// K is symmetric, so Vᵀ√S times a new image must be Pᵀ√S times its directions. What a low rank
+// leaves out lies along the very directions that follow a polish, and would undo it.
+void Basis::match_polished(const Mat& directions, Mat& image) const {
+  if (!polished_ || kernel_.precision().left_out == 0) return;
+  Mat scaled = directions;
+  scale_rows(context_, scaled, roots_);
+  Mat defect = product(context_, centred_images().transpose(), scaled);
+  defect.noalias() += moments_.mean.transpose() * scaled.colwise().sum();
+  scale_rows(context_, image, roots_);
+  add_product(context_, vectors().transpose(), image, defect, -1);
+  defect -= unpolished(defect);
+  add_product(context_, vectors(), defect, image);
+  scale_rows(context_, image, inverse_roots_);
+}
+
 // Twice, since a rounding error in the mean would pass for a component.
 RowVec Basis::centre(Mat& image) const {
   const RowVec mean = centre_columns(context_, image, weights_, moments_.count);
@@ -111,20 +131,36 @@ RowVec Basis::centre(Mat& image) const {
 }
 
 double Basis::draft_noise() const {
-  return std::max(kernel_.precision().draft * norm(), measured_draft_noise_);
+  const Operator::Precision precision = kernel_.precision();
+  return std::max(precision.draft * norm() + precision.left_out, measured_draft_noise_);
 }
 
 Mat Basis::unpolished(const Mat& coordinates) const {
   return product(context_, unpolished_, coordinates);
 }
 
+Vec Basis::polish_errors(const Mat& coordinates) const {
+  const Mat turned = product(context_, polish_errors_, coordinates);
+  return coordinates.cwiseProduct(turned).colwise().sum().cwiseMax(0).cwiseSqrt();
+}
+
+void Basis::distrust_polishes() {
+  polished_ = false;
+  unpolished_.setIdentity();
+  polish_errors_.setZero();
+}
+
 // With U = √S V Q, the pass gives K U. That is what P Q should be, and as K is symmetric, it also
 // gives what UᵀP should be.
-void Basis::polish(const Mat& coordinates) {
+void Basis::polish(const Mat& coordinates, const Mat& mix) {
   const Mat& q = coordinates;
   Mat u = components(q);
   Mat image(u.rows(), u.cols());
-  kernel_.apply(context_, u, image);
+  const Mat errors = kernel_.apply_within(context_, u, mix, image);
+  if (polished_) match_polished(product(context_, vectors(), q), image);
+  polished_ = true;
+  if (errors.size() > 0)
+    polish_errors_ += product(context_, product(context_, q, errors), q.transpose());
   Mat scaled = image;
   scale_rows(context_, scaled, roots_);
   Mat defect = product(context_, scaled.transpose(), vectors());
@@ -159,7 +195,10 @@ void Basis::polish(const Mat& coordinates) {
 }
 
 void Basis::rotate(const Mat& rotation) {
-  if (drafted()) unpolished_ = product(context_, rotation.transpose(), unpolished(rotation));
+  for (Mat* square : {&unpolished_, &polish_errors_}) {
+    if (drafted())
+      *square = product(context_, rotation.transpose(), product(context_, *square, rotation));
+  }
   for (MatMap* matrix : {&vectors_, &images_}) {
     parallel_blocks(context_, matrix->rows(), 144, [&](Index first, Index rows, int) {
       const Mat turned = product(context_.serial(), matrix->block(first, 0, rows, size_), rotation);
@@ -190,8 +229,9 @@ void Basis::sharpen() {
 
 void Basis::clear() {
   size_ = 0;
-  rotated_ = false;
+  rotated_ = polished_ = false;
   unpolished_.resize(0, 0);
+  polish_errors_.resize(0, 0);
 }
 
 void Basis::add_moments(Index first) {

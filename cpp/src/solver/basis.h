@@ -32,12 +32,17 @@ class Basis {
   // One pass over K. The directions must be orthonormal, and orthogonal to the basis.
   void extend(const Mat& directions);
   // Whether passes are drafts, and the length of the error that a draft leaves in a column of P.
-  bool drafted() const { return kernel_.precision().draft > 0; }
+  bool drafted() const { return kernel_.precision().has_drafts(); }
   double draft_noise() const;
   // G c, where the error of P c has the length draft_noise() · √(cᵀ G c). G is I at first.
   Mat unpolished(const Mat& coordinates) const;
-  // One pass in full precision, which makes P Q exact. Q must have orthonormal columns.
-  void polish(const Mat& coordinates);
+  // One pass in full precision, which makes P Q exact. Q must have orthonormal columns. The pass
+  // may leave an error of length 1 in each column of P Q · mix.
+  void polish(const Mat& coordinates, const Mat& mix);
+  // The lengths of the errors that polishes have left in the columns of P c.
+  Vec polish_errors(const Mat& coordinates) const;
+  // From now on, all of P counts as a draft again.
+  void distrust_polishes();
 
   // V ← V Q and P ← P Q, for a Q with orthonormal columns.
   void rotate(const Mat& rotation);
@@ -60,6 +65,7 @@ class Basis {
  private:
   // Takes off the weighted column means, and gives them.
   RowVec centre(Mat& image) const;
+  void match_polished(const Mat& directions, Mat& image) const;
   // The terms' moments for the columns from `first` on. From 0 on, the scatter too.
   void add_moments(Index first);
 
@@ -69,12 +75,13 @@ class Basis {
   std::vector<double> roots_, inverse_roots_;
   Index capacity_;
   Index size_ = 0;
-  bool rotated_ = false;
+  bool rotated_ = false, polished_ = false;
   double least_column_ = 0;
   Buffer<double> vector_memory_, image_memory_;
   MatMap vectors_, images_;
   Moments moments_;
-  Mat unpolished_;  // G
+  Mat unpolished_;     // G
+  Mat polish_errors_;  // their Gram matrix
   double measured_draft_noise_ = 0;
 };
 

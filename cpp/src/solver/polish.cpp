@@ -9,6 +9,10 @@ namespace {
 // A direction that holds less than this share of the tolerance is not worth its place in the pass.
 constexpr double negligible_error = 0.01;
 
+// A polish may leave this share of the tolerance in a component, and as much in its y. If it has
+// left several times that, it was made for another solve.
+constexpr double allowed_error = 0.05, stale_error = 3 * allowed_error;
+
 // The coordinates of the components, then of their y, scaled so that an error of ν in each column
 // of P is a relative error of ν times their length. They are padded if the basis has grown.
 Mat scaled_coordinates(const Search& search, const Trial& trial) {
@@ -30,16 +34,21 @@ Vec draft_errors(const Search& search, const Trial& trial) {
   if (!search.basis.drafted() || count == 0) return Vec::Zero(count);
   const Mat both = scaled_coordinates(search, trial);
   const Vec squares = both.cwiseProduct(search.basis.unpolished(both)).colwise().sum();
-  const Vec errors = search.basis.draft_noise() * squares.cwiseMax(0).cwiseSqrt();
+  const Vec errors = search.basis.draft_noise() * squares.cwiseMax(0).cwiseSqrt() +
+                     search.basis.polish_errors(both);
   return errors.head(count) + errors.tail(count);
 }
 
 void polish(Search& search, const Trial& trial) {
   Basis& basis = search.basis;
-  const double threshold = negligible_error * search.request.tol / basis.draft_noise();
-  search.polish(leading_directions(search.context, Mat(basis.size(), 0),
-                                   basis.unpolished(scaled_coordinates(search, trial)), threshold,
-                                   polish_width(search.request.count)));
+  const double tol = search.request.tol;
+  const Mat both = scaled_coordinates(search, trial);
+  if (basis.polish_errors(both).maxCoeff() > stale_error * tol) basis.distrust_polishes();
+  const Mat directions = leading_directions(
+      search.context, Mat(basis.size(), 0), basis.unpolished(both),
+      negligible_error * tol / basis.draft_noise(), polish_width(search.request.count));
+  search.polish(directions,
+                product(search.context, directions.transpose(), both) / (allowed_error * tol));
 }
 
 }  // namespace tcakit

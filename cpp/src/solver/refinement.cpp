@@ -22,11 +22,20 @@ constexpr Index passes_per_step = 3;
 constexpr double nearly_there = 1e4;
 // Under this residual the components move so little that polishing them once will do.
 constexpr double settled_residual = 1e-3;
-// Drafts may leave this share of the tolerance. If they leave more after so many polishes, or if
-// their error is this large to begin with, they cannot resolve the problem.
+// Drafts may leave this share of the tolerance.
 constexpr double draft_share = 0.25;
-constexpr int most_polishes = 3;
-constexpr double hopeless_draft_error = 1e-2;
+
+// Drafts cannot resolve the problem if they leave more after so many polishes, or if their error is
+// this large to begin with. Where a low rank makes them, it errs less than its bound, and a polish
+// costs less.
+struct Patience {
+  int polishes;
+  double first_error;
+};
+
+Patience patience_with(const Operator& kernel) {
+  return kernel.precision().left_out > 0 ? Patience{8, 0.5} : Patience{3, 1e-2};
+}
 
 }  // namespace
 
@@ -35,7 +44,7 @@ std::optional<Solution> Refinement::run(Trial trial) {
   const double tol = search_.request.tol;
   Mat previous;  // the last step's components, which a restart keeps
   double previous_residual = HUGE_VAL;
-  if ((draft_errors(search_, trial).array() > hopeless_draft_error).any()) {
+  if ((draft_errors(search_, trial).array() > patience_with(search_.kernel).first_error).any()) {
     return solution_of(trial, HUGE_VAL);
   }
   for (;;) {
@@ -71,7 +80,7 @@ std::optional<Solution> Refinement::run(Trial trial) {
 }
 
 bool Refinement::polish_if_needed(Trial& trial) {
-  if (polishes_ == most_polishes || !search_.may_pass() ||
+  if (polishes_ == patience_with(search_.kernel).polishes || !search_.may_pass() ||
       draft_errors(search_, trial).maxCoeff() <= draft_share * search_.request.tol) {
     return false;
   }

@@ -36,8 +36,8 @@ void Search::extend(const Mat& directions) {
   take_pass(directions.cols(), [&] { basis.extend(directions); });
 }
 
-void Search::polish(const Mat& coordinates) {
-  take_pass(coordinates.cols(), [&] { basis.polish(coordinates); });
+void Search::polish(const Mat& coordinates, const Mat& mix) {
+  take_pass(coordinates.cols(), [&] { basis.polish(coordinates, mix); });
   ++log.polishes;
 }
 

@@ -42,7 +42,7 @@ class Search {
   // Takes a pass, unless there is no direction.
   void extend(const Mat& directions);
   // The same for Basis::polish.
-  void polish(const Mat& coordinates);
+  void polish(const Mat& coordinates, const Mat& mix);
   // Solves the reduced problem. If rounding spoils that, it sharpens the basis and solves again.
   RitzPairs settle();
   Trial trial_of(RitzPairs ritz) const;

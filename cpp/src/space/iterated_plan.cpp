@@ -46,7 +46,7 @@ class IteratedPlanner {
         arithmetic_(arithmetic),
         guesses_(guesses),
         size_(options.kernel.type == KernelType::primal ? rows.cols() : rows.count()),
-        element_(arithmetic == Arithmetic::full ? 8 : 4),
+        element_(arithmetic == Arithmetic::single || arithmetic == Arithmetic::drafted ? 4 : 8),
         tiles_(tiles_of(rows.count(), options.kernel.type)) {}
 
   // The first of these that fits: all of K's columns for a small problem, an ample basis with
@@ -61,8 +61,9 @@ class IteratedPlanner {
     if (small && bytes(narrow, size_) <= budget_) return with(narrow, size_);
     if (size_ <= least) return with(narrow, size_);
     const Index kept = with(narrow, ample(narrow)).kept_tiles;
-    const Index widest =
-        kept == tiles_ ? narrow : block_width(rows_, count_, 1 - real(kept) / real(tiles_));
+    const Index widest = kept == tiles_ || low_rank()
+                             ? narrow
+                             : block_width(rows_, count_, 1 - real(kept) / real(tiles_));
     for (Index width = widest; width >= narrow; width -= 16) {
       if (bytes(width, ample(width)) <= budget_) return with(width, ample(width));
     }
@@ -72,6 +73,8 @@ class IteratedPlanner {
   }
 
  private:
+  bool low_rank() const { return arithmetic_ == Arithmetic::low_rank; }
+
   // With no tile kept.
   double bytes(Index width, Index capacity) const {
     // A step has four blocks in hand, and a guess widens them.
@@ -101,7 +104,7 @@ class IteratedPlanner {
     // A direct solve reads each tile once.
     const double spare = capacity == size_ ? 0 : std::max(budget_ - bytes(width, capacity), 0.0);
     const double tile_bytes = real(tile_area * element_);
-    const double kept = std::min(real(tiles_), std::floor(spare / tile_bytes));
+    const double kept = low_rank() ? 0 : std::min(real(tiles_), std::floor(spare / tile_bytes));
     return {{count_, width, capacity, spare - kept * tile_bytes, bytes(0, size_), options_.seed},
             arithmetic_,
             guesses_,
@@ -127,7 +130,7 @@ IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Deman
   // A guessed start saves passes but no vectors, so it pays where most tiles are made again.
   const Index guesses = round_up(guesses_per_component * count + 2, 16);
   if (!is_distance_kernel(options.kernel.type) || demand.rough ||
-      2 * plain.kept_tiles > plain.tiles ||
+      arithmetic == Arithmetic::low_rank || 2 * plain.kept_tiles > plain.tiles ||
       rows.count() < rows_per_sampled * guess_sample(guesses)) {
     return plain;
   }

@@ -74,6 +74,17 @@ KernelParts drafting_kernel(const Context& context, const Rows& rows, Mapping ma
   return {std::move(products), std::move(mapping)};
 }
 
+KernelParts low_rank_kernel(const Context& context, const Rows& rows, Mapping mapping,
+                            const LowRankDraft& draft) {
+  const Anchors<double> packed =
+      std::make_shared<PackedRows<double>>(context, rows, draft.pivots->packing());
+  mapping.anchors = packed;
+  Operator::Precision precision = tile_precision<double>(rows, mapping.kernel);
+  precision.left_out = draft.remainder;
+  return {std::make_unique<LowRankOperator>(context, *packed, draft, precision),
+          std::move(mapping)};
+}
+
 SubspaceSettings settings_for(const Context& context, const Rows& rows, const Kernel& kernel,
                               const IteratedPlan& plan) {
   SubspaceSettings settings = plan.subspace;
@@ -86,8 +97,9 @@ SubspaceSettings settings_for(const Context& context, const Rows& rows, const Ke
 }
 
 KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Kernel& kernel,
-                         const IteratedPlan& plan) {
+                         const IteratedPlan& plan, const LowRankDraft& draft) {
   Mapping mapping{kernel, data.rows.cols(), {}, {}};
+  if (draft.pivots) return low_rank_kernel(context, data.rows, std::move(mapping), draft);
   if (is_dot_kernel(kernel.type)) {
     auto products = std::make_unique<LinearOperator>(context, kernel_rows(data.rows, kernel),
                                                      kernel.type == KernelType::primal);
@@ -128,11 +140,11 @@ double trace_of(const Context& context, const SpaceRows& data, const Kernel& ker
 class IteratedSpace : public Space {
  public:
   IteratedSpace(const Context& context, const SpaceRows& data, const Kernel& kernel,
-                const IteratedPlan& plan)
+                const IteratedPlan& plan, const LowRankDraft& draft)
       : context_(context),
         plan_(plan),
         data_(data),
-        kernel_(kernel_parts(context, data, kernel, plan)),
+        kernel_(kernel_parts(context, data, kernel, plan, draft)),
         solver_(context, *kernel_.products, data.weights,
                 settings_for(context, data.rows, kernel, plan)) {}
 
@@ -201,6 +213,7 @@ class IteratedSpace : public Space {
   const char* route() const {
     if (solver_.direct()) return "dense";
     if (kernel_.linear != nullptr) return data_.rows.sparse() ? "sparse" : "wide";
+    if (plan_.arithmetic == Arithmetic::low_rank) return "low_rank";
     return plan_.kept_tiles == plan_.tiles ? "stored" : "tiled";
   }
 
@@ -215,8 +228,9 @@ class IteratedSpace : public Space {
 }  // namespace
 
 std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
-                                      const Kernel& kernel, const IteratedPlan& plan) {
-  return std::make_unique<IteratedSpace>(context, data, kernel, plan);
+                                      const Kernel& kernel, const IteratedPlan& plan,
+                                      const LowRankDraft& draft) {
+  return std::make_unique<IteratedSpace>(context, data, kernel, plan, draft);
 }
 
 }  // namespace tcakit

@@ -1,7 +1,9 @@
 #pragma once
 
-// The exact routes that know K only by its products: dense, stored, tiled, wide and sparse.
+// The exact routes that know K only by its products: dense, stored, tiled, low_rank, wide and
+// sparse.
 
+#include "kernel/low_rank_operator.h"
 #include "solver/sizes.h"
 #include "space/space.h"
 
@@ -19,7 +21,8 @@ struct SpaceRows {
 enum class Arithmetic : std::uint8_t {
   full,
   single,
-  drafted,  // single in most passes, with a result in full: see solver/polish.h
+  drafted,   // single in most passes, with a result in full: see solver/polish.h
+  low_rank,  // full, but most passes are drafts from pivots
 };
 
 struct IteratedPlan {
@@ -37,6 +40,7 @@ IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Deman
                            Index count, double spare, Arithmetic arithmetic);
 
 std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
-                                      const Kernel& kernel, const IteratedPlan& plan);
+                                      const Kernel& kernel, const IteratedPlan& plan,
+                                      const LowRankDraft& draft = {});
 
 }  // namespace tcakit

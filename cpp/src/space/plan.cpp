@@ -9,6 +9,7 @@
 #include "kernel/gamma.h"
 #include "kernel/sample_spectrum.h"
 #include "space/iterated_space.h"
+#include "space/low_rank_space.h"
 #include "space/summed_space.h"
 #include "space/wrappers.h"
 #include "tcakit/pairwise.h"
@@ -59,26 +60,8 @@ class Planner {
         spare_(budget_.bytes() - held_) {}
 
   SpaceMaker exact() const {
-    const SummedPlan summed =
-        plan_summed(rows_.count(), rows_.cols(), rows_.cols(), demand_, count_, spare_, true);
-    if (suits_features() && summed.bytes <= spare_) return own_features(summed);
-
-    const bool single =
-        rows_.single_precision() && !is_dot_kernel(type()) && type() != KernelType::function;
-    const IteratedPlan plan = iterated_plan(single ? Arithmetic::single : Arithmetic::full);
-    const bool may_approximate = is_semidefinite(options_.kernel) && type() != KernelType::primal;
-    check(suits_features() ? std::min(plan.bytes, summed.bytes) : plan.bytes,
-          may_approximate ? "set n_landmarks for an approximate fit" : "lower n_components");
-    if (single) {
-      const IteratedPlan precise = iterated_plan(Arithmetic::full);
-      if (precise.bytes <= spare_) return with_fallback(iterated(plan), iterated(precise));
-    }
-    if (!is_dot_kernel(type())) return !single && drafts_pay(plan) ? drafted(plan) : iterated(plan);
-    if (rows_.cols() > rows_.count())
-      return with_fallback(iterated(plan), within_span(rows_, false));
-    return with_fallback(iterated(plan), summed.may_factor && summed.bytes <= spare_
-                                             ? own_features(summed)
-                                             : nullptr);
+    return low_rank_or(on_all_rows(), context_, {rows_, set_.weights(), set_.kept()}, options_,
+                       demand_, count_, spare_);
   }
 
   SpaceMaker approximate() const {
@@ -107,6 +90,29 @@ class Planner {
   }
 
  private:
+  SpaceMaker on_all_rows() const {
+    const SummedPlan summed =
+        plan_summed(rows_.count(), rows_.cols(), rows_.cols(), demand_, count_, spare_, true);
+    if (suits_features() && summed.bytes <= spare_) return own_features(summed);
+
+    const bool single =
+        rows_.single_precision() && !is_dot_kernel(type()) && type() != KernelType::function;
+    const IteratedPlan plan = iterated_plan(single ? Arithmetic::single : Arithmetic::full);
+    const bool may_approximate = is_semidefinite(options_.kernel) && type() != KernelType::primal;
+    check(suits_features() ? std::min(plan.bytes, summed.bytes) : plan.bytes,
+          may_approximate ? "set n_landmarks for an approximate fit" : "lower n_components");
+    if (single) {
+      const IteratedPlan precise = iterated_plan(Arithmetic::full);
+      if (precise.bytes <= spare_) return with_fallback(iterated(plan), iterated(precise));
+    }
+    if (!is_dot_kernel(type())) return !single && drafts_pay(plan) ? drafted(plan) : iterated(plan);
+    if (rows_.cols() > rows_.count())
+      return with_fallback(iterated(plan), within_span(rows_, false));
+    return with_fallback(iterated(plan), summed.may_factor && summed.bytes <= spare_
+                                             ? own_features(summed)
+                                             : nullptr);
+  }
+
   KernelType type() const { return options_.kernel.type; }
 
   double tolerance() const {

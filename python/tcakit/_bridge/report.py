@@ -10,8 +10,8 @@ class Report:
     Attributes
     ----------
     route : str
-        The way that the fit was computed: "dense", "stored", "tiled", "features", "wide", "sparse"
-        or "nystrom". Only the last is approximate.
+        The way that the fit was computed: "dense", "stored", "tiled", "low_rank", "features",
+        "wide", "sparse" or "nystrom". Only the last is approximate.
     isa : str
         The processor's instruction set that was used: "baseline", "avx2" or "avx512".
     threads : int
