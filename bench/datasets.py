@@ -63,6 +63,13 @@ def clusters(rows: int, features: int, spacing: float = 1) -> tuple[Array, Array
     return X, y, np.where(np.arange(rows) < rows // 2, 1, -1)
 
 
+def latent_clusters(rows: int, features: int, dimensions: int = 16) -> tuple[Array, Array, Array]:
+    """Such clusters in fewer dimensions, which are spread over the features."""
+    X, y, domains = clusters(rows, dimensions)
+    rng = np.random.default_rng(1)
+    return X @ rng.normal(size=(dimensions, features)) / np.sqrt(dimensions), y, domains
+
+
 def fashion_images(rows: int) -> tuple[Array, Array]:
     """Fashion-MNIST's first rows, with pixels from 0 to 1, and their classes."""
 

@@ -5,7 +5,10 @@ targets  the ratios at up to 50,000 rows
 skada    skada at 10,000 rows: minutes, and 9 GB
 scale    the tiled and Nyström routes, up to a million rows
 large    exact fits of up to 100,000 rows in little memory
+narrow   exact fits in linear time, on up to a million rows of few columns
 linear   each method and predictor on 100,000 rows and on a million
+predictors  their fits, and for_domain
+race     the classifier against LightGBM, and against CORAL with logistic regression
 real     Fashion-MNIST, flights and newsgroups
 quick    small cases that must agree; their times mean nothing
 """
@@ -29,7 +32,7 @@ from bench.speed.suites import SUITES, Group
 
 # These solve other problems than TCA's, so their embeddings are compared only with their own.
 OTHER_METHODS = ("sstca", "jda", "mida")
-PEER_SOLVERS = [name for name in SOLVERS if name.startswith(("scipy", "sk", "blas"))]
+PEER_SOLVERS = [name for name in SOLVERS if name.startswith(("scipy", "sk", "blas", "lightgbm"))]
 WORST_OF_ROUNDS = ("extra_bytes", "process_bytes", "longest_deaf")
 
 
@@ -72,7 +75,9 @@ def pooled(runs: list[Result]) -> Result:
         return failures[0]
     seconds = [time for run in runs for time in run["seconds"]]
     worst = {key: max(run[key] for run in runs) for key in WORST_OF_ROUNDS}
-    return {**runs[0], **worst, "seconds": seconds, "median": np.median(seconds)}
+    firsts = [time for run in runs for time in run["first_calls"]]
+    medians = {"median": np.median(seconds), "first": np.median(firsts)}
+    return {**runs[0], **worst, "seconds": seconds, "first_calls": firsts, **medians}
 
 
 def run_group(group: Group, arguments: argparse.Namespace) -> list[Result]:

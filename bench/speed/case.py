@@ -42,6 +42,8 @@ def load(case: Case, folder: Path) -> Problem:
         X, y, domains = datasets.clusters(case.rows, case.features)
     elif case.data == "overlapping":
         X, y, domains = datasets.clusters(case.rows, case.features, spacing=0.3)
+    elif case.data == "latent":
+        X, y, domains = datasets.latent_clusters(case.rows, case.features)
     elif case.data == "fashion":
         X, y, domains = datasets.fashion_mnist(case.rows)
     elif case.data == "flights":
@@ -82,7 +84,7 @@ def measure(case: Case, problem: Problem, repeats: int, embedding_file: Path) ->
     before = resident_bytes("VmRSS")
     Path("/proc/self/clear_refs").write_text("5", encoding="ascii")
 
-    # The first call warms up, unless it is long.
+    # The first call is timed apart, since it pays for fresh memory. A long one is not repeated.
     start = time.perf_counter()
     Z, facts = call()
     first, peak = time.perf_counter() - start, resident_bytes("VmHWM")
@@ -107,7 +109,7 @@ def measure(case: Case, problem: Problem, repeats: int, embedding_file: Path) ->
     return {
         "shape": problem.X.shape,
         "seconds": seconds,
-        "first_call": first,
+        "first_calls": [first],
         "extra_bytes": peak - before,
         "process_bytes": peak,
         "longest_deaf": np.diff(ticks).max(),

@@ -1,4 +1,4 @@
-"""What tcakit is measured against. Each gives the embedding, with columns of W of length 1."""
+"""What tcakit is measured against. An embedding has columns of W of length 1."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh, get_blas_funcs
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 Array = NDArray[Any]
@@ -90,3 +91,19 @@ def sklearn_nystroem(
     return np.concatenate(
         [rbf_kernel(X[b], features.components_, gamma=gamma) @ weights for b in blocks]
     )
+
+
+def lightgbm(Xs: Array, Xt: Array, ys: Array) -> Array:
+    """At its defaults, with no adaptation."""
+    from lightgbm import LGBMClassifier
+
+    return np.asarray(LGBMClassifier(verbose=-1).fit(Xs, ys).predict(Xt))
+
+
+def coral(Xs: Array, Xt: Array, ys: Array) -> Array:
+    from skada import CORAL
+
+    domains = np.repeat([1, -1], [len(Xs), len(Xt)])
+    model = CORAL(LogisticRegression(max_iter=1000))
+    model.fit(np.vstack([Xs, Xt]), np.r_[ys, np.full(len(Xt), -1)], sample_domain=domains)
+    return np.asarray(model.predict(Xt, sample_domain=domains[len(Xs) :]))

@@ -44,17 +44,22 @@ def describe(result: Result, reference: Result) -> str:
     if "failure" in result:
         return f"{name}, {result['rows']} rows: FAILED, {result['failure']}"
     median, seconds = result["median"], result["seconds"]
-    parts = [f"{median:.4g} s ({min(seconds):.3g} to {max(seconds):.3g})"]
+    parts = [
+        f"{median:.4g} s ({min(seconds):.3g} to {max(seconds):.3g})",
+        f"first {result['first']:.4g} s",
+    ]
     if result is not reference and "flop" not in result and "median" in reference:
-        ratio = median / reference["median"]
+        ratio, first = median / reference["median"], result["first"] / reference["first"]
         parts.append(
-            f"{1 / ratio:.3g}× the speed of {reference['solver']}"
+            f"{1 / ratio:.3g}× the speed of {reference['solver']}, first {1 / first:.3g}×"
             if result["rows"] == reference["rows"]
             else f"{ratio:.3g}× the time of {reference['rows']} rows"
         )
     parts.append(f"+{result['extra_bytes'] / 1e6:.0f} MB")
     if "flop" in result:
         parts.append(f"{result['flop'] / median / 1e9:.0f} GFLOP/s")
+    if "accuracy" in result:
+        parts.append(f"accuracy {result['accuracy']:.1%}")
     if "error" in result:
         parts.append(f"error {result['error']:.1e}, cos² {result['cos2']:.4f}")
     if report := result.get("report"):

@@ -100,6 +100,13 @@ def both_stages(kind: str, p: Problem) -> Call:
     return timed_only(partial(model.adapt, p.X, p.X[:NEW_ROWS] + 1, p.y))
 
 
+def racing(predict: Callable[[Array, Array, Array], Array], p: Problem) -> Call:
+    """From the source's rows and labels to the target's classes."""
+    is_target = p.domains < 0
+    Xs, Xt, ys, yt = p.X[~is_target], p.X[is_target], p.y[~is_target], p.y[is_target]
+    return lambda: (None, {"accuracy": float(np.mean(predict(Xs, Xt, ys) == yt))})
+
+
 def drift_test(p: Problem) -> Call:
     X, Y = np.array_split(p.X, 2)
     return timed_only(partial(tcakit.mmd_test, X, Y, n_landmarks=LANDMARKS))
@@ -129,6 +136,9 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "classifier-for-domain": partial(new_domain, "TransferClassifier"),
     "regressor-adapt": partial(both_stages, "TransferRegressor"),
     "regressor-for-domain": partial(new_domain, "TransferRegressor"),
+    "classifier-race": partial(racing, tcakit.TransferClassifier().adapt),
+    "lightgbm": partial(racing, peers.lightgbm),
+    "skada-coral": partial(racing, peers.coral),
     "mida": partial(ours, "MIDA"),
     "mmd-test": drift_test,
     "path": path,

@@ -74,6 +74,7 @@ def scale(_: Namespace) -> list[Group]:
         group([*PEERS, "tca", "tiled"], 20_000),
         group(["tca", "nystrom"], 4000),
         group(["sklearn-nystroem", "nystrom"], 1_000_000),
+        group(["nystrom"], 200_000, data="latent"),
     ]
 
 
@@ -82,6 +83,18 @@ def large(_: Namespace) -> list[Group]:
         [Case("tca", 25_000, params={"max_memory": 300_000_000})],
         [Case("tca", 100_000, params={"max_memory": 1_200_000_000})],
     ]
+
+
+def narrow(_: Namespace) -> list[Group]:
+    return [
+        [Case("tca", rows, features=4) for rows in (100_000, 1_000_000)],
+        group(["tca"], data="flights"),
+    ]
+
+
+def race(_: Namespace) -> list[Group]:
+    racers = ["classifier-race", "lightgbm", "skada-coral"]
+    return [group(racers, rows, data="overlapping") for rows in (2000, 100_000)]
 
 
 def linear(_: Namespace) -> list[Group]:
@@ -101,5 +114,17 @@ def real(arguments: Namespace) -> list[Group]:
 
 SUITES: dict[str, Callable[[Namespace], list[Group]]] = {
     suite.__name__: suite
-    for suite in (quick, sweep, targets, skada, predictors, scale, large, linear, real)
+    for suite in (
+        quick,
+        sweep,
+        targets,
+        skada,
+        predictors,
+        race,
+        scale,
+        large,
+        narrow,
+        linear,
+        real,
+    )
 }
