@@ -80,6 +80,14 @@ def test_a_large_domain_is_clustered_on_a_sample():
     assert_matches(model, Z, formula(model, X, domains))
 
 
+def test_rounding_does_not_decide_the_clusters():
+    X, _, domains = shifted_clusters([2500, 2500], 3)
+    for seed in range(12):
+        model = LocalTCA(2, gamma=0.02, n_landmarks=20, random_state=seed)
+        found = [model.fit(X * scale, sample_domain=domains).clusters_ for scale in (1, 1 + 1e-14)]
+        np.testing.assert_array_equal(*found)
+
+
 def test_equal_problems_give_equal_embeddings():
     model = LocalTCA(5)
     Z = model.fit_transform(X, sample_domain=DOMAINS)

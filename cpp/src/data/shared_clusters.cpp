@@ -56,9 +56,11 @@ std::vector<Index> spaced_by_weight(const Vec& weights, Index count) {
   std::vector<Index> places;
   const double step = weights.sum() / real(count);
   // An irrational start keeps the steps off the whole numbers, where rounding would decide.
-  double next = step / std::sqrt(2.0), total = 0;
+  const double first = step / std::sqrt(2.0);
+  double total = 0;
   for (Index i = 0; i < weights.size(); ++i) {
-    for (total += weights(i); next < total; next += step) places.push_back(i);
+    total += weights(i);
+    while (first + real(length(places)) * step < total) places.push_back(i);
   }
   return places;
 }
@@ -107,6 +109,8 @@ class Sampled {
     const Index rank = (pairs.values.array() > std::max(1e-9 * pairs.values(0), 0.0)).count();
     if (rank == 0) return Mat::Zero(length(rows), 1);
     Mat axes = pairs.vectors.leftCols(rank);
+    // Rounding mixes the constant vector into the faint axes, and the rows' kernel is not centred.
+    axes.rowwise() -= axes.colwise().mean().eval();
     scale_columns(axes, pairs.values.head(rank).cwiseSqrt().cwiseInverse().transpose());
 
     Mat features = kernel_times(rows, landmarks, axes);
