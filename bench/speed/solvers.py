@@ -50,7 +50,7 @@ def ours(method: str, p: Problem, **params: Any) -> Call:
 
 def no_tile_kept(p: Problem) -> Call:
     try:
-        tcakit.TCA(COMPONENTS, max_memory=1).fit(p.X, sample_domain=p.domains)
+        tcakit.TCA(COMPONENTS, max_memory=1).fit(p.X, p.y, p.domains)
     except tcakit.MemoryLimitError as refusal:
         return ours("TCA", p, max_memory=refusal.bytes_needed)
     raise AssertionError("one byte was enough")

@@ -26,7 +26,7 @@ class LongFitWarning(UserWarning):
     >>> import warnings
     >>> import numpy as np
     >>> import tcakit
-    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200_000, 2))
+    >>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200_000, 30))
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", tcakit.LongFitWarning)
     ...     tcakit.TCA(1, n_jobs=1, max_memory=2e9).adapt(Xs, Xt)
