@@ -153,7 +153,7 @@ def test_a_nan_in_a_late_chunk_leaves_no_model():
 @pytest.mark.parametrize(
     ("model", "domains", "message"),
     [
-        (TCA(), DOMAINS, "set n_landmarks"),
+        (TCA(kernel=np.dot), DOMAINS, "set n_landmarks"),
         (SSTCA(n_landmarks=50), DOMAINS, "graph_weight=0"),
         (TCA(n_landmarks=50), da.from_array(DOMAINS[1:]), r"sample_domain has shape \(2999,\)"),
         (SSTCA_NO_GRAPH, DOMAINS + 5, "negative integer"),

@@ -261,7 +261,7 @@ def test_names_are_checked_at_once(frame, model):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda X, y: JDA().fit(X, y), "set n_landmarks"),
+        (lambda X, y: JDA(kernel=np.dot).fit(X, y), "set n_landmarks"),
         (lambda X, y: SSTCA(**SMALL).adapt(X, X, y), "graph_weight=0"),
         (lambda X, y: TCA(**SMALL, kernel="precomputed").fit(X), "give the rows"),
         (

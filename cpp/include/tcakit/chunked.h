@@ -62,8 +62,8 @@ struct ChunkedDataset {
   std::map<Index, std::vector<std::string>> levels{};  // as in Dataset
 };
 
-// An embedding, which needs landmarks. SSTCA must have graph_weight = 0, and class shares need
-// classes rather than real targets.
+// An embedding. Without landmarks it is exact, and is refused unless the kernel has a low rank on
+// these rows. SSTCA must have graph_weight = 0, and class shares need classes, not real targets.
 TCAKIT_API Model fit_chunked(const ChunkedDataset& data, const Options& options,
                              const Runtime& runtime = {});
 

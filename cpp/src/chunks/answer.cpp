@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 #include "base/input.h"
-#include "chunks/sweeps.h"
+#include "chunks/pivoting.h"
 #include "predict/learner.h"
 
 namespace tcakit {
@@ -22,6 +22,7 @@ std::string on_topic(Topic topic, const Visit& visit) {
     case Topic::features: return visit(SumFeatures());
     case Topic::guessed_features: return visit(SumGuessed());
     case Topic::powers: return visit(SumPowers());
+    case Topic::remainder: return visit(SurveyRemainder());
   }
   throw InvalidArgument("the question is unknown");
 }

@@ -1,100 +1,20 @@
-// An embedding's fit on rows in chunks. It draws the rows that a fit in memory would draw, and
-// solves from the chunks' sums.
-
-#include <algorithm>
-#include <numeric>
+// An embedding's fit on rows in chunks. It solves from the chunks' sums.
 
 #include "base/budget.h"
 #include "base/check.h"
 #include "base/input.h"
 #include "base/parallel.h"
 #include "chunks/cells.h"
-#include "chunks/sweeps.h"
-#include "data/shared_clusters.h"
+#include "chunks/pivoting.h"
+#include "chunks/samples.h"
 #include "kernel/gamma.h"
 #include "methods/shift.h"
 #include "model/driver.h"
 #include "model/settings.h"
-#include "population/strata.h"
 #include "tcakit/pairwise.h"
 
 namespace tcakit {
 namespace {
-
-// Pseudo-labels come from at most so many labelled rows, which hold at most so many values.
-constexpr Index most_references = 50'000, most_reference_values = 1 << 25;
-
-struct Drawn {
-  Picked picked;
-  Rows rows{MatrixView()};
-
-  std::vector<double> weights() const {
-    std::vector<double> found;
-    found.reserve(picked.examples.size());
-    for (const Picked::Example& example : picked.examples) found.push_back(example.weight);
-    return found;
-  }
-};
-
-// Rows of the chunks, which the population holds.
-struct Samples {
-  Drawn landmarks, for_gamma, references, for_clusters;
-};
-
-// Labelled rows, drawn as landmarks are so that no class is missed, and the search's trial rows.
-std::vector<DomainRow> choose_references(const std::vector<Index>& sizes, Index count,
-                                         std::uint64_t seed) {
-  std::vector<DomainRow> chosen = choose_landmarks({&sizes[1], length(sizes) - 1}, count, seed);
-  for (DomainRow& row : chosen) ++row.domain;
-  for (const Index position : trial_rows(sizes[0], 1, seed)) chosen.push_back({0, position});
-  return chosen;
-}
-
-// X is read once for all the samples.
-Samples draw_samples(Population& population, const Options& options, bool has_landmarks) {
-  const Shape& shape = population.shape();
-  const Index count = options.n_landmarks.value_or(0);
-  Samples samples;
-  samples.landmarks.picked = pick_examples(population, {true, false}, [&](const auto& sizes) {
-    require(*std::min_element(sizes.begin(), sizes.end()) > 0,
-            "a domain has no weight: sample_weight is zero on all of its rows");
-    require(std::accumulate(sizes.begin(), sizes.end(), Index{0}) > 1,
-            "X has 1 sample of positive weight; a fit needs 2 rows or more");
-    return has_landmarks ? std::vector<DomainRow>() : choose_landmarks(sizes, count, options.seed);
-  });
-  if (!options.kernel.gamma && is_distance_kernel(options.kernel.type)) {
-    samples.for_gamma.picked = pick_examples(population, {false, false}, [&](const auto& sizes) {
-      std::vector<DomainRow> chosen;
-      for (const Index row : gamma_sample(sizes[0], shape.n_features)) chosen.push_back({0, row});
-      return chosen;
-    });
-  }
-  if (options.method == Method::jda) {
-    const Index most = std::min(most_references, most_reference_values / shape.n_features);
-    samples.references.picked = pick_examples(population, {false, true}, [&](const auto& sizes) {
-      return choose_references(sizes, std::max({most, count, shape.width}), options.seed);
-    });
-  }
-  if (options.method == Method::local_tca) {
-    samples.for_clusters.picked = pick_examples(population, {true, false}, [&](const auto& sizes) {
-      return choose_cluster_sample(sizes, options.seed);
-    });
-  }
-  const std::array drawn{&samples.landmarks, &samples.for_gamma, &samples.references,
-                         &samples.for_clusters};
-  std::vector<Index> numbers;
-  for (const Drawn* sample : drawn) {
-    for (const Picked::Example& one : sample->picked.examples) numbers.push_back(one.number);
-  }
-  if (numbers.empty()) return samples;
-  const Rows rows = population.fetch(numbers);
-  Index first = 0;
-  for (Drawn* sample : drawn) {
-    sample->rows = rows.slice(first, length(sample->picked.examples));
-    first += sample->rows.count();
-  }
-  return samples;
-}
 
 // JDA's rounds, in each of which the chunks label their rows by the latest solve.
 class Rounds {
@@ -183,13 +103,21 @@ Options checked_options(const ChunkedDataset& data, const Options& given) {
   no_rows.X.cols = data.n_features;
   no_rows.landmarks = data.landmarks;
   const Options options = completed(given, no_rows);
-  require(options.n_landmarks.has_value(), "an exact fit cannot run in chunks; set n_landmarks");
+  const Kernel& kernel = options.kernel;
+  const bool is_known = kernel.type != KernelType::function && is_semidefinite(kernel);
+  require(options.n_landmarks || is_known,
+          "an exact fit in chunks needs a built-in kernel that is positive semidefinite; set "
+          "n_landmarks, or fit in memory");
+  require(
+      options.n_landmarks || !is_dot_kernel(kernel.type) || data.n_features <= most_chunk_pivots,
+      "with this kernel, an exact fit in chunks takes at most ", most_chunk_pivots,
+      " features; set n_landmarks");
   check_feature_names(data.feature_names, data.n_features);
   return options;
 }
 
 Job job_of(const Context& context, const ChunkedDataset& data, Options options,
-           const Samples& samples, const Fetched& fetched, const Demand& demand) {
+           const Samples& samples, const Fetched& fetched) {
   const bool given = data.landmarks.rows > 0;
   if (given) check_matrix(context, data.landmarks, "landmarks");
   const Rows rows = given ? Rows(data.landmarks) : samples.landmarks.rows;
@@ -201,84 +129,171 @@ Job job_of(const Context& context, const ChunkedDataset& data, Options options,
   const Drawn& drawn = samples.for_gamma;
   const OwnedRows held(context, drawn.rows.count() > 0 ? drawn.rows : rows, fetched.sparse);
   options.kernel = with_gamma(context, Rows(held.view()), options.kernel, drawn.weights());
-
-  const Budget budget(options.max_memory);
-  const bool needed = FeatureMap::needs_landmarks(options.kernel, rows.cols(), rows.count());
-  const SummedPlan plan = plan_summed(0, rows.cols(), needed ? rows.count() : rows.cols(), demand,
-                                      request_of(options, false).count, budget.bytes(), !needed);
-  budget.check(plan.bytes, "lower n_landmarks");
-  return {std::move(options), std::move(landmarks), plan};
+  return {std::move(options), std::move(landmarks)};
 }
+
+// Thrown from a solve for which further pivots have been chosen.
+struct Repivoted : std::exception {};
+
+// Asks for further pivots if a result is not within the tolerance.
+class PivotedSpace : public Space {
+ public:
+  PivotedSpace(std::unique_ptr<Space> inner, PivotSearch& search)
+      : inner_(std::move(inner)), search_(search) {}
+
+  Fitted solve(const Objective& objective, const Request& request) override {
+    Fitted fitted = inner_->solve(objective, request);
+    const double excess = fitted.solution.rounding.worst() / request.tol;
+    if (excess > 1 && search_.shrink_remainder(excess)) throw Repivoted();
+    return fitted;
+  }
+
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                 const std::shared_ptr<const ThinFactor>& likely) override {
+    return inner_->kernel_products(factor, likely);
+  }
+
+ private:
+  std::unique_ptr<Space> inner_;
+  PivotSearch& search_;
+};
+
+class ChunkedFit {
+ public:
+  ChunkedFit(const Context& context, const ChunkedDataset& data, const Options& options)
+      : context_(context),
+        data_(data),
+        options_(checked_options(data, options)),
+        population_(context, data),
+        shape_(population_.chunk_shape()),
+        no_rows_(context, {}, shape_) {
+    check_targets(shape_.targets);
+    clear_cells();
+    formulate({context, set(), options_});  // It checks the options.
+    samples_ = draw_samples(population_, options_, data.landmarks.rows > 0);
+    if (options_.method == Method::local_tca) {
+      sample_.emplace(context, samples_.for_clusters, population_.fetched().sparse, shape_);
+    }
+    demand_ = formulate({context, set(), options_})->demand();
+    if (cells_) demand_ = demand_ + Cells::demand(shape_);
+    job_ = job_of(context, data, options_, samples_, population_.fetched());
+    job_.in_cells = cells_.has_value();
+  }
+
+  Model run() {
+    const Index drawn = job_.landmarks.values.rows;
+    // A dot kernel's drawn rows outnumber its features, or else they are all the rows.
+    if (options_.n_landmarks || is_dot_kernel(options_.kernel.type)) {
+      job_.plan = plan(drawn);
+      budget_.check(job_.plan.bytes,
+                    options_.n_landmarks ? "lower n_landmarks" : "set n_landmarks");
+      return fit_on(job_.factor_landmarks(context_), nullptr);
+    }
+    Index most = most_chunk_pivots;
+    while (most > tile_size && plan(most).bytes > budget_.bytes()) most -= tile_size;
+    budget_.check(std::max(PivotSearch::bytes(drawn), plan(std::min(most, drawn)).bytes),
+                  "set n_landmarks");
+    PivotSearch search(context_, population_, job_, drawn == samples_.rows_with_weight, most);
+    for (;;) {
+      job_.plan = plan(length(job_.pivots));
+      job_.plan.remainder = search.remainder();
+      try {
+        return fit_on(job_.feature_map(context_, {}), &search);
+      } catch (const Repivoted&) {
+        clear_cells();
+      }
+    }
+  }
+
+ private:
+  // The method runs on a sample, or on the rows' cells, or on a set that has only their shape.
+  TrainingSet& set() {
+    if (sample_) return sample_->set();
+    return cells_ ? cells_->set() : no_rows_;
+  }
+
+  void clear_cells() {
+    if (Cells::are_needed(options_, shape_)) cells_.emplace(context_, shape_, data_.class_names);
+  }
+
+  SummedPlan plan(Index landmarks) const {
+    const Index cols = shape_.n_features;
+    const bool needed = FeatureMap::needs_landmarks(options_.kernel, cols, landmarks);
+    return plan_summed(0, cols, needed ? landmarks : cols, demand_,
+                       request_of(options_, false).count, budget_.bytes(), !needed);
+  }
+
+  Model fit_on(const FeatureMap& map, PivotSearch* search) {
+    context_.enter("solve");
+    const Vec total = population_.ask_chunks(SumFeatures{{}, job_});
+    if (cells_) cells_->take_first(map, {total.data(), total.size()});
+    const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
+      if (cells_) return cells_->sums(features, sweep);
+      if (sample_) return sample_->sums(features, sweep, total);
+      FeatureSums sums(features.width(), sweep);
+      sums.assign({total.data(), total.size()});
+      return sums;
+    };
+
+    Rounds rounds(context_, data_, population_, samples_.references);
+    std::unique_ptr<Formulation> method;
+    const auto relabel = [&](Fitted fitted) -> std::optional<std::vector<std::int32_t>> {
+      const Model draft(
+          std::make_shared<Model::State>(finish(context_, *method, options_, fitted)));
+      const std::optional<Vec> guessed = rounds.sums(job_, draft);
+      if (!guessed) return std::nullopt;
+      cells_->take_guessed(map, {guessed->data(), guessed->size()});
+      return cells_->classes();
+    };
+    method = formulate({context_, set(), options_, relabel});
+    std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, job_.plan);
+    if (search != nullptr) space = std::make_unique<PivotedSpace>(std::move(space), *search);
+    Fitted fitted;
+    const auto solve_all = [&] {
+      fitted = solve(context_, *method, *space, options_, job_.landmarks.single_precision);
+    };
+    // JDA's rounds and a search for pivots run the host's code, which is no work for a crew.
+    options_.method == Method::jda || search != nullptr ? solve_all()
+                                                        : with_crew(context_, solve_all);
+    warn_if_nothing_to_adapt(context_, *method);
+    if (!options_.n_landmarks) {
+      fitted.report.route = map.has_landmarks() ? "low_rank" : "features";
+      fitted.report.approximation_error.reset();
+    }
+
+    context_.enter("embed");
+    const auto state = std::make_shared<Model::State>(finish(context_, *method, options_, fitted));
+    const Mat powers =
+        population_.ask_chunks(SumPowers{{}, job_, Model(state).to_bytes_without_function()});
+    scale_components(*state, job_.sign_rule(context_, state->mapping).signs(powers));
+    if (sample_) sample_->renumber(state->clusters.rows);
+    state->feature_names = data_.feature_names;
+    state->class_names = data_.class_names;
+    state->report.neighbor_recall = rounds.recall();
+    context_.hand_over(state->report);
+    return Model(state);
+  }
+
+  const Context& context_;
+  const ChunkedDataset& data_;
+  Options options_;
+  Budget budget_{options_.max_memory};
+  Population population_;
+  const ChunkShape& shape_;
+  TrainingSet no_rows_;
+  std::optional<Cells> cells_;
+  Samples samples_;
+  std::optional<ClusterSample> sample_;
+  Demand demand_;
+  Job job_;
+};
 
 }  // namespace
 
 Model fit_chunked(const ChunkedDataset& data, const Options& options, const Runtime& runtime) {
   const Context context(runtime);
   context.enter("check");
-  const Options given = checked_options(data, options);
-  Population population(context, data);
-  const ChunkShape& shape = population.chunk_shape();
-  check_targets(shape.targets);
-
-  // The method runs on a set that has the shape of the rows, or on their cells, or on a sample.
-  TrainingSet no_rows(context, {}, shape);
-  std::optional<Cells> cells;
-  if (Cells::are_needed(given, shape)) cells.emplace(context, shape, data.class_names);
-  formulate({context, cells ? cells->set() : no_rows, given});  // It checks the options.
-  const Samples samples = draw_samples(population, given, data.landmarks.rows > 0);
-  std::optional<ClusterSample> sample;
-  if (given.method == Method::local_tca) {
-    sample.emplace(context, samples.for_clusters, population.fetched().sparse, shape);
-  }
-  TrainingSet& unsampled = cells ? cells->set() : no_rows;
-  TrainingSet& set = sample ? sample->set() : unsampled;
-  Demand demand = formulate({context, set, given})->demand();
-  if (cells) demand = demand + Cells::demand(shape);
-
-  Job job = job_of(context, data, given, samples, population.fetched(), demand);
-  job.in_cells = cells.has_value();
-  const FeatureMap map = job.feature_map(context, given.kernel.function);
-  context.enter("solve");
-  const Vec total = population.ask_chunks(SumFeatures{{}, job});
-  if (cells) cells->take_first(map, {total.data(), total.size()});
-  const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
-    if (cells) return cells->sums(features, sweep);
-    if (sample) return sample->sums(features, sweep, total);
-    FeatureSums sums(features.width(), sweep);
-    sums.assign({total.data(), total.size()});
-    return sums;
-  };
-
-  Rounds rounds(context, data, population, samples.references);
-  std::unique_ptr<Formulation> method;
-  const auto relabel = [&](Fitted fitted) -> std::optional<std::vector<std::int32_t>> {
-    const Model draft(std::make_shared<Model::State>(finish(context, *method, given, fitted)));
-    const std::optional<Vec> guessed = rounds.sums(job, draft);
-    if (!guessed) return std::nullopt;
-    cells->take_guessed(map, {guessed->data(), guessed->size()});
-    return cells->classes();
-  };
-  method = formulate({context, set, given, relabel});
-  const auto space = summed_space(context, map, {given_sums}, job.plan);
-  warn_if_nothing_to_adapt(context, *method);
-  Fitted fitted;
-  const auto solve_all = [&] {
-    fitted = solve(context, *method, *space, given, job.landmarks.single_precision);
-  };
-  // JDA's rounds wait for the chunks and run the host's code, which is no work for a crew.
-  given.method == Method::jda ? solve_all() : with_crew(context, solve_all);
-
-  context.enter("embed");
-  const auto state = std::make_shared<Model::State>(finish(context, *method, given, fitted));
-  const Mat powers =
-      population.ask_chunks(SumPowers{{}, job, Model(state).to_bytes_without_function()});
-  scale_components(*state, job.sign_rule(context, state->mapping).signs(powers));
-  if (sample) sample->renumber(state->clusters.rows);
-  state->feature_names = data.feature_names;
-  state->class_names = data.class_names;
-  state->report.neighbor_recall = rounds.recall();
-  context.hand_over(state->report);
-  return Model(state);
+  return ChunkedFit(context, data, options).run();
 }
 
 }  // namespace tcakit

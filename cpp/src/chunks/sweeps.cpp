@@ -13,17 +13,29 @@ Vec as_answer(const FeatureSums& sums) {
   return Eigen::Map<const Vec>(flat.data(), length(flat));
 }
 
-}  // namespace
-
-FeatureMap Job::feature_map(const Context& context, const KernelFunction& function) const {
-  Kernel kernel = options.kernel;
+FeatureMap unfactored_map(const Context& context, const Job& job, const KernelFunction& function) {
+  Kernel kernel = job.options.kernel;
   kernel.function = function;
   require(static_cast<bool>(function) == (kernel.type == KernelType::function),
           "Chunk::kernel must be set if the fit has a kernel function, and only then");
-  const OwnedRows held(context, Rows(landmarks.values), landmarks.sparse);
-  const Rows rows = Rows(held.view()).with_precision(landmarks.single_precision);
-  FeatureMap map = FeatureMap::on_landmarks(context, rows, kernel);
-  map.factor_landmarks(context, rows, request_of(options, false).count);
+  const OwnedRows held(context, Rows(job.landmarks.values), job.landmarks.sparse);
+  const Rows rows = Rows(held.view()).with_precision(job.landmarks.single_precision);
+  return FeatureMap::on_landmarks(context, rows, kernel);
+}
+
+}  // namespace
+
+FeatureMap Job::factor_landmarks(const Context& context) {
+  FeatureMap map = unfactored_map(context, *this, options.kernel.function);
+  map.factor_landmarks(context, Rows(landmarks.values), request_of(options, false).count);
+  pivots = map.pivots();
+  whitens = map.recombined();
+  return map;
+}
+
+FeatureMap Job::feature_map(const Context& context, const KernelFunction& function) const {
+  FeatureMap map = unfactored_map(context, *this, function);
+  if (map.has_landmarks()) map.adopt_pivots(context, pivots, whitens);
   return map;
 }
 

@@ -13,10 +13,16 @@ namespace tcakit {
 struct Job {
   Options options;  // with gamma set
   Fetched landmarks;
-  SummedPlan plan;
+  SummedPlan plan{};
   bool in_cells = false;
+  // As in FeatureMap::adopt_pivots. The fit decides these once, because another processor could
+  // break a tie otherwise, and its sums would then be of other features.
+  std::vector<Index> pivots{};
+  bool whitens = false;
 
-  void fields(Message& message) { message(options, landmarks, plan, in_cells); }
+  void fields(Message& message) { message(options, landmarks, plan, in_cells, pivots, whitens); }
+  // Sets those two for a Nyström fit, and gives its map.
+  FeatureMap factor_landmarks(const Context& context);
   FeatureMap feature_map(const Context& context, const KernelFunction& function) const;
   // The signs of a mapping's components, by the leading landmarks.
   SignRule sign_rule(const Context& context, const Mapping& mapping) const;

@@ -47,11 +47,13 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, cons
   hidden_ = std::sqrt(hidden_);
 }
 
-FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums)
+FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums,
+                             double remainder)
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
-      sum_rounding_(map.rounded() ? rounded_sum_rounding : sum_rounding) {
+      sum_rounding_(map.rounded() ? rounded_sum_rounding : sum_rounding),
+      remainder_(remainder) {
   landmark_squares_ = summed_squares(context, map, sums);
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
   const RowVec mean = whitens_ ? whitened(sums.mean + map.shift())
@@ -166,8 +168,10 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   // Each of the kernel's values is rounded too, by a share of its mean diagonal.
   const double noise = 4 * epsilon * trace_;
   const Eigen::ArrayXd spreads = column_norms(weights).transpose() / std::sqrt(moments_.count);
-  const Eigen::ArrayXd faintness = errors / sizes.square() + noise * (1 + spreads) / sizes;
-  Eigen::ArrayXd total = ritz.rounding.array() + faintness + noise * ritz.thin_sensitivity;
+  const Eigen::ArrayXd faintness =
+      errors / sizes.square() + (noise * (1 + spreads) + remainder_) / sizes;
+  Eigen::ArrayXd total =
+      ritz.rounding.array() + faintness + (noise + remainder_) * ritz.thin_sensitivity;
   if (map_.rounded_landmarks()) total += rounded_landmark_error * moments_.count * spreads / sizes;
   if (const WeightedTerm* rough = objective.roughness()) {
     total += rough->in_a * rough->term->diagonal().mean() * errors / a_size;

@@ -13,8 +13,8 @@ class FeatureSolver {
   // For a row's own features, which must not be recombined.
   FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
                 const Spread& spread);
-  // For landmarks. It takes the scatter out of the sums.
-  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums);
+  // For landmarks. It takes the scatter out of the sums. K is known to within `remainder`.
+  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums, double remainder = 0);
 
   // The sums must have a moment for each of the objective's terms.
   FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);
@@ -53,6 +53,7 @@ class FeatureSolver {
   Moments moments_;  // of P
   Vec noise_;
   double hidden_ = 0;  // the largest eigenvalue of K that may have been left out
+  double remainder_ = 0;
   double trace_ = 0;
   double total_ = 0;
 };

@@ -145,7 +145,21 @@ void FeatureMap::factor_landmarks(const Context& context, const Rows& landmarks,
   const double rest = factor.factor.bottomRows(rank - std::min(count, rank)).squaredNorm();
   const Vec shares = factor.left(pivots_).cwiseQuotient(diagonal(pivots_));
   least_pivot_share_ = shares.minCoeff();
-  if (rest >= faint_share * diagonal.sum() || least_pivot_share_ >= nearly_redundant) return;
+  if (rest < faint_share * diagonal.sum() && least_pivot_share_ < nearly_redundant) {
+    whiten_features(context);
+  }
+}
+
+void FeatureMap::adopt_pivots(const Context& context, std::vector<Index> pivots, bool whitens) {
+  pivots_ = std::move(pivots);
+  lower_ = landmark_kernel_(pivots_, pivots_);
+  require(cholesky(context, lower_), "the landmarks' kernel is another here than in the fit");
+  lower_.triangularView<Eigen::StrictlyUpper>().setZero();
+  if (whitens) whiten_features(context);
+}
+
+void FeatureMap::whiten_features(const Context& context) {
+  const Index rank = length(pivots_);
   Mat inverse = Mat::Identity(rank, rank);
   solve_lower_transposed(context, lower_, inverse);
   forward_.setZero(shift_.size(), rank);

@@ -46,6 +46,8 @@ class FeatureMap {
   // Factors the landmarks' kernel, for a fit of so many components. If the last of those is faint,
   // the features become K_nr L⁻ᵀ: sums of the kernel's own values would square its condition.
   void factor_landmarks(const Context& context, const Rows& landmarks, Index count);
+  // The same with pivots that were chosen elsewhere. If it `whitens`, the features are K_nr L⁻ᵀ.
+  void adopt_pivots(const Context& context, std::vector<Index> pivots, bool whitens);
   // The landmarks that the others do not already span, and L, where L Lᵀ is their kernel.
   const std::vector<Index>& pivots() const { return pivots_; }
   const Mat& lower() const { return lower_; }
@@ -90,6 +92,7 @@ class FeatureMap {
 
  private:
   FeatureMap(const Rows& rows, Kernel kernel);
+  void whiten_features(const Context& context);
   template <class T>
   void for_tiles(const Context& context, const Rows& rows, const PackedRows<T>& landmarks,
                  const Visit<T>& visit) const;

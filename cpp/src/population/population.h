@@ -29,6 +29,7 @@ enum class Topic : std::uint8_t {
   features,
   guessed_features,
   powers,
+  remainder,
 };
 
 // The usual parts of a question whose answers add up.

@@ -81,7 +81,7 @@ class SummedSpace : public Space {
     ++sweeps_;
     if (!sweep.with_scatter) return;
     if (map_.has_landmarks()) {
-      quick_ = std::make_unique<FeatureSolver>(context_, map_, sums_);
+      quick_ = std::make_unique<FeatureSolver>(context_, map_, sums_, plan_.remainder);
       missed_trace_ = std::max(1 - quick_->trace() / sums.trace, 0.0);
       mean_row_sum_ = quick_->total() / sums.squared_weights;
       return;

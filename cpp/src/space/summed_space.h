@@ -28,6 +28,8 @@ struct SummedPlan {
   double bytes = 0;
   // Whether the tolerance leaves room for sums in single precision: see rounded_sums.h.
   bool may_round = false;
+  // For pivots that stand for the true kernel: the trace of K − K̂, which counts as an error.
+  double remainder = 0;
 };
 
 // For a map of `width` features on rows of `cols`. `rows` is 0 where no W is formed.

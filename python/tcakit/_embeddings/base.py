@@ -49,7 +49,7 @@ class Embedding(TransformerMixin, Stored):
         Parameters
         ----------
         $X
-            With ``n_landmarks`` it may be a Dask array or data frame, as may the other arguments.
+            It may be a Dask array or data frame, as may the other arguments.
         $y
         $sample_domain
         $labeled

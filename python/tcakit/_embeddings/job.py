@@ -36,10 +36,8 @@ def _refuse_on_dask(estimator: Any, graph: Any) -> None:
     options = make_options(estimator._method, estimator.get_params(deep=False))
     if estimator.kernel == "precomputed":
         raise ValueError("a precomputed kernel cannot run on Dask; give the rows, or X.compute()")
-    if estimator.landmarks is None and (options.n_landmarks or 0) < 1:
-        raise ValueError(
-            "an exact fit cannot run on Dask; set n_landmarks (1024, say), or X.compute()"
-        )
+    if callable(estimator.kernel) and estimator.landmarks is None and not options.n_landmarks:
+        raise ValueError("on Dask, a kernel function has no exact fit; set n_landmarks (1024, say)")
     if graph is not None or getattr(estimator, "graph_weight", 0) != 0:
         raise ValueError("a graph cannot span Dask's chunks; set graph_weight=0, or X.compute()")
     if options.estimate_shares and getattr(estimator, "label_kernel", None) == "linear":
