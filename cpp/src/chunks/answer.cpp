@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 #include "base/input.h"
-#include "chunks/pivoting.h"
+#include "chunks/remainder.h"
 #include "predict/learner.h"
 
 namespace tcakit {

@@ -4,10 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/output.h"
-#include "base/parallel.h"
 #include "kernel/sample_spectrum.h"
-#include "kernel/tile.h"
 #include "linalg/cholesky.h"
 #include "linalg/multiply.h"
 #include "model/settings.h"
@@ -18,11 +15,14 @@ namespace {
 // Each survey has about twice the cost of the one before.
 constexpr Index first_pivots = 1024;
 constexpr double pivot_growth = 1.42;
-constexpr Index offers_per_pivot = 3;
+// The remainder's norm counts so many times, since it enters K² twice and is taken on a sample.
+constexpr double norm_margin = 4;
+// The remainder's trace is seldom over so many times that, which serves for a first forecast.
+constexpr double trace_over_norm = 100;
 // Any machine can factor the pivots' kernel, as none is nearer than this to the others' span.
 constexpr double least_pivot = 1e-12;
 // Each goal is this much lower than seems needed, as another round of sums would cost more.
-constexpr double goal_margin = 4;
+constexpr double goal_margin = 2;
 
 // Takes the worst fitted of the job's landmarks, again and again, and drops the others.
 PivotedCholesky keep_pivots(const Context& context, Job& job, Index count) {
@@ -52,70 +52,6 @@ double mean_left(const PivotedCholesky& factor, Index count) {
 
 }  // namespace
 
-void Surveyed::offer(const Context& context, const Rows& rows,
-                     const std::vector<double>& their_priorities) {
-  const Index held = length(priorities);
-  std::vector<double> joined = std::exchange(priorities, {});
-  joined.insert(joined.end(), their_priorities.begin(), their_priorities.end());
-  std::vector<Index> order(joined.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto end = order.begin() + std::min(places, length(order));
-  std::partial_sort(order.begin(), end, order.end(),
-                    [&](Index a, Index b) { return joined[a] > joined[b]; });
-  const Fetched earlier = std::exchange(offered, {});
-  for (auto i = order.begin(); i != end && joined[*i] > 0; ++i) {
-    priorities.push_back(joined[*i]);
-    offered.append(context,
-                   *i < held ? Rows(earlier.values).slice(*i, 1) : rows.slice(*i - held, 1));
-  }
-}
-
-Surveyed SurveyRemainder::answer(const Context& context, const Part& part) const {
-  context.enter("prepare");
-  Job unwhitened = job;
-  unwhitened.whitens = false;
-  const FeatureMap map = unwhitened.feature_map(context, {});
-  const Rows& rows = part.set.rows();
-  Vec whole(rows.count()), left(rows.count());
-  parallel_blocks(context, rows.count(), 2 * tile_size, [&](Index first, Index size, int) {
-    const Context serial = context.serial();
-    Mat values(size, map.width());
-    kernel_block(serial, map.kernel(), rows.slice(first, size),
-                 *std::get<Anchors<double>>(map.landmarks()), output_of(values));
-    Mat features = values.transpose();
-    solve_lower(serial, map.lower(), features);
-    left.segment(first, size) = column_norms(features).cwiseAbs2().transpose();
-    for (Index i = first; i < first + size; ++i) {
-      whole(i) = kernel_trace(map.kernel(), rows.slice(i, 1), {});
-    }
-  });
-  left = (whole - left).cwiseAbs();
-
-  Surveyed found;
-  found.places = places;
-  std::vector<double> priorities;
-  priorities.reserve(rows.count());
-  const std::uint64_t seed = Random(job.options.seed + places).next();
-  for (Index i = 0; i < rows.count(); ++i) {
-    const double weight = weight_at(part.set.weights(), i);
-    found.weight += weight;
-    found.trace += weight * whole(i);
-    found.remainder += weight * left(i);
-    // The row's number decides its luck, so the chunks' sizes do not.
-    priorities.push_back(weight * left(i) / (1 - Random(seed + part.first + i).symmetric()));
-  }
-  found.offer(context, rows, priorities);
-  return found;
-}
-
-void SurveyRemainder::join(Surveyed& total, const Surveyed& later) {
-  total.weight += later.weight;
-  total.trace += later.trace;
-  total.remainder += later.remainder;
-  if (later.priorities.empty()) return;
-  total.offer(Context(Runtime{}), Rows(later.offered.values), later.priorities);
-}
-
 PivotSearch::PivotSearch(const Context& context, const Population& population, Job& job,
                          bool are_all_rows, Index most)
     : context_(context),
@@ -134,7 +70,7 @@ PivotSearch::PivotSearch(const Context& context, const Population& population, J
   if (length(first.pivots) == count_ && count_ < drawn) {
     // Most tables of high rank show it in the sample, before any survey.
     Outlook outlook(most);
-    const double reachable = std::max(goal, least_pivot * first.left.maxCoeff());
+    const double reachable = std::max(trace_over_norm * goal, least_pivot * first.left.maxCoeff());
     for (const Index pivots : {count_ / 2, count_}) {
       require_hope(outlook, pivots, mean_left(first, pivots) / reachable);
     }
@@ -144,26 +80,31 @@ PivotSearch::PivotSearch(const Context& context, const Population& population, J
 }
 
 bool PivotSearch::shrink_remainder(double factor) {
-  if (holds_all_rows_ || last_.remainder <= least_pivot * last_.trace) return false;
-  grow_until(last_.remainder / (goal_margin * factor));
+  if (holds_all_rows_ || remainder_ <= floor()) return false;
+  grow_until(remainder_ / (goal_margin * factor));
   return true;
 }
 
-Index PivotSearch::next_count() const {
-  return std::min<Index>(most_, std::lround(pivot_growth * real(count_)));
-}
+double PivotSearch::floor() const { return least_pivot * last_.trace; }
 
 void PivotSearch::survey() {
-  last_ =
-      population_.ask_chunks(SurveyRemainder{{}, job_, offers_per_pivot * (next_count() - count_)});
+  last_ = population_.ask_chunks(SurveyRemainder{{}, job_, count_});
+  remainder_ = last_.remainder;
+  if (holds_all_rows_ || remainder_ <= floor()) return;
+  sampled_ = last_.sampled_remainder(context_, job_);
+  remainder_ = std::min(remainder_, norm_margin * rough_norm(sampled_));
 }
 
 void PivotSearch::grow_until(double goal) {
-  goal = std::max(goal, least_pivot * last_.trace);
-  for (Outlook outlook(most_); !(last_.remainder <= goal); survey()) {
-    require_hope(outlook, count_, last_.remainder / goal);
-    job_.landmarks.append(context_, Rows(last_.offered.values));
-    count_ = next_count();
+  goal = std::max(goal, floor());
+  for (Outlook outlook(most_); !(remainder_ <= goal); survey()) {
+    require_hope(outlook, count_, remainder_ / goal);
+    const Index next = std::min<Index>(most_, std::lround(pivot_growth * real(count_)));
+    const Vec floors = Vec::Zero(sampled_.rows());
+    const PivotedCholesky worst =
+        pivoted_cholesky(context_, std::exchange(sampled_, {}), floors, next - count_);
+    job_.landmarks.append(context_, Rows(last_.offered.values).select(worst.pivots));
+    count_ = next;
     keep_pivots(context_, job_, count_);
   }
 }

@@ -3,35 +3,13 @@
 // An exact fit in chunks is a Nyström fit on so many pivots that what they leave of K is under the
 // tolerance. The chunks measure that on every row, and offer the worst fitted as further pivots.
 
-#include "chunks/sweeps.h"
+#include "chunks/remainder.h"
 #include "kernel/pivots.h"
 
 namespace tcakit {
 
 // Each has a row and a column in the sums that travel.
 constexpr Index most_chunk_pivots = 4096;
-
-struct Surveyed {
-  double weight = 0, trace = 0;  // Σ sᵢ, and Σ sᵢ k(xᵢ, xᵢ)
-  double remainder = 0;          // the trace of K − K̂
-  // At most `places` rows, with the highest priorities. A priority is the row's part of the
-  // remainder over a uniform random number, so a row with a large part is sure to be here.
-  Index places = 0;
-  std::vector<double> priorities;
-  Fetched offered;
-
-  void fields(Message& message) { message(weight, trace, remainder, places, priorities, offered); }
-  void offer(const Context& context, const Rows& rows, const std::vector<double>& their_priorities);
-};
-
-struct SurveyRemainder : Asking<Topic::remainder, Surveyed> {
-  Job job;
-  Index places;
-
-  void fields(Message& message) { message(job, places); }
-  Answer answer(const Context& context, const Part& part) const;
-  static void join(Answer& total, const Answer& later);
-};
 
 // Keeps the pivots in a job's landmarks. It throws if more than `most` would be needed.
 class PivotSearch {
@@ -41,7 +19,8 @@ class PivotSearch {
   PivotSearch(const Context& context, const Population& population, Job& job, bool are_all_rows,
               Index most);
 
-  double remainder() const { return last_.remainder; }
+  // A generous estimate of the norm of K − K̂.
+  double remainder() const { return remainder_; }
   // Takes pivots until that has fallen by the factor. False if it is only rounding already.
   bool shrink_remainder(double factor);
 
@@ -49,7 +28,7 @@ class PivotSearch {
   static double bytes(Index landmarks) { return 3 * 8 * real(landmarks) * real(landmarks); }
 
  private:
-  Index next_count() const;
+  double floor() const;
   void survey();
   void grow_until(double goal);
   void require_hope(Outlook& outlook, Index pivots, double error) const;
@@ -62,6 +41,8 @@ class PivotSearch {
   bool holds_all_rows_;
   Index count_;  // the most pivots so far
   Surveyed last_;
+  Mat sampled_;  // its sampled_remainder
+  double remainder_ = 0;
 };
 
 }  // namespace tcakit

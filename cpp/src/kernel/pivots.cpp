@@ -21,14 +21,13 @@ constexpr double least_remainder = 1e-13;
 constexpr double fall_in_step = 1e-2;
 constexpr Index surveyed_at_once = 2 * tile_size;
 
-// Of a positive semidefinite matrix, by a few steps of the power method.
+}  // namespace
+
 double rough_norm(const Mat& matrix) {
   Vec vector = matrix.diagonal().cwiseAbs().cwiseSqrt();
   for (int step = 0; step < 6; ++step) vector = matrix * vector.stableNormalized();
   return std::max(vector.stableNorm(), matrix.diagonal().maxCoeff());
 }
-
-}  // namespace
 
 Pivots::Pivots(const Context& context, Rows rows, Span<double> weights, Kernel kernel,
                Packing packing, std::uint64_t seed)

@@ -9,6 +9,9 @@
 
 namespace tcakit {
 
+// Of a positive semidefinite matrix, by a few steps of the power method.
+double rough_norm(const Mat& matrix);
+
 class Pivots {
  public:
   // The most that one step adds.

@@ -28,7 +28,7 @@ struct SummedPlan {
   double bytes = 0;
   // Whether the tolerance leaves room for sums in single precision: see rounded_sums.h.
   bool may_round = false;
-  // For pivots that stand for the true kernel: the trace of K − K̂, which counts as an error.
+  // For pivots that stand for the true kernel: the norm of K − K̂, which counts as an error.
   double remainder = 0;
 };
 

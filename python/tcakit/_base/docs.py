@@ -109,7 +109,7 @@ eigenvalues_ : array of shape (n_components_,)
     The variance that each component keeps for each unit of penalty, in descending order.
 eigenvectors_ : array of shape (n, n_components_)
     The map from a row's kernel values to its components. It has a row for each fitted row, or
-    for each landmark, or with the "primal" kernel for each feature.
+    for each landmark or Dask pivot, or with the "primal" kernel for each feature.
 n_components_ : int
     The number of components found.
 gamma_ : float or None
