@@ -202,7 +202,7 @@ class Embedding(TransformerMixin, Stored):
 
     @property
     def eigenvectors_(self) -> Floats:
-        """W: a row for each fitted row, or each feature (primal), or each landmark or Dask pivot."""
+        """W: a row for each fitted row, or feature (primal), or landmark, or pivot on Dask."""
         return self._fitted_model().eigenvectors
 
     @property
