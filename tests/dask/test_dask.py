@@ -6,7 +6,7 @@ import dask.array as da
 import numpy as np
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from local_cluster import local_client
 from parquet_table import FEATURES, arguments, make_table, write_and_open
 from reference import shifted_clusters, signed_error, subspace_match
 from sklearn.base import clone
@@ -20,17 +20,8 @@ SSTCA_NO_GRAPH = SSTCA(5, n_landmarks=100, graph_weight=0)
 
 @pytest.fixture(scope="module", autouse=True)
 def client():
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-        "worker_dashboard_address": "127.0.0.1:0",
-    }
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as c,
-    ):
-        yield c
+    with local_client() as client:
+        yield client
 
 
 @pytest.mark.parametrize(

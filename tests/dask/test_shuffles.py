@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
+from local_cluster import local_client
 from sklearn.metrics import r2_score
 
 import tcakit
@@ -40,8 +40,7 @@ pytestmark = pytest.mark.parametrize("repeat", range(int(os.getenv("TCAKIT_TEST_
 def client(request):
     with ExitStack() as stack:
         if request.param == "cluster":
-            cluster = LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=None)
-            yield stack.enter_context(Client(stack.enter_context(cluster)))
+            yield stack.enter_context(local_client())
         else:
             stack.enter_context(dask.config.set(scheduler=request.param))
             yield None
