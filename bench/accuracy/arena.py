@@ -158,13 +158,18 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def set_tuning(settings: list[str]) -> None:
+    """Each is NAME=VALUE, for the predictors' tuning.h."""
+    tuning = {name: float(value) for name, value in (item.split("=") for item in settings)}
+    tcakit.TransferClassifier._tuning = tcakit.TransferRegressor._tuning = tuning
+
+
 def main() -> None:
     arguments = parse_arguments()
     data, whole = arguments.data, arguments.whole
     out = arguments.out / ("whole" if whole else "sampled")
     out.mkdir(parents=True, exist_ok=True)
-    tuning = {name: float(value) for name, value in (item.split("=") for item in arguments.set)}
-    tcakit.TransferClassifier._tuning = tcakit.TransferRegressor._tuning = tuning
+    set_tuning(arguments.set)
     design = [f for f in arena.FAMILIES if arguments.kept_out or f not in arena.KEPT_OUT]
     plain: list[Record] = []
     ours: list[Record] = []

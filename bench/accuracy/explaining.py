@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 import tcakit
 from bench import arena
+from bench.accuracy.arena import set_tuning
 from bench.accuracy.predictors import Record
 
 FEWEST_CLASSES, FEWEST_UNKNOWN_ROWS, CLASSES_A_TASK = 5, 8, 3
@@ -106,8 +107,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", choices=arena.FAMILIES, default=arena.FAMILIES)
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=VALUE", help="see tuning.h")
     arguments = parser.parse_args()
-    tuning = {name: float(value) for name, value in (item.split("=") for item in arguments.set)}
-    tcakit.TransferClassifier._tuning = tcakit.TransferRegressor._tuning = tuning
+    set_tuning(arguments.set)
     for study in arguments.studies:
         means = {}
         for family in arguments.families:

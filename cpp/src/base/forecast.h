@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/check.h"
@@ -10,6 +11,18 @@ namespace tcakit {
 
 // Work on fewer rows is over before a forecast could matter.
 constexpr Index forecast_rows = 5000;
+
+// The least of three times, since a busy core can only add to one.
+template <class Work>
+double least_seconds(const Work& work) {
+  double seconds = HUGE_VAL;
+  for (int trial = 0; trial < 3; ++trial) {
+    const Clock::time_point start = Clock::now();
+    work();
+    seconds = std::min(seconds, seconds_since(start));
+  }
+  return seconds;
+}
 
 // Warns "<work> is expected to take about <time><advice>", if that is over 30 seconds.
 inline void warn_if_long(const Context& context, double seconds, const std::string& work,

@@ -29,8 +29,7 @@ PivotedCholesky keep_pivots(const Context& context, Job& job, Index count) {
   const Fetched pool = std::move(job.landmarks);
   const Rows rows(pool.values);
   const OwnedRows held(context, rows, pool.sparse);
-  Mat kernel =
-      FeatureMap::on_landmarks(context, Rows(held.view()), job.options.kernel).landmark_kernel();
+  Mat kernel = kernel_among(context, job.options.kernel, Rows(held.view()));
   const Vec floors = least_pivot * kernel.diagonal();
   PivotedCholesky factor = pivoted_cholesky(context, std::move(kernel), floors, count);
   require(!factor.pivots.empty(), "the kernel is 0 on every row that was drawn");
@@ -88,7 +87,7 @@ bool PivotSearch::shrink_remainder(double factor) {
 double PivotSearch::floor() const { return least_pivot * last_.trace; }
 
 void PivotSearch::survey() {
-  last_ = population_.ask_chunks(SurveyRemainder{{}, job_, count_});
+  last_ = population_.ask_chunks(SurveyRemainder{{}, job_, holds_all_rows_ ? 0 : count_});
   remainder_ = last_.remainder;
   if (holds_all_rows_ || remainder_ <= floor()) return;
   sampled_ = last_.sampled_remainder(context_, job_);

@@ -24,7 +24,7 @@ class PivotSearch {
   // Takes pivots until that has fallen by the factor. False if it is only rounding already.
   bool shrink_remainder(double factor);
 
-  // The kernel of the first landmarks is made, copied and factored.
+  // The first landmarks' kernel, its factor, and room for a third such matrix.
   static double bytes(Index landmarks) { return 3 * 8 * real(landmarks) * real(landmarks); }
 
  private:

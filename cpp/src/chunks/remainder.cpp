@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "kernel/pivots.h"
 #include "kernel/tile.h"
 #include "linalg/cholesky.h"
 #include "linalg/multiply.h"
@@ -31,6 +32,14 @@ Mat pivot_features(const Context& context, const FeatureMap& map, const Rows& ro
 
 }  // namespace
 
+Mat kernel_among(const Context& context, const Kernel& kernel, const Rows& rows) {
+  Mat values(rows.count(), rows.count());
+  kernel_block(context, kernel, rows,
+               PackedRows<double>(context, rows, packing_for(rows, kernel.type)),
+               output_of(values));
+  return values;
+}
+
 void Surveyed::offer(const Context& context, const Rows& rows, const std::vector<Offer>& theirs) {
   const Index held = length(offers);
   std::vector<Offer> joined = std::exchange(offers, {});
@@ -52,15 +61,12 @@ Mat Surveyed::sampled_remainder(const Context& context, const Job& job) const {
   const OwnedRows held(context, Rows(offered.values), job.landmarks.sparse);
   const Rows rows(held.view());
   const Mat known = pivot_features(context, unwhitened_map(context, job), rows);
-  Mat left = FeatureMap::on_landmarks(context, rows, job.options.kernel).landmark_kernel();
-  add_symmetric_product(context, known.transpose(), known, left, -1);
-  mirror(left);
   // A row's chance to be offered is its part over the lowest priority that was.
   const double threshold = length(offers) < places ? 0 : offers.back().priority;
   const Vec roots = Vec::NullaryExpr(rows.count(), [&](Index i) {
     return std::sqrt(offers[i].weight * std::max(threshold / offers[i].part, 1.0));
   });
-  return roots.asDiagonal() * left * roots.asDiagonal();
+  return weighted_remainder(context, kernel_among(context, job.options.kernel, rows), known, roots);
 }
 
 Surveyed SurveyRemainder::answer(const Context& context, const Part& part) const {
@@ -73,6 +79,7 @@ Surveyed SurveyRemainder::answer(const Context& context, const Part& part) const
     known.segment(first, size) = column_norms(features).cwiseAbs2().transpose();
   });
 
+  const Vec whole = kernel_diagonal(map.kernel(), rows);
   Surveyed found;
   found.places = places;
   std::vector<Surveyed::Offer> offers;
@@ -80,10 +87,9 @@ Surveyed SurveyRemainder::answer(const Context& context, const Part& part) const
   const std::uint64_t seed = Random(job.options.seed + job.pivots.size()).next();
   for (Index i = 0; i < rows.count(); ++i) {
     const double weight = weight_at(part.set.weights(), i);
-    const double whole = kernel_trace(map.kernel(), rows.slice(i, 1), {});
-    const double left = weight * std::abs(whole - known(i));
+    const double left = weight * std::abs(whole(i) - known(i));
     found.weight += weight;
-    found.trace += weight * whole;
+    found.trace += weight * whole(i);
     found.remainder += left;
     // The row's number decides its luck, so the chunks' sizes do not.
     const double luck = (1 - Random(seed + part.first + i).symmetric()) / 2;

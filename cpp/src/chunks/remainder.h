@@ -6,6 +6,9 @@
 
 namespace tcakit {
 
+// k(rows, rows), for a distance or poly kernel.
+Mat kernel_among(const Context& context, const Kernel& kernel, const Rows& rows);
+
 struct Surveyed {
   // A row's `part` of the remainder is its weight times its diagonal entry. Its priority is that
   // over a uniform random number, so a row with a large part is sure to be offered.

@@ -14,7 +14,7 @@ class FeatureSolver {
   FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
                 const Spread& spread);
   // For landmarks. It takes the scatter out of the sums. K is known to within `remainder`.
-  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums, double remainder = 0);
+  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums, double remainder);
 
   // The sums must have a moment for each of the objective's terms.
   FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/check.h"
+#include "base/forecast.h"
 #include "base/parallel.h"
 #include "graph/candidates.h"
 #include "kernel/schedule.h"
@@ -109,12 +110,8 @@ double seconds_for_neighbors(const Context& context, const Rows& rows) {
   const Rows few = rows.slice(0, std::min(rows.count(), tile_size));
   const PackedRows<double> packed(serial, few, median_packing(rows));
   const TileScratch<double> scratch(serial);
-  double seconds = HUGE_VAL;
-  for (int trial = 0; trial < 3; ++trial) {
-    const Clock::time_point start = Clock::now();
-    distance_tile<double>(serial, {packed, 0, packed, 0}, scratch[0]);
-    seconds = std::min(seconds, seconds_since(start));
-  }
+  const double seconds =
+      least_seconds([&] { distance_tile<double>(serial, {packed, 0, packed, 0}, scratch[0]); });
   const Index tiles = TileSchedule::tiles_for(ceil_div(rows.count(), tile_size));
   // Screening a tile adds about this long.
   return (seconds + 4e-6) * static_cast<double>(tiles) / context.threads();

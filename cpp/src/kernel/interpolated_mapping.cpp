@@ -27,19 +27,17 @@ std::optional<Mapping> interpolated_within(const Context& context, const Mapping
 
   Pivots pivots(context, rows, {}, mapping.kernel, (*anchors)->packing(), 0);
   if (!cover(pivots, first_remainder * real(rows.count()), most / 6)) return std::nullopt;
-  const auto true_values = [&](const PackedRows<double>& few) {
-    Mat values(few.count(), mapping.weights.cols);
-    kernel_product(context, mapping.kernel, few, **anchors, as_eigen(mapping.weights), values);
-    return values;
-  };
-  const Mat sample = true_values(
-      {context, rows.select_owned(spread_sample(rows.count(), tile_size, 0)), pivots.packing()});
+  const auto factors = as_eigen(mapping.weights);
+  const PackedRows<double> few(
+      context, rows.select_owned(spread_sample(rows.count(), tile_size, 0)), pivots.packing());
+  Mat sample(few.count(), factors.cols());
+  kernel_product(context, mapping.kernel, few, **anchors, factors, sample);
   const RowVec allowed = share_of_tolerance * tol *
                          std::sqrt(real(rows.count()) / real(tile_size)) *
                          column_norms(sample.rowwise() - sample.colwise().mean());
   if (!(allowed.minCoeff() > 0)) return std::nullopt;
   std::optional<Interpolant> found =
-      interpolate(context, pivots, true_values, allowed.cwiseInverse().asDiagonal(), most);
+      interpolate(context, pivots, **anchors, factors, allowed.cwiseInverse().asDiagonal(), most);
   if (!found) return std::nullopt;
   return Mapping{mapping.kernel, mapping.n_features,
                  std::make_shared<const PackedRows<double>>(std::move(found->pivots)),

@@ -36,10 +36,12 @@ std::optional<double> cover(Pivots& pivots, double goal, Index most) {
 }
 
 std::optional<Interpolant> interpolate(const Context& context, Pivots& pivots,
-                                       const TrueValues& values, const Mat& mix, Index most) {
+                                       const PackedRows<double>& anchors,
+                                       const ConstMatRef& factors, const Mat& mix, Index most) {
   const Pivots::Draw check = pivots.draw(checked_rows);
   const Index checked = check.packed.count(), width = mix.rows();
-  Mat missed = values(check.packed);
+  Mat missed(checked, width);
+  kernel_product(context, pivots.kernel(), check.packed, anchors, factors, missed);
   Mat solved(0, checked + width);  // L⁻¹ [k(pivots, checked rows), values(pivots)]
   Outlook outlook(most);
   // With fewer pivots than the survey had, the draw need not hold the worst rows.
@@ -51,7 +53,8 @@ std::optional<Interpolant> interpolate(const Context& context, Pivots& pivots,
     solved.conservativeResize(pivots.count(end), Eigen::NoChange);
     auto last = solved.bottomRows(added.count());
     kernel_block(context, pivots.kernel(), added, check.packed, output_of(last.leftCols(checked)));
-    last.rightCols(width) = values({context, added, pivots.packing()});
+    kernel_product(context, pivots.kernel(), {context, added, pivots.packing()}, anchors, factors,
+                   last.rightCols(width));
     for (Index block = first; block < end; ++block) pivots.solve_block(context, block, solved);
     add_product(context, last.leftCols(checked).transpose(), last.rightCols(width), missed, -1);
 

@@ -3,7 +3,6 @@
 // Products with a kernel matrix of low numerical rank, in time that is linear in the rows.
 // docs/solver.md has the method.
 
-#include <functional>
 #include <optional>
 
 #include "kernel/pivots.h"
@@ -21,13 +20,12 @@ struct Interpolant {
   Mat errors;  // Dᵀ S D over all rows, for the errors D and the rows' weights S
 };
 
-// The true values of the functions, with a row for each of these rows.
-using TrueValues = std::function<Mat(const PackedRows<double>&)>;
-
-// Takes the true values at more and more pivots, until those at other rows show that no column of
-// D · mix is longer than 1. There is none if that would take over `most` pivots.
+// Takes the true values of the functions k(x, anchors) · factors at more and more pivots, until
+// those at other rows show that no column of D · mix is longer than 1. There is none if that would
+// take over `most` pivots.
 std::optional<Interpolant> interpolate(const Context& context, Pivots& pivots,
-                                       const TrueValues& values, const Mat& mix, Index most);
+                                       const PackedRows<double>& anchors,
+                                       const ConstMatRef& factors, const Mat& mix, Index most);
 
 // With more pivots, functions that are sums over so many anchors are sooner taken at all rows.
 Index most_useful_pivots(Index rows, Index anchors);

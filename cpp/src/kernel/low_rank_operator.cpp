@@ -42,14 +42,8 @@ void LowRankOperator::apply(const Context& context, const ConstMatRef& block, Ma
 
 Mat LowRankOperator::apply_within(const Context& context, const ConstMatRef& block, const Mat& mix,
                                   MatRef out) {
-  const Kernel& kernel = draft_.pivots->kernel();
-  const auto true_values = [&](const PackedRows<double>& rows) {
-    Mat values(rows.count(), block.cols());
-    kernel_product(context, kernel, rows, packed_, block, values);
-    return values;
-  };
-  if (auto found = interpolate(context, *draft_.pivots, true_values, mix, draft_.most_pivots)) {
-    kernel_product(context, kernel, packed_, found->pivots, found->weights, out);
+  if (auto found = interpolate(context, *draft_.pivots, packed_, block, mix, draft_.most_pivots)) {
+    kernel_product(context, draft_.pivots->kernel(), packed_, found->pivots, found->weights, out);
     return std::move(found->errors);
   }
   tiles(context).apply(context, block, out);
@@ -59,12 +53,9 @@ Mat LowRankOperator::apply_within(const Context& context, const ConstMatRef& blo
 double LowRankOperator::seconds_per_pass(const Context& context, Index width) const {
   const Mat block = Mat::Zero(draft_pivots_.count(), width);
   Mat image = block;
-  double seconds = HUGE_VAL;
-  for (int trial = 0; trial < 3; ++trial) {
-    const Clock::time_point start = Clock::now();
+  const double seconds = least_seconds([&] {
     kernel_product(context, draft_.pivots->kernel(), draft_pivots_, draft_pivots_, block, image);
-    seconds = std::min(seconds, seconds_since(start));
-  }
+  });
   return fit_over_drafts * 2 * seconds * real(rows()) / real(draft_pivots_.count());
 }
 

@@ -23,6 +23,13 @@ constexpr Index surveyed_at_once = 2 * tile_size;
 
 }  // namespace
 
+Mat weighted_remainder(const Context& context, Mat kernel, const Mat& features, const Vec& roots) {
+  add_symmetric_product(context, features.transpose(), features, kernel, -1);
+  mirror(kernel);
+  kernel = roots.asDiagonal() * kernel * roots.asDiagonal();
+  return kernel;
+}
+
 double rough_norm(const Mat& matrix) {
   Vec vector = matrix.diagonal().cwiseAbs().cwiseSqrt();
   for (int step = 0; step < 6; ++step) vector = matrix * vector.stableNormalized();
@@ -42,12 +49,6 @@ Pivots::Pivots(const Context& context, Rows rows, Span<double> weights, Kernel k
 
 Rows Pivots::rows_of(Index first, Index end) const {
   return rows_.select_owned({places_.begin() + count(first), places_.begin() + count(end)});
-}
-
-Vec Pivots::diagonal(const Rows& rows) const {
-  if (is_distance_kernel(kernel_.type)) return Vec::Ones(rows.count());
-  return Vec::NullaryExpr(rows.count(),
-                          [&](Index i) { return kernel_trace(kernel_, rows.slice(i, 1), {}); });
 }
 
 void Pivots::solve_block(const Context& context, Index block, MatRef values) const {
@@ -79,7 +80,7 @@ void Pivots::survey() {
   totals_.resize(rows_.count());
   parallel_blocks(context_, rows_.count(), surveyed_at_once, [&](Index first, Index size, int) {
     const Rows part = rows_.slice(first, size);
-    const Vec whole = diagonal(part);
+    const Vec whole = kernel_diagonal(kernel_, part);
     Vec left = whole;
     if (count() > 0) {
       const Context serial = context_.serial();
@@ -120,10 +121,8 @@ Pivots::Remainder Pivots::grow() {
   Mat left(rows.count(), rows.count());
   kernel_block(context_, kernel_, rows, drawn.packed, output_of(left));
   const Vec floors = least_remainder * left.diagonal().cwiseProduct(drawn.weights);
-  add_symmetric_product(context_, known.transpose(), known, left, -1);
-  mirror(left);
   const Vec roots = drawn.weights.cwiseSqrt();
-  left = roots.asDiagonal() * left * roots.asDiagonal();
+  left = weighted_remainder(context_, std::move(left), known, roots);
 
   const PivotedCholesky factor = pivoted_cholesky(
       context_, left, floors.cwiseMax(fall_in_step * left.diagonal().maxCoeff()), step);

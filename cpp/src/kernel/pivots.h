@@ -9,6 +9,10 @@
 
 namespace tcakit {
 
+// K − K̂ among some rows, from their kernel and L⁻¹ k(pivots, rows). Each row and column is
+// multiplied by its entry of `roots`.
+Mat weighted_remainder(const Context& context, Mat kernel, const Mat& features, const Vec& roots);
+
 // Of a positive semidefinite matrix, by a few steps of the power method.
 double rough_norm(const Mat& matrix);
 
@@ -64,8 +68,6 @@ class Pivots {
  private:
   // L⁻¹ k(pivots, rows)
   Mat features(const Context& context, const PackedRows<double>& rows) const;
-  // k(x, x) for each row
-  Vec diagonal(const Rows& rows) const;
 
   const Context& context_;
   Rows rows_;

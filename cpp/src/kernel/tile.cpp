@@ -237,6 +237,12 @@ double kernel_trace(const Kernel& kernel, const Rows& rows, Span<double> weights
   return trace;
 }
 
+Vec kernel_diagonal(const Kernel& kernel, const Rows& rows) {
+  if (is_distance_kernel(kernel.type)) return Vec::Ones(rows.count());
+  return Vec::NullaryExpr(rows.count(),
+                          [&](Index i) { return kernel_trace(kernel, rows.slice(i, 1), {}); });
+}
+
 template simd::DistanceTile<double> distance_tile(const Context&, const PanelPair<double>&,
                                                   double*);
 template simd::DistanceTile<double> accurate_distance_tile(const Context&, const PanelPair<double>&,

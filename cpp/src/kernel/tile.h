@@ -48,6 +48,8 @@ void kernel_block(const Context& context, const Kernel& kernel, const Rows& rows
 
 // Σ sᵢ k(xᵢ, xᵢ) over the rows, whose weights are s.
 double kernel_trace(const Kernel& kernel, const Rows& rows, Span<double> weights);
+// k(x, x) for each row.
+Vec kernel_diagonal(const Kernel& kernel, const Rows& rows);
 
 inline Rows kernel_rows(const Rows& rows, const Kernel& kernel) {
   return rows.unit_length(kernel.type == KernelType::cosine);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "graph/neighbors.h"
 #include "linalg/multiply.h"
+#include "linalg/symmetric_eigen.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -100,9 +100,7 @@ Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
 
 // Entry k of m has the share (k + ½) / m of the weight below it.
 Vec quantiles_of(const Vec& values, const Vec& weights) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return values(a) < values(b); });
+  const std::vector<Index> order = descending_order(-values);
   Vec quantiles(std::min(most_quantiles, values.size()));
   const double step = weights.sum() / real(quantiles.size());
   auto next = order.begin();

@@ -35,13 +35,12 @@ FeatureMap landmark_map(const Context& context, const Rows& pooled, const Kernel
 
 LandmarkMmd::LandmarkMmd(const Context& context, const Rows& pooled, Index first_rows,
                          const Kernel& kernel, Index n_landmarks, std::uint64_t seed,
-                         Span<std::int32_t> groups)
+                         const std::optional<Splits>& of_groups)
     : context_(context),
       pooled_(pooled),
       random_(seed),
       map_(landmark_map(context, pooled, kernel, n_landmarks, random_)),
-      splits_(groups.empty() ? Splits(first_rows, pooled.count() - first_rows, random_)
-                             : Splits(first_rows, groups)) {}
+      splits_(of_groups ? *of_groups : Splits(first_rows, pooled.count() - first_rows, random_)) {}
 
 Rows LandmarkMmd::in_order(Index first, Index count) const {
   return pooled_.select({splits_.order().data() + first, count});

@@ -12,9 +12,9 @@ namespace tcakit {
 class LandmarkMmd {
  public:
   // `pooled` holds the `first_rows` of one sample, then the other. The kernel must have its gamma.
-  // `groups` is empty, or has an entry for each row.
+  // Without `of_groups`, the rows are taken to be independent.
   LandmarkMmd(const Context& context, const Rows& pooled, Index first_rows, const Kernel& kernel,
-              Index n_landmarks, std::uint64_t seed, Span<std::int32_t> groups = {});
+              Index n_landmarks, std::uint64_t seed, const std::optional<Splits>& of_groups);
 
   // The biased statistic of the observed split, then of so many random ones.
   std::vector<double> statistics(Index n_permutations);

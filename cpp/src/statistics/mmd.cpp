@@ -168,12 +168,12 @@ std::optional<Splits> checked_splits(const Context& context, Index first, Index 
 
 LandmarkMmd on_landmarks(const Context& context, const MatrixView& X, const MatrixView& Y,
                          const Kernel& kernel, Index n_landmarks, std::uint64_t seed,
-                         Span<std::int32_t> groups = {}) {
+                         const std::optional<Splits>& of_groups = {}) {
   require(kernel.type != KernelType::precomputed,
           "n_landmarks needs the rows themselves, not kernel='precomputed'");
   const Rows rows(X, Y);
-  return {context,     rows, X.rows, kernel_for_statistic(context, rows, kernel),
-          n_landmarks, seed, groups};
+  return {context,     rows, X.rows,   kernel_for_statistic(context, rows, kernel),
+          n_landmarks, seed, of_groups};
 }
 
 }  // namespace
@@ -212,7 +212,7 @@ MmdTest mmd_test(const MatrixView& X, const MatrixView& Y, const Kernel& kernel,
   const std::optional<Splits> of_groups = checked_splits(context, X.rows, Y.rows, groups);
   if (!n_landmarks) return exact_test(context, X, Y, kernel, n_permutations, seed, of_groups);
   std::vector<double> statistics =
-      on_landmarks(context, X, Y, kernel, *n_landmarks, seed, groups).statistics(n_permutations);
+      on_landmarks(context, X, Y, kernel, *n_landmarks, seed, of_groups).statistics(n_permutations);
   // Whitening magnifies the rounding of the sums, to about this share of a statistic.
   constexpr double rounding_share = 1e-9;
   const double rounding = rounding_share * finite(statistics[0]);
