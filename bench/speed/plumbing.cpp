@@ -26,14 +26,14 @@ double best_milliseconds(const Work& work) {
 }
 
 // As many distances as the default gamma is chosen from.
-bool time_median() {
+bool time_median(const Context& context) {
   Random random(0);
   std::vector<double> distances(1000 * 999 / 2);
   for (double& distance : distances) distance = 2 + random.symmetric();
   double ours = 0;
   std::vector<double> copy;
   const auto middle = static_cast<Index>(distances.size() / 2);
-  std::cout << "median: " << best_milliseconds([&] { ours = middle_values(distances)[1]; })
+  std::cout << "median: " << best_milliseconds([&] { ours = middle_values(context, distances)[1]; })
             << " ms; std::nth_element: " << best_milliseconds([&] {
                  copy = distances;
                  std::nth_element(copy.begin(), copy.begin() + middle, copy.end());
@@ -43,7 +43,7 @@ bool time_median() {
 }
 
 // Rows like tf-idf documents, times one block of the solver.
-bool time_sparse_product() {
+bool time_sparse_product(const Context& context) {
   constexpr Index rows = 20'000;
   constexpr Index stored = 80;
   constexpr Index gap = 375;
@@ -59,7 +59,6 @@ bool time_sparse_product() {
   const Mat block = Mat::Random(a.cols, 16);
   Mat ours(rows, 16);
   Mat theirs(rows, 16);
-  const Context context = Context(Runtime{}).serial();
   std::cout << "sparse product: " << best_milliseconds([&] { multiply(context, a, block, ours); })
             << " ms; Eigen: " << best_milliseconds([&] { theirs.noalias() = mapped * block; })
             << " ms\n";
@@ -69,7 +68,8 @@ bool time_sparse_product() {
 }  // namespace
 
 int main() try {
-  return time_median() && time_sparse_product() ? 0 : 1;
+  const Context context = Context(Runtime{}).serial();
+  return time_median(context) && time_sparse_product(context) ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

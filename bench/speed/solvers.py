@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 from sklearn.neighbors import NearestNeighbors
 
 import tcakit
@@ -124,6 +125,12 @@ def blas_peak(p: Problem) -> Call:
     return timed_only(lambda: np.matmul(A, B, out=C), flop=2 * 4000**3)
 
 
+def blas_dots(p: Problem) -> Call:
+    """One triangle of the rows' dot products, which any exact fit needs."""
+    K = np.ones((len(p.X), len(p.X)), order="F")
+    return timed_only(partial(dsyrk, 1, p.X.T, trans=True, c=K, overwrite_c=True))
+
+
 SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "tca": partial(ours, "TCA"),
     "tiled": no_tile_kept,
@@ -153,4 +160,5 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     ),
     "tiled-pass": tiled_pass,
     "blas-peak": blas_peak,
+    "blas-dots": blas_dots,
 }

@@ -51,7 +51,7 @@ def targets(arguments: Namespace) -> list[Group]:
         group([*PEERS, "tca"], 2000),
         [*group(PEERS, 10_000), headline, *variants],
         group([*PEERS, "tca"], 10_000, data="fashion"),
-        group([*PEERS, "tca"], 2000, features=2000),
+        group([*PEERS, "tca", "blas-dots"], 2000, features=2000),
         *([group([*PEERS, "tca"], data="office")] if arguments.data else []),
         group(["tca", "sstca", "path"], 10_000),
         *jda,

@@ -1,9 +1,12 @@
 """What only large fits use: drafts in single precision, a guessed start and rounded sums."""
 
+import os
+from collections import Counter
 from functools import partial
 
 import numpy as np
 import pytest
+from low_rank_cases import formula, hard_table, verdict
 from scipy import sparse
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 
@@ -12,6 +15,10 @@ from bench.datasets import clusters
 from bench.speed.peers import mean_difference, tuned_scipy
 
 COUNT = 6
+# From this many rows on, a sample may show that drafts need no polish.
+CHECKED_ROWS = 8100
+# In hundreds, TCAKIT_CASES makes the hard tables a long run. pytest -s shows the counts.
+CASES = int(os.environ.get("TCAKIT_CASES", "2"))
 
 
 def relative(a, b):
@@ -84,6 +91,44 @@ def test_rows_that_single_precision_cannot_hold_are_still_right(case):
     fits = [tcakit.TCA(7, gamma=gamma, max_memory=budget) for budget in (70e6, None)]
     Z, expected = (model.fit_transform(X, sample_domain=domains) for model in fits)
     assert relative(Z, expected) < 5e-6
+
+
+def test_checked_drafts_of_hard_tables_are_within_the_formula():
+    counts = Counter()
+    for seed in range(CASES):
+        X, domains, count = hard_table(seed, CHECKED_ROWS, widths=(10, 50))
+        counts[verdict(tcakit.TCA(count, random_state=seed), X, domains)] += 1
+    print(dict(counts))
+    assert counts["wrong"] == 0 and counts["right"] >= CASES / 2
+
+
+@pytest.mark.parametrize(
+    ("case", "is_polished"), [("plain", False), ("near tie", True), ("copies", True)]
+)
+def test_drafts_are_polished_only_if_their_errors_would_show(case, is_polished):
+    X, _, domains = clusters(CHECKED_ROWS, 16)
+    if case == "near tie":
+        # Turned by a right angle these rows are nearly the same, so two components nearly tie.
+        X[:, :2] *= 3
+        X[1::2] = X[::2]
+        X[1::2, :2] = X[::2, 1::-1] * [1, -1.00001]
+        X[2::4], X[3::4] = (X[k::4] * np.r_[-1, -1, np.ones(14)] for k in (0, 1))
+        domains = np.repeat(domains[::4], 4)
+    if case == "copies":  # Their errors are the same, so they add up.
+        X[::2] = X[np.arange(len(X) // 2) % 3 * 2 + 1]
+    model = tcakit.TCA(COUNT)
+    Z = model.fit_transform(X, sample_domain=domains)
+    assert (relative(model.transform(X[::9]), Z[::9]) < 1e-8) == is_polished
+    assert residual(model, X, domains, Z) < 2e-6
+    if case != "near tie":
+        assert relative(Z, formula(X, domains, COUNT, model.gamma_)[2]) < 2e-6
+
+
+def test_tiles_are_kept_only_if_making_them_again_would_cost_more():
+    X, _, domains = clusters(CHECKED_ROWS, 16)
+    few, many = (tcakit.TCA(count).fit(X, sample_domain=domains) for count in (1, 20))
+    assert (few.report_.route, many.report_.route) == ("tiled", "stored")
+    assert relative(few.transform(X[::9]), many.transform(X[::9])[:, :1]) < 2e-6
 
 
 def test_a_guessed_start_finds_a_group_that_its_sample_missed():

@@ -1,17 +1,15 @@
 """Exact fits in linear time, on rows whose kernel has a low numerical rank."""
 
 import os
-import warnings
 from collections import Counter
 from functools import partial
 
 import numpy as np
 import pytest
 import reference
-from low_rank_cases import ROWS, formula, hard_table
+from low_rank_cases import ROWS, formula, hard_table, verdict
 from processes import run
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
 import tcakit
@@ -26,16 +24,10 @@ def test_hard_tables_are_within_the_formula():
     for seed in range(CASES):
         X, domains, count = hard_table(seed)
         model = tcakit.TCA(count, random_state=seed)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            Z = model.fit_transform(X, sample_domain=domains)
-        values, W, expected = formula(X, domains, count, model.gamma_)
-        errors = [reference.error(Z, expected), reference.error(model.eigenvectors_, W)]
-        is_right = max(*errors, *abs(model.eigenvalues_ / values - 1)) < 1e-5
-        verdict = "warned" if not model.report_.converged else "right" if is_right else "wrong"
-        counts[model.report_.route, verdict] += 1
+        found = verdict(model, X, domains)
+        counts[model.report_.route, found] += 1
     print(dict(counts))
-    assert not any(verdict == "wrong" for _, verdict in counts)
+    assert not any(found == "wrong" for _, found in counts)
     assert counts["low_rank", "right"] >= CASES / 2
 
 

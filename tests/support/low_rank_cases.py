@@ -1,7 +1,10 @@
 """Tables whose kernel has a low numerical rank, and TCA's formula on some thousands of rows."""
 
+import warnings
+
 import numpy as np
 import reference
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
 ROWS = 6400
@@ -37,21 +40,36 @@ def formula(X, domains, count, gamma, mu=0.01):
     raise AssertionError("the reference did not converge")
 
 
-def hard_table(seed):
-    """Few columns, with some of heavy tails, duplicates, far groups, offsets and sorted rows."""
+def hard_table(seed, rows=ROWS, widths=(2, 5)):
+    """A table with some of heavy tails, duplicates, far groups, offsets and sorted rows."""
     rng = np.random.default_rng(seed)
-    columns = rng.integers(2, 5)
-    X, _, domains = reference.shifted_clusters([ROWS - ROWS // 3, ROWS // 3], columns, seed=seed)
+    columns = rng.integers(*widths)
+    X, _, domains = reference.shifted_clusters([rows - rows // 3, rows // 3], columns, seed=seed)
     if rng.random() < 0.4:
-        X[:, 0] += 0.3 * rng.standard_t(rng.choice([2, 3, 5]), ROWS)
+        X[:, 0] += 0.3 * rng.standard_t(rng.choice([2, 3, 5]), rows)
     if rng.random() < 0.4:
-        X[rng.permutation(ROWS)[: ROWS // 2]] = X[
-            rng.integers(rng.choice([5, 500]), size=ROWS // 2)
+        X[rng.permutation(rows)[: rows // 2]] = X[
+            rng.integers(rng.choice([5, 500]), size=rows // 2)
         ]
     if rng.random() < 0.5:
         size = rng.choice([1, 10, 100])
-        X[rng.permutation(ROWS)[:size]] = rng.choice([8, 30]) + 0.3 * rng.normal(
+        X[rng.permutation(rows)[:size]] = rng.choice([8, 30]) + 0.3 * rng.normal(
             size=(size, columns)
         )
-    order = np.argsort(X[:, 0]) if rng.random() < 0.3 else np.arange(ROWS)
-    return X[order] + rng.choice([0, 1e4]), domains[order], int(rng.integers(3, 60 // columns))
+    order = np.argsort(X[:, 0]) if rng.random() < 0.3 else np.arange(rows)
+    return (
+        X[order] + rng.choice([0, 1e4]),
+        domains[order],
+        int(rng.integers(3, 60 // columns if columns < 5 else 30)),
+    )
+
+
+def verdict(model, X, domains):
+    """Fits the model, and says whether it is "right" by the formula, "warned" or "wrong"."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        Z = model.fit_transform(X, sample_domain=domains)
+    values, W, expected = formula(X, domains, model.n_components, model.gamma_)
+    errors = [reference.error(Z, expected), reference.error(model.eigenvectors_, W)]
+    is_right = max(*errors, *abs(model.eigenvalues_ / values - 1)) < 1e-5
+    return "warned" if not model.report_.converged else "right" if is_right else "wrong"

@@ -5,39 +5,61 @@
 
 #include "base/buffer.h"
 #include "base/matrix.h"
+#include "base/parallel.h"
 
 namespace tcakit {
+namespace {
+
+// How some values lie towards the band low < value ≤ high.
+struct Tally {
+  Index zeros = 0, below = 0;
+  std::vector<double> inside;
+
+  void operator+=(const Tally& other) {
+    zeros += other.zeros;
+    below += other.below;
+    inside.insert(inside.end(), other.inside.begin(), other.inside.end());
+  }
+};
+
+Tally tally_of(Span<double> values, double low, double high) {
+  const Buffer<double> band(values.size + 1);
+  Index zeros = 0, below = 0, inside = 0;
+  for (const double value : values) {
+    zeros += static_cast<Index>(value == 0);
+    below += static_cast<Index>(value <= low);
+    band.data()[inside] = value;
+    inside += static_cast<Index>(value <= high) - static_cast<Index>(value <= low);
+  }
+  return {zeros, below, {band.data(), band.data() + inside}};
+}
+
+}  // namespace
 
 // One sweep discards all that lies outside a band which a subsample puts round the middle, and
 // std::nth_element does the rest. Selecting from the whole would add about 7% to a fit of 2,000
 // rows.
-std::array<double, 2> middle_values(Span<double> values) {
+std::array<double, 2> middle_values(const Context& context, Span<double> values) {
   constexpr Index subsample_step = 251;  // a prime, so that it does not follow the rows' period
   std::vector<double> subsample;
   for (Index e = 0; e < values.size; e += subsample_step) {
     if (values[e] > 0) subsample.push_back(values[e]);
   }
   std::sort(subsample.begin(), subsample.end());
-  const Buffer<double> band(values.size + 1);
   for (Index margin = 2 + 2 * std::lround(std::sqrt(length(subsample)));; margin *= 4) {
     const Index centre = length(subsample) / 2;
     const double low = margin <= centre ? subsample[centre - margin] : 0;
     const double high = centre + margin < length(subsample) ? subsample[centre + margin] : HUGE_VAL;
-    Index zeros = 0;
-    Index below = 0;
-    Index inside = 0;
-    for (const double value : values) {
-      zeros += static_cast<Index>(value == 0);
-      below += static_cast<Index>(value <= low);
-      band.data()[inside] = value;
-      inside += static_cast<Index>(value <= high) - static_cast<Index>(value <= low);
-    }
+    auto [zeros, below, band] =
+        sum_of_blocks(context, values.size, rows_per_task(1), [&](Index first, Index size) {
+          return tally_of({values.begin() + first, size}, low, high);
+        });
     if (zeros == values.size) return {0, 0};
     const Index lower = (values.size + zeros - 1) / 2 - below;
     const Index upper = (values.size + zeros) / 2 - below;
-    if (lower < 0 || upper >= inside) continue;
-    std::nth_element(band.data(), band.data() + lower, band.data() + inside);
-    return {band.data()[lower], *std::min_element(band.data() + upper, band.data() + inside)};
+    if (lower < 0 || upper >= length(band)) continue;
+    std::nth_element(band.begin(), band.begin() + lower, band.end());
+    return {band[lower], *std::min_element(band.begin() + upper, band.end())};
   }
 }
 

@@ -68,10 +68,10 @@ PivotSearch::PivotSearch(const Context& context, const Population& population, J
   const PivotedCholesky first = keep_pivots(context, job, count_);
   if (length(first.pivots) == count_ && count_ < drawn) {
     // Most tables of high rank show it in the sample, before any survey.
-    Outlook outlook(most);
+    Descent descent(most);
     const double reachable = std::max(trace_over_norm * goal, least_pivot * first.left.maxCoeff());
     for (const Index pivots : {count_ / 2, count_}) {
-      require_hope(outlook, pivots, mean_left(first, pivots) / reachable);
+      require_hope(descent, pivots, mean_left(first, pivots) / reachable);
     }
   }
   survey();
@@ -96,8 +96,8 @@ void PivotSearch::survey() {
 
 void PivotSearch::grow_until(double goal) {
   goal = std::max(goal, floor());
-  for (Outlook outlook(most_); !(remainder_ <= goal); survey()) {
-    require_hope(outlook, count_, remainder_ / goal);
+  for (Descent descent(most_); !(remainder_ <= goal); survey()) {
+    require_hope(descent, count_, remainder_ / goal);
     const Index next = std::min<Index>(most_, std::lround(pivot_growth * real(count_)));
     const Vec floors = Vec::Zero(sampled_.rows());
     const PivotedCholesky worst =
@@ -108,8 +108,8 @@ void PivotSearch::grow_until(double goal) {
   }
 }
 
-void PivotSearch::require_hope(Outlook& outlook, Index pivots, double error) const {
-  require(!outlook.hopeless(pivots, error), "an exact fit in chunks takes at most ", most_,
+void PivotSearch::require_hope(Descent& descent, Index pivots, double error) const {
+  require(!descent.hopeless(pivots, error), "an exact fit in chunks takes at most ", most_,
           " pivots", most_ < most_chunk_pivots ? " in this max_memory" : "",
           ", and these rows need more to come within tol=", request_.tol,
           "; set n_landmarks (1024, say) for an approximate fit, or raise tol");

@@ -31,7 +31,7 @@ class PivotSearch {
   double floor() const;
   void survey();
   void grow_until(double goal);
-  void require_hope(Outlook& outlook, Index pivots, double error) const;
+  void require_hope(Descent& descent, Index pivots, double error) const;
 
   const Context& context_;
   const Population& population_;

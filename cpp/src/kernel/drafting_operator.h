@@ -16,6 +16,8 @@ class DraftingOperator : public Operator {
     exact_.apply(context, block, out);
   }
   void apply_draft(const Context& context, const ConstMatRef& block, MatRef out) override;
+  Mat apply_on_rows(const Context& context, const std::vector<Index>& places,
+                    const ConstMatRef& block) const override;
   void write_lower(const Context& context, MatRef out) override {
     exact_.write_lower(context, out);
   }
@@ -29,6 +31,9 @@ class DraftingOperator : public Operator {
   }
 
  private:
+  Rows rows_;
+  const PackedRows<double>& packed_;
+  Kernel kernel_;
   PackedRows<float> rounded_;
   // The drafts' tiles hold K less this. Their running sums, and so their errors, are then smaller.
   float typical_;

@@ -71,7 +71,7 @@ double median_distance(const Context& context, const Rows& rows, KernelType type
   const Buffer<double> distances = pair_distances(context, rows.select(sample), type);
   const Span<double> values(distances.data(), distances.size());
   const auto [lower, upper] = weights.empty()
-                                  ? middle_values(values)
+                                  ? middle_values(context, values)
                                   : weighted_middle_values(values, pair_weights(sample, weights));
   const double median = type == KernelType::exponential ? (std::sqrt(lower) + std::sqrt(upper)) / 2
                                                         : (lower + upper) / 2;

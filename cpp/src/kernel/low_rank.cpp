@@ -21,12 +21,12 @@ constexpr double surprise = 2;
 }  // namespace
 
 std::optional<double> cover(Pivots& pivots, double goal, Index most) {
-  Outlook outlook(most);
+  Descent descent(most);
   for (;;) {
     const Index before = pivots.count();
     const Pivots::Remainder left = pivots.grow();
     const bool done = (left.norm <= goal && before >= fewest_pivots) || pivots.count() == before;
-    if (!done && outlook.hopeless(before, left.norm / goal)) return std::nullopt;
+    if (!done && descent.hopeless(before, left.norm / goal)) return std::nullopt;
     if (!done && fall_between_surveys * left.trace > pivots.surveyed_trace()) continue;
     if (pivots.surveyed_blocks() == pivots.blocks()) return left.norm;
     pivots.survey();
@@ -38,12 +38,12 @@ std::optional<double> cover(Pivots& pivots, double goal, Index most) {
 std::optional<Interpolant> interpolate(const Context& context, Pivots& pivots,
                                        const PackedRows<double>& anchors,
                                        const ConstMatRef& factors, const Mat& mix, Index most) {
-  const Pivots::Draw check = pivots.draw(checked_rows);
+  const Pivots::PackedDraw check = pivots.draw(checked_rows);
   const Index checked = check.packed.count(), width = mix.rows();
   Mat missed(checked, width);
   kernel_product(context, pivots.kernel(), check.packed, anchors, factors, missed);
   Mat solved(0, checked + width);  // L⁻¹ [k(pivots, checked rows), values(pivots)]
-  Outlook outlook(most);
+  Descent descent(most);
   // With fewer pivots than the survey had, the draw need not hold the worst rows.
   for (Index first = 0, end = pivots.surveyed_blocks();; first = end, end += blocks_at_once) {
     for (Index k = pivots.blocks(); k < end; ++k) pivots.grow();
@@ -67,7 +67,7 @@ std::optional<Interpolant> interpolate(const Context& context, Pivots& pivots,
                          std::move(weights),
                          symmetric_product(context, weighted.transpose(), weighted)};
     }
-    if (outlook.hopeless(solved.rows(), error)) return std::nullopt;
+    if (descent.hopeless(solved.rows(), error)) return std::nullopt;
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/context.h"
 #include "base/matrix.h"
 
@@ -43,6 +45,11 @@ class Operator {
   virtual Mat apply_within(const Context& context, const ConstMatRef& block, const Mat& /*mix*/,
                            MatRef out) {
     apply(context, block, out);
+    return {};
+  }
+  // These rows of K block. Only an operator whose drafts are rounded has to give them.
+  virtual Mat apply_on_rows(const Context& /*context*/, const std::vector<Index>& /*places*/,
+                            const ConstMatRef& /*block*/) const {
     return {};
   }
   // Writes the lower triangle of a symmetric K, and anything above it.

@@ -95,27 +95,14 @@ void Pivots::survey() {
   surveyed_blocks_ = blocks();
 }
 
-Pivots::Draw Pivots::draw(Index count) {
-  const double stretch = surveyed_trace() / real(count);
-  std::vector<Index> places;
-  std::vector<double> weights;
-  for (Index k = 0; k < count; ++k) {
-    const double point = (real(k) + (1 + random_.symmetric()) / 2) * stretch;
-    const Index row = std::upper_bound(totals_.begin(), totals_.end() - 1, point) - totals_.begin();
-    if (places.empty() || places.back() != row) {
-      places.push_back(row);
-      weights.push_back(0);
-    }
-    const double part = totals_(row) - (row > 0 ? totals_(row - 1) : 0);
-    if (part > 0) weights.back() += weight_at(weights_, row) * stretch / part;
-  }
-  return {{context_, rows_.select(places), packing_},
-          places,
-          Eigen::Map<const Vec>(weights.data(), length(weights))};
+Pivots::PackedDraw Pivots::draw(Index count) {
+  Draw drawn = draw_in_proportion(totals_, weights_, count, random_);
+  PackedRows<double> packed(context_, rows_.select(drawn.places), packing_);
+  return {std::move(drawn), std::move(packed)};
 }
 
 Pivots::Remainder Pivots::grow() {
-  const Draw drawn = draw(candidates);
+  const PackedDraw drawn = draw(candidates);
   const Rows rows = rows_.select(drawn.places);
   const Mat known = features(context_, drawn.packed);
   Mat left(rows.count(), rows.count());
@@ -142,7 +129,7 @@ double Pivots::bytes(const Context& context, const Rows& rows, Index count) {
                            4 * candidates * candidates);
 }
 
-bool Outlook::hopeless(Index pivots, double error) {
+bool Descent::hopeless(Index pivots, double error) {
   // An error falls faster than any power of the pivots, so the power so far is raised by this.
   constexpr double speed_up = 1.5;
   errors_.emplace_back(pivots, error);

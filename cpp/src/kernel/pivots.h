@@ -4,7 +4,7 @@
 // Cholesky factorisation. They give K̂ = K_nr (L Lᵀ)⁻¹ K_rn, where L Lᵀ is the pivots' own kernel.
 // The remainder K − K̂ is positive semidefinite, so its diagonal bounds it. Only L is kept.
 
-#include "base/random.h"
+#include "base/draw.h"
 #include "kernel/packed_rows.h"
 
 namespace tcakit {
@@ -26,11 +26,8 @@ class Pivots {
     double norm, trace;
   };
 
-  // Some rows, and the weight that each stands for.
-  struct Draw {
+  struct PackedDraw : Draw {
     PackedRows<double> packed;
-    std::vector<Index> places;
-    Vec weights;
   };
 
   // The kernel must be positive semidefinite. The context, and what the rows and the weights point
@@ -53,9 +50,9 @@ class Pivots {
   void survey();
   double surveyed_trace() const { return totals_(totals_.size() - 1); }
   Index surveyed_blocks() const { return surveyed_blocks_; }
-  // A row's chance is in proportion to its part of the last survey's trace. One that holds over
-  // 1 / count of that is sure to be drawn, so no far group is missed.
-  Draw draw(Index count);
+  // A row's chance is in proportion to its part of the last survey's trace, so no far group is
+  // missed.
+  PackedDraw draw(Index count);
 
   // One block's rows of values ← L⁻¹ values, given the earlier rows of the result.
   void solve_block(const Context& context, Index block, MatRef values) const;
@@ -82,9 +79,9 @@ class Pivots {
 };
 
 // Judges from the fall of an error so far whether some number of pivots will bring it down to 1.
-class Outlook {
+class Descent {
  public:
-  explicit Outlook(Index most_pivots) : most_(most_pivots) {}
+  explicit Descent(Index most_pivots) : most_(most_pivots) {}
 
   bool hopeless(Index pivots, double error);
 

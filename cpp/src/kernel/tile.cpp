@@ -189,13 +189,14 @@ simd::DistanceTile<T> accurate_distance_tile(const Context& context, const Panel
 }
 
 template <class T>
-void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile) {
+void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile,
+                 T less) {
   const auto gamma =
       static_cast<T>(std::min<double>(kernel.gamma.value_or(1), std::numeric_limits<T>::max()));
   if (is_distance_kernel(kernel.type)) {
     const auto distances =
         accurate_distance_tile(context, pair, harmless_norms(kernel, gamma), tile);
-    context.loops<T>().decay(distances, gamma, kernel.type == KernelType::exponential);
+    context.loops<T>().decay(distances, gamma, kernel.type == KernelType::exponential, less);
   } else if (kernel.type == KernelType::poly) {
     dot_tile(context, pair, gamma, tile);
     raise_to_degree(kernel, pair.left.height(pair.i), pair.right.height(pair.j), tile);
@@ -247,8 +248,8 @@ template simd::DistanceTile<double> distance_tile(const Context&, const PanelPai
                                                   double*);
 template simd::DistanceTile<double> accurate_distance_tile(const Context&, const PanelPair<double>&,
                                                            double, double*);
-template void kernel_tile(const Context&, const Kernel&, const PanelPair<double>&, double*);
-template void kernel_tile(const Context&, const Kernel&, const PanelPair<float>&, float*);
+template void kernel_tile(const Context&, const Kernel&, const PanelPair<double>&, double*, double);
+template void kernel_tile(const Context&, const Kernel&, const PanelPair<float>&, float*, float);
 template void kernel_block(const Context&, const Kernel&, const Rows&, const PackedRows<double>&,
                            const OutputView&);
 template void kernel_block(const Context&, const Kernel&, const Rows&, const PackedRows<float>&,

@@ -37,9 +37,11 @@ template <class T>
 simd::DistanceTile<T> accurate_distance_tile(const Context& context, const PanelPair<T>& pair,
                                              T harmless, T* tile);
 
-// The kernel must have its gamma, and for cosine the rows must have unit length.
+// The kernel must have its gamma, and for cosine the rows must have unit length. A distance
+// kernel's values have `less` taken off.
 template <class T>
-void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile);
+void kernel_tile(const Context& context, const Kernel& kernel, const PanelPair<T>& pair, T* tile,
+                 T less = 0);
 
 // out ← k(rows, columns). The rows are packed a panel at a time.
 template <class T>

@@ -8,6 +8,10 @@ namespace {
 // A small sweep has so few matches that threads would wait for each other's tiles to be made.
 constexpr Index most_prefilled_rows = 4096;
 
+// Sums in single precision move to double precision after so many tiles, so that their error does
+// not grow with the rows.
+constexpr Index tiles_per_sum = 16;
+
 template <class T>
 struct TileProduct {
   const T* tile;
@@ -83,22 +87,30 @@ void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, Ma
     input.block(first, 0, size, cols) = block.middleRows(first, size).cast<T>();
     input.block(first, cols, size, width - cols).setZero();
     output.middleRows(first, size).setZero();
+    out.middleRows(first, size).setZero();
   });
   if (!filled_ && kept_ > 0 && rows() <= most_prefilled_rows) {
     const std::vector<TileVisit> tiles = schedule_.tiles();
     parallel_for(context, kept_, [&](Index slot, int) { tile_at(tiles[slot]); });
     filled_ = true;
   }
+  const auto hand_on = [&](Index panel) {
+    auto sums = output.middleRows(panel * tile_size, height(panel));
+    out.middleRows(panel * tile_size, sums.rows()) += sums.leftCols(cols).template cast<double>();
+    sums.setZero();
+  };
+  std::vector<Index> summed(ceil_div(rows(), tile_size));
   schedule_.sweep(context, [&](const TileVisit& visit) {
     const T* const tile = tile_at(visit);
     const T* const next = visit.slot + 1 < kept_ ? tile + tile_area : nullptr;
     add_both_products<T>(context, {tile, height(visit.i), height(visit.j), width, next}, visit.i,
                          visit.j, input.data(), output.data());
+    for (const Index panel : {visit.i, visit.j}) {
+      if (sizeof(T) == 4 && ++summed[panel] % tiles_per_sum == 0) hand_on(panel);
+    }
   });
   filled_ = true;
-  parallel_blocks(context, rows(), rows_per_task(width), [&](Index first, Index size, int) {
-    out.middleRows(first, size) = output.block(first, 0, size, cols).template cast<double>();
-  });
+  parallel_for(context, length(summed), [&](Index panel, int) { hand_on(panel); });
 }
 
 template <class T>

@@ -39,9 +39,9 @@ class TileOperator : public Operator {
 // The context and the rows must outlive the result.
 template <class T>
 typename TileOperator<T>::Fill kernel_tiles(const Context& context, const Kernel& kernel,
-                                            const PackedRows<T>& rows) {
-  return [&context, kernel, &rows](Index i, Index j, T* tile) {
-    kernel_tile<T>(context, kernel, {rows, i, rows, j}, tile);
+                                            const PackedRows<T>& rows, T less = 0) {
+  return [&context, kernel, &rows, less](Index i, Index j, T* tile) {
+    kernel_tile<T>(context, kernel, {rows, i, rows, j}, tile, less);
   };
 }
 

@@ -110,6 +110,24 @@ void scale_rows(const Context& context, MatRef block, Span<double> factors) {
                   });
 }
 
+RowVec column_sums(const Context& context, const ConstMatRef& block, Span<double> weights) {
+  return sum_of_blocks(context, block.rows(), rows_per_task(block.cols()),
+                       [&](Index first, Index rows) {
+                         RowVec sum = RowVec::Zero(block.cols());
+                         for (Index i = first; i < first + rows; ++i) {
+                           sum += weight_at(weights, i) * block.row(i);
+                         }
+                         return sum;
+                       });
+}
+
+void add_to_rows(const Context& context, const RowVec& row, MatRef block) {
+  parallel_blocks(context, block.rows(), rows_per_task(block.cols()),
+                  [&](Index first, Index rows, int) {
+                    for (Index i = first; i < first + rows; ++i) block.row(i) += row;
+                  });
+}
+
 RowVec column_norms(const ConstMatRef& block) {
   RowVec squares = RowVec::Zero(block.cols());
   for (Index i = 0; i < block.rows(); ++i) squares += block.row(i).cwiseAbs2();

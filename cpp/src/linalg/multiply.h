@@ -41,6 +41,10 @@ Mat symmetric_product(const Context& context, const Operand& a, const Operand& b
 // Multiplies row i by factors[i]. An empty list changes nothing.
 void scale_rows(const Context& context, MatRef block, Span<double> factors);
 
+// Each row counts with its weight. An empty list weighs all by 1.
+RowVec column_sums(const Context& context, const ConstMatRef& block, Span<double> weights = {});
+void add_to_rows(const Context& context, const RowVec& row, MatRef block);
+
 RowVec column_norms(const ConstMatRef& block);
 
 void append_rows(Mat& matrix, const ConstMatRef& rows);

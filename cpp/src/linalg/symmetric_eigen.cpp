@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/check.h"
 #include "base/parallel.h"
+#include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {
@@ -19,13 +20,34 @@ constexpr double negligible = 1e-120;
 // Stands for 0 in a vector, whose entries would otherwise fade into subnormal numbers, which are
 // slow.
 constexpr double background = 1e-200;
+// A sweep over the triangle is cut into two parts for every so many rows.
+constexpr Index rows_for_threads = 256;
+// So many reflections are applied as one product.
+constexpr Index reflections_at_once = 24;
 
 struct Tridiagonal {
   Vec diagonal;
   Vec off_diagonal;  // entry i joins rows i and i + 1
 };
 
-// Works from the last row up. Row i is left holding the u of its reflection I − u uᵀ.
+// A ← A − v wᵀ − w vᵀ on the first `size` rows, and the first row of `images` ← A u.
+void update_and_apply(const Context& context, MatMap a, Index size, const RowVec& v,
+                      const RowVec& w, const RowVec& u, Mat& images) {
+  const Index parts = std::max<Index>(size / rows_for_threads * 2, 1);
+  const auto start_of = [&](Index part) {  // Each part has the same area.
+    return std::min(size,
+                    round_up(std::lround(real(size) * std::sqrt(real(part) / real(parts))), 8));
+  };
+  parallel_for(context, parts, [&](Index part, int) {
+    context.simd().update_and_apply(a.data(), a.outerStride(), start_of(part), start_of(part + 1),
+                                    v.data(), w.data(), u.data(), &images(parts - 1 - part, 0));
+  });
+  for (Index part = 0; part + 1 < parts; ++part) {
+    images.row(0).head(start_of(part + 1)) += images.row(parts - 1 - part).head(start_of(part + 1));
+  }
+}
+
+// Works from the last row up. Row i is left holding only the u of its reflection I − u uᵀ.
 Tridiagonal tridiagonalise(const Context& context, MatMap a) {
   const Index size = a.rows();
   Tridiagonal result{Vec(size), Vec::Zero(size)};
@@ -33,12 +55,13 @@ Tridiagonal tridiagonalise(const Context& context, MatMap a) {
   RowVec v = RowVec::Zero(a.cols());
   RowVec w = v;
   RowVec u = v;
-  RowVec image = v;
+  Mat images(size / rows_for_threads * 2 + 1, a.cols());
+  const auto image = images.row(0);
   for (Index i = size - 1; i >= 0; --i) {
-    if (i > 256) context.poll();
     auto row = a.row(i).head(i + 1);
     row -= v(i) * w.head(i + 1) + w(i) * v.head(i + 1);
     result.diagonal(i) = row(i);
+    row(i) = 0;
     if (i == 0) break;
 
     u.head(i) = row.head(i);
@@ -48,8 +71,7 @@ Tridiagonal tridiagonalise(const Context& context, MatMap a) {
     u.head(i) *= std::abs(norm) > negligible ? 1 / std::sqrt(norm * u(i - 1)) : 0;
     row.head(i) = u.head(i);
 
-    context.simd().update_and_apply(a.data(), a.outerStride(), i, v.data(), w.data(), u.data(),
-                                    image.data());
+    update_and_apply(context, a, i, v, w, u, images);
     w.head(i) = image.head(i) - 0.5 * image.head(i).dot(u.head(i)) * u.head(i);
     v.swap(u);
   }
@@ -150,6 +172,38 @@ std::vector<simd::Rotation> diagonalise(const Context& context, Tridiagonal& mat
   return record;
 }
 
+// vectors ← (I − u uᵀ) vectors, for each row u of `us` in turn. For a block U of them that is
+// vectors − Uᵀ L⁻¹ U vectors, where L has the lower triangle of U Uᵀ, and 1 on its diagonal.
+void reflect(const Context& context, const ConstMatRef& us, MatRef vectors) {
+  for (Index first = 1; first < us.rows(); first += reflections_at_once) {
+    const Index end = std::min(first + reflections_at_once, us.rows());
+    const auto block = us.block(first, 0, end - first, end);
+    Mat amounts = product(context, block, vectors.topRows(end));
+    const Mat overlaps = product(context, block, block.transpose());
+    for (Index k = 1; k < amounts.rows(); ++k) {
+      amounts.row(k).noalias() -= overlaps.row(k).head(k) * amounts.topRows(k);
+    }
+    add_product(context, block.transpose(), amounts, vectors.topRows(end), -1);
+  }
+}
+
+// Plays the rotations back on the unit vectors at these places.
+Mat rotated_units(const Context& context, const std::vector<simd::Rotation>& rotations,
+                  const std::vector<Index>& places, Index count) {
+  const Index size = length(places);
+  Mat vectors(size, count);
+  parallel_blocks(context, count, simd::strip_width, [&](Index first, Index width, int) {
+    const Buffer<double> memory(size * simd::strip_width);
+    Eigen::Map<Mat> strip(memory.data(), size, simd::strip_width);
+    strip.setConstant(background);
+    for (Index j = 0; j < width; ++j) strip(places[first + j], j) = 1;
+    context.simd().rotate(strip.data(), rotations.data(), length(rotations));
+    vectors.middleCols(first, width) = strip.leftCols(width).unaryExpr(
+        [](double entry) { return std::abs(entry) < 1e10 * background ? 0 : entry; });
+  });
+  return vectors;
+}
+
 }  // namespace
 
 std::vector<Index> descending_order(const Vec& values) {
@@ -173,29 +227,23 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
   const Index stride = padded_stride(size);
   const Buffer<double> memory(size * stride);
   MatMap work(memory.data(), size, stride, Eigen::OuterStride<>(stride));
-  work.setZero();
-  for (Index i = 0; i < size; ++i) {
-    for (Index j = 0; j <= i; ++j) work(i, j) = a(order[i], order[j]) * (1 / scale);
-  }
-
-  Tridiagonal matrix = tridiagonalise(context, work);
-  const std::vector<simd::Rotation> rotations = diagonalise(context, matrix, count);
-  const std::vector<Index> ranked = descending_order(matrix.diagonal);
-  parallel_blocks(context, count, simd::strip_width, [&](Index first, Index width, int) {
-    const Buffer<double> strip_memory(size * simd::strip_width);
-    Eigen::Map<Mat> strip(strip_memory.data(), size, simd::strip_width);
-    strip.setConstant(background);
-    for (Index j = 0; j < width; ++j) {
-      strip(ranked[first + j], j) = 1;
-      pairs.values(first + j) = scale * matrix.diagonal(ranked[first + j]);
-    }
-    context.simd().rotate(strip.data(), rotations.data(), length(rotations));
-    context.simd().reflect(strip.data(), work.data(), stride, size);
-    for (Index i = 0; i < size; ++i) {
-      pairs.vectors.row(order[i]).segment(first, width) = strip.row(i).head(width).unaryExpr(
-          [](double entry) { return std::abs(entry) < 1e10 * background ? 0 : entry; });
+  parallel_blocks(context, size, rows_per_task(size), [&](Index first, Index rows, int) {
+    work.middleRows(first, rows).setZero();
+    for (Index i = first; i < first + rows; ++i) {
+      for (Index j = 0; j <= i; ++j) work(i, j) = a(order[i], order[j]) * (1 / scale);
     }
   });
+
+  const auto solve = [&] {
+    Tridiagonal matrix = tridiagonalise(context, work);
+    const std::vector<simd::Rotation> rotations = diagonalise(context, matrix, count);
+    const std::vector<Index> ranked = descending_order(matrix.diagonal);
+    pairs.values = scale * matrix.diagonal(ranked).head(count);
+    Mat vectors = rotated_units(context, rotations, ranked, count);
+    reflect(context, work, vectors);
+    pairs.vectors(order, all) = vectors;
+  };
+  size > rows_for_threads ? with_crew(context, solve) : solve();
   return pairs;
 }
 

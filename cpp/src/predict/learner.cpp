@@ -80,9 +80,7 @@ LabelledSums SumLabelled::answer(const Context& context, const Portion& portion)
     for (Index k = 0; k < size; ++k) weights(k) *= factors(portion.labels[members[k]]);
     const Block block(context, encoding, frame, aligned, portion, members);
     Mat features = mapping.apply(context, block.rows());
-    parallel_blocks(context, size, tile_size, [&](Index top, Index rows, int) {
-      for (Index i = top; i < top + rows; ++i) features.row(i) -= centre;
-    });
+    add_to_rows(context, -centre, features);
     sums.add(context, features, portion.responses(members), weights, shift.size() > 0);
   });
   return sums;

@@ -132,7 +132,7 @@ SparseMatrix graph_of(const Context& context, const Block& block, const Tuning& 
 
 Mat roughness(const Context& context, const SparseMatrix& graph, Mat features) {
   if (graph.rows == 0) return {};
-  features.rowwise() -= features.colwise().mean().eval();
+  add_to_rows(context, column_sums(context, features) / -real(features.rows()), features);
   Mat differences(features.rows(), features.cols());
   multiply(context, graph, features, differences);
   return symmetric_product(context, features.transpose(), differences) / real(features.rows());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/parallel.h"
 #include "linalg/multiply.h"
 #include "predict/neighbourhood.h"
 
@@ -50,13 +51,13 @@ Mat class_means_in(const Sight& sight) {
 Mat class_shifts(const Sight& sight, const Members& classes, Vec& weights) {
   Mat shifts = class_means_in(sight);
   weights.setZero(shifts.rows());
-  for (Index c = 0; c < shifts.rows(); ++c) {
-    if (sight.target().from_source.col(c).sum() == 0) continue;
+  parallel_for(sight.target().job.context, shifts.rows(), [&](Index c, int) {
+    if (sight.target().from_source.col(c).sum() == 0) return;
     for (const auto& [i, weight] : classes[c]) weights(c) += weight;
     for (const auto& [i, weight] : classes[c]) {
       if (weight > 0) shifts.row(c) -= weight / weights(c) * sight.features().row(i);
     }
-  }
+  });
   return shifts;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "base/output.h"
+#include "base/parallel.h"
 #include "kernel/gamma.h"
 #include "kernel/tile.h"
 #include "linalg/multiply.h"
@@ -51,9 +52,10 @@ View::View(const Context& context, const Block& sample, const Block& landmarks,
   const double gamma = with_gamma(context, rows, {kernel.type, {}}).gamma.value_or(1);
   basis = std::make_shared<const Basis>(context, kernel.type, kernel.sharpness * gamma, landmarks);
   Mat centred = basis->values(context, landmarks);
-  const RowVec means = centred.colwise().mean();
-  centred.rowwise() -= means;
-  centred.colwise() -= centred.rowwise().mean().eval();
+  const RowVec means = column_sums(context, centred) / real(centred.rows());
+  add_to_rows(context, -means, centred);
+  parallel_for(context, centred.rows(),
+               [&](Index i, int) { centred.row(i).array() -= centred.row(i).mean(); });
   const EigenPairs pairs =
       largest_eigenpairs(context, centred, std::min(centred.rows(), kernel.most_features));
   require(pairs.values(0) > 0, "all ", centred.rows(), " landmarks are equal; raise n_landmarks");
@@ -69,7 +71,9 @@ View::View(const Context& context, const Block& sample, const Block& landmarks,
 }
 
 Mat View::features(const Context& context, const Block& block) const {
-  return basis->mapping(axes).apply(context, block.rows()).rowwise() - centre;
+  Mapping mapping = basis->mapping(axes);
+  mapping.offset = -centre;
+  return mapping.apply(context, block.rows());
 }
 
 }  // namespace tcakit::prediction

@@ -10,12 +10,13 @@ namespace tcakit::simd {
 constexpr int side_by_side = 4;
 
 // x ← eˣ for x ≤ 0, as 2ᵏ·eʳ with |r| ≤ ½ ln 2. The Taylor series stops where its next term is
-// below one unit in the last place. Results that would be subnormal are 0.
+// below one unit in the last place, or for floats well below: that error has no random sign, so it
+// would not cancel in a draft's sums. Results that would be subnormal are 0.
 template <class T>
 [[gnu::always_inline]] inline static void exp_negative(Vector<T> (&x)[side_by_side]) {
   constexpr bool wide = sizeof(T) == 8;
   constexpr unsigned mantissa_bits = wide ? 52 : 23;
-  constexpr int degree = wide ? 12 : 6;
+  constexpr int degree = wide ? 12 : 7;
   constexpr T lowest = wide ? -708 : -87;
   // Adding this rounds to an integer, which lands in the low bits of the sum.
   constexpr T rounder = T{1.5} * (typename Types<T>::Integer{1} << mantissa_bits);
@@ -51,7 +52,7 @@ template <class T>
 }
 
 template <class T>
-static void decay(const DistanceTile<T>& tile, T gamma, bool root) {
+static void decay(const DistanceTile<T>& tile, T gamma, bool root, T less) {
   const T* const col_terms = tile.col_terms;
   for (Index i = 0; i < tile.rows; ++i) {
     T* const row = tile.values + i * tile_size;
@@ -68,7 +69,7 @@ static void decay(const DistanceTile<T>& tile, T gamma, bool root) {
       for (int v = 0; v < side_by_side; ++v) x[v] = load(row + j + v * lanes<T>) * -gamma;
       exp_negative<T>(x);
 #pragma GCC unroll 4
-      for (int v = 0; v < side_by_side; ++v) store(row + j + v * lanes<T>, x[v]);
+      for (int v = 0; v < side_by_side; ++v) store(row + j + v * lanes<T>, x[v] - less);
     }
   }
 }

@@ -57,16 +57,8 @@ constexpr TileLoops<T> tile_loops() noexcept {
 
 }  // namespace
 
-const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME,
-                                tile_loops<double>(),
-                                tile_loops<float>(),
-                                screen<double>,
-                                update_and_apply,
-                                rotate,
-                                reflect,
-                                sparse_product,
-                                scan_points,
-                                squared_distance,
-                                add_scaled};
+const Table TCAKIT_ISA_TABLE = {
+    TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(), screen<double>,   update_and_apply,
+    rotate,          sparse_product,       scan_points,         squared_distance, add_scaled};
 
 }  // namespace tcakit::simd

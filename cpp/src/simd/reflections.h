@@ -48,14 +48,14 @@ static void update_rows(double* a, Index stride, Index top, const double* v, con
   }
 }
 
-static void update_and_apply(double* a, Index stride, Index size, const double* v, const double* w,
-                             const double* u, double* out) {
+static void update_and_apply(double* a, Index stride, Index first, Index end, const double* v,
+                             const double* w, const double* u, double* out) {
   // A divisor of the lanes, so that the rows of a group end in the same vector.
   constexpr int height = lanes<double> >= 8 ? 4 : 2;
-  for (Index j = 0; j < size; j += lanes<double>) store(out + j, Vector<double>{});
-  Index i = 0;
-  for (; i + height <= size; i += height) update_rows<height>(a, stride, i, v, w, u, out);
-  for (; i < size; ++i) update_rows<1>(a, stride, i, v, w, u, out);
+  for (Index j = 0; j < end; j += lanes<double>) store(out + j, Vector<double>{});
+  Index i = first;
+  for (; i + height <= end; i += height) update_rows<height>(a, stride, i, v, w, u, out);
+  for (; i < end; ++i) update_rows<1>(a, stride, i, v, w, u, out);
 }
 
 // The columns of a strip that are worked on at once: their sums and a row of them fit the
@@ -80,29 +80,6 @@ static void rotate(double* strip, const Rotation* rotations, Index count) {
         }
       }
       for (Index v = 0; v < vectors_in_hand; ++v) store(at + v * lanes<double>, upper[v]);
-    }
-  }
-}
-
-// One sweep applies a reflection, and takes the dot products of the next.
-static void reflect(double* strip, const double* us, Index stride, Index size) {
-  for (double* left = strip; left < strip + strip_width; left += columns_in_hand) {
-    Vector<double> dots[vectors_in_hand] = {};
-    for (Index k = 0; k < size; ++k) {
-      const double* const u = us + k * stride;
-      const double* const next_u = k + 1 < size ? u + stride : u;
-      Vector<double> next_dots[vectors_in_hand] = {};
-      for (Index i = 0; i <= k; ++i) {
-        const double u_i = i < k ? u[i] : 0, next_u_i = next_u[i];
-#pragma GCC unroll 4
-        for (Index v = 0; v < vectors_in_hand; ++v) {
-          double* const at = left + i * strip_width + v * lanes<double>;
-          const Vector<double> reflected = load(at) - u_i * dots[v];
-          store(at, reflected);
-          next_dots[v] += next_u_i * reflected;
-        }
-      }
-      for (Index v = 0; v < vectors_in_hand; ++v) dots[v] = next_dots[v];
     }
   }
 }

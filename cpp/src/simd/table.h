@@ -55,8 +55,8 @@ struct TileLoops {
   // These two need a.row_stride = 1.
   void (*squared_difference)(const Product<T>&);
   void (*absolute_difference)(const Product<T>&);
-  // valuesᵢⱼ ← exp(−gamma · dᵢⱼ), or exp(−gamma · √dᵢⱼ).
-  void (*decay)(const DistanceTile<T>&, T gamma, bool root);
+  // valuesᵢⱼ ← exp(−gamma · dᵢⱼ) − less, or the same with √dᵢⱼ.
+  void (*decay)(const DistanceTile<T>&, T gamma, bool root, T less);
   // tileᵢⱼ ← tileᵢⱼ − shiftⱼ
   void (*subtract_row)(T* tile, Index rows, Index cols, const T* shift);
 };
@@ -104,13 +104,12 @@ struct Table {
   // Lists i · tile_size + j wherever dᵢⱼ ≤ max(row_limitsᵢ, col_limitsⱼ), and gives the count.
   Index (*screen)(const DistanceTile<double>&, const double* row_limits, const double* col_limits,
                   std::uint16_t* hits);
-  // A ← A − v wᵀ − w vᵀ, then out ← A u, on a lower triangle. Rows and vectors are padded.
-  void (*update_and_apply)(double* a, Index stride, Index size, const double* v, const double* w,
-                           const double* u, double* out);
+  // A ← A − v wᵀ − w vᵀ, then out ← A u, with only these rows of a lower triangle. The first
+  // is a multiple of 8. Rows and vectors are padded.
+  void (*update_and_apply)(double* a, Index stride, Index first, Index end, const double* v,
+                           const double* w, const double* u, double* out);
   // Applies the rotations to a strip, last first.
   void (*rotate)(double* strip, const Rotation* rotations, Index count);
-  // strip ← (I − u uᵀ) strip for each u in turn. Row k of `us` holds one with k entries.
-  void (*reflect)(double* strip, const double* us, Index stride, Index size);
   // out ← A · dense.
   void (*sparse_product)(const CsrRows& a, const double* dense, Index dense_stride, Index cols,
                          double* out, Index out_stride);

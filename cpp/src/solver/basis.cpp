@@ -15,16 +15,8 @@ constexpr double clear_of_noise = 100;
 
 // Takes off the weighted column means, and gives them.
 RowVec centre_columns(const Context& context, Mat& block, Span<double> weights, double count) {
-  const Index step = rows_per_task(block.cols());
-  RowVec mean = sum_of_blocks(context, block.rows(), step, [&](Index first, Index rows) {
-    RowVec sum = RowVec::Zero(block.cols());
-    for (Index i = first; i < first + rows; ++i) sum += weight_at(weights, i) * block.row(i);
-    return sum;
-  });
-  mean /= count;
-  parallel_blocks(context, block.rows(), step, [&](Index first, Index rows, int) {
-    for (Index i = first; i < first + rows; ++i) block.row(i) -= mean;
-  });
+  RowVec mean = column_sums(context, block, weights) / count;
+  add_to_rows(context, -mean, block);
   return mean;
 }
 
@@ -159,8 +151,6 @@ void Basis::polish(const Mat& coordinates, const Mat& mix) {
   const Mat errors = kernel_.apply_within(context_, u, mix, image);
   if (polished_) match_polished(product(context_, vectors(), q), image);
   polished_ = true;
-  if (errors.size() > 0)
-    polish_errors_ += product(context_, product(context_, q, errors), q.transpose());
   Mat scaled = image;
   scale_rows(context_, scaled, roots_);
   Mat defect = product(context_, scaled.transpose(), vectors());
@@ -185,13 +175,21 @@ void Basis::polish(const Mat& coordinates, const Mat& mix) {
   add_product(context_, u, defect, centred);
   add_product(context_, mean, defect, moments_.mean);
 
+  vouch_for(q, errors);
+  least_column_ = 0;
+  add_moments(0);
+}
+
+void Basis::vouch_for(const Mat& coordinates, const Mat& errors) {
+  const Mat& q = coordinates;
+  if (errors.size() > 0) {
+    polish_errors_ += product(context_, product(context_, q, errors), q.transpose());
+  }
   // G ← (I − Q Qᵀ) G (I − Q Qᵀ)
   for (int side = 0; side < 2; ++side) {
     project_out(context_, q, unpolished_);
     unpolished_.transposeInPlace();
   }
-  least_column_ = 0;
-  add_moments(0);
 }
 
 void Basis::rotate(const Mat& rotation) {

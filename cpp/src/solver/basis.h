@@ -39,6 +39,8 @@ class Basis {
   // One pass in full precision, which makes P Q exact. Q must have orthonormal columns. The pass
   // may leave an error of length 1 in each column of P Q · mix.
   void polish(const Mat& coordinates, const Mat& mix);
+  // Counts P Q as polished. `errors` is the Gram matrix of those that are left, or empty for none.
+  void vouch_for(const Mat& coordinates, const Mat& errors);
   // The lengths of the errors that polishes have left in the columns of P c.
   Vec polish_errors(const Mat& coordinates) const;
   // From now on, all of P counts as a draft again.

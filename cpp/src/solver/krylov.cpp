@@ -9,6 +9,9 @@
 namespace tcakit {
 namespace {
 
+// Up to this width, a pass that makes its tiles spends most of its time on making them.
+constexpr Index cheap_width = 32;
+
 // Spaces the checks of the iteration by how fast its residual has been falling.
 class Pace {
  public:
@@ -64,7 +67,6 @@ KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms, const Gu
   const bool few = known + fewest_randoms <= std::max(count, search.settings.width);
   if (!few) known = 1;
   Mat guessed = guess ? guess(known) : Mat();
-  holds_solution_ = few && search.objective.roughness() == nullptr;
   // Even a fit that is allowed few passes must get all its components.
   const Index hurried = ceil_div(count + 2, std::max<Index>(search.request.max_passes - 1, 1));
   const Index width = std::min(std::max({search.settings.width, round_up(known + randoms, 8),
@@ -75,6 +77,10 @@ KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms, const Gu
   Mat block = random_block(width);
   const Index mixed = std::min(guessed.cols(), width - known);
   if (mixed > 0) mix_in(std::move(guessed), block.middleCols(known, mixed));
+  // Two blocks of a wide guess leave so little that the residuals, which are fewer, finish sooner.
+  const bool is_wide_guess = mixed > 0 && width > std::max(count + 8, cheap_width);
+  goes_on_ = few && search.objective.roughness() == nullptr && !is_wide_guess;
+  const Index start_size = is_wide_guess ? 2 * width : first_check(search, width);
   block.col(0) = basis.weighted(Mat::Ones(block.rows(), 1));
   Index column = 1;
   for (const WeightedTerm& part : search.objective.terms()) {
@@ -86,7 +92,7 @@ KrylovPhase::KrylovPhase(Search& search, Random& random, Index randoms, const Gu
   search.extend(
       new_directions(search.context, basis.vectors(), basis.lift(std::move(block)), width));
   newest_ = basis.size();
-  while (newest_ > 0 && basis.size() + width <= first_check(search, width) && search.may_pass()) {
+  while (newest_ > 0 && basis.size() + width <= start_size && search.may_pass()) {
     step(width);
   }
   const Vec squares = basis.moments().scatter.diagonal().tail(newest_);
@@ -111,7 +117,7 @@ Trial KrylovPhase::run() {
 }
 
 bool KrylovPhase::can_step() const {
-  return holds_solution_ && !search_.basis.rotated() && newest_ > 0 && search_.may_pass() &&
+  return goes_on_ && !search_.basis.rotated() && newest_ > 0 && search_.may_pass() &&
          search_.basis.room() >= newest_ + 2 * search_.request.count;
 }
 

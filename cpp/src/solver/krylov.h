@@ -32,8 +32,8 @@ class KrylovPhase {
   Random& random_;
   Start start_;
   Index newest_ = 0;  // the width of the last block
-  // Whether the Krylov space of K holds that of the whole problem.
-  bool holds_solution_ = false;
+  // Whether further blocks pay. The Krylov space of K must hold that of the whole problem.
+  bool goes_on_ = false;
 };
 
 }  // namespace tcakit

@@ -1,6 +1,7 @@
 #include "solver/polish.h"
 
 #include "linalg/multiply.h"
+#include "solver/draft_check.h"
 #include "solver/orthogonal.h"
 
 namespace tcakit {
@@ -47,8 +48,12 @@ void polish(Search& search, const Trial& trial) {
   const Mat directions = leading_directions(
       search.context, Mat(basis.size(), 0), basis.unpolished(both),
       negligible_error * tol / basis.draft_noise(), polish_width(search.request.count));
-  search.polish(directions,
-                product(search.context, directions.transpose(), both) / (allowed_error * tol));
+  const Mat mix = product(search.context, directions.transpose(), both);
+  if (const std::optional<Mat> errors = harmless_errors(search, directions, mix)) {
+    basis.vouch_for(directions, *errors);
+  } else {
+    search.polish(directions, mix / (allowed_error * tol));
+  }
 }
 
 }  // namespace tcakit

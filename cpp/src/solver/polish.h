@@ -12,7 +12,8 @@ namespace tcakit {
 // The relative error that drafts have left in each pair's embedding and in its residual.
 Vec draft_errors(const Search& search, const Trial& trial);
 
-// Takes a pass in double precision on the directions in which that error lies.
+// Takes a pass in double precision on the directions in which that error lies, unless a sample of
+// that pass's rows shows the error to be small enough.
 void polish(Search& search, const Trial& trial);
 
 }  // namespace tcakit

@@ -22,7 +22,7 @@ constexpr Index passes_per_step = 3;
 constexpr double nearly_there = 1e4;
 // Under this residual the components move so little that polishing them once will do.
 constexpr double settled_residual = 1e-3;
-// Drafts may leave this share of the tolerance.
+// Drafts may leave this share of the tolerance, by their bound.
 constexpr double draft_share = 0.25;
 
 // Drafts cannot resolve the problem if they leave more after so many polishes, or if their error is
@@ -31,10 +31,11 @@ constexpr double draft_share = 0.25;
 struct Patience {
   int polishes;
   double first_error;
+  double last_share;  // of the tolerance, which a check or a polish may have left
 };
 
 Patience patience_with(const Operator& kernel) {
-  return kernel.precision().left_out > 0 ? Patience{8, 0.5} : Patience{3, 1e-2};
+  return kernel.precision().left_out > 0 ? Patience{8, 0.5, draft_share} : Patience{3, 1e-2, 0.85};
 }
 
 }  // namespace
@@ -80,8 +81,10 @@ std::optional<Solution> Refinement::run(Trial trial) {
 }
 
 bool Refinement::polish_if_needed(Trial& trial) {
-  if (polishes_ == patience_with(search_.kernel).polishes || !search_.may_pass() ||
-      draft_errors(search_, trial).maxCoeff() <= draft_share * search_.request.tol) {
+  const Patience patience = patience_with(search_.kernel);
+  const double allowed = (polishes_ > 0 ? patience.last_share : draft_share) * search_.request.tol;
+  if (polishes_ == patience.polishes || !search_.may_pass() ||
+      draft_errors(search_, trial).maxCoeff() <= allowed) {
     return false;
   }
   ++polishes_;

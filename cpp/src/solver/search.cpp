@@ -44,7 +44,7 @@ void Search::polish(const Mat& coordinates, const Mat& mix) {
 void Search::take_pass(Index width, const std::function<void()>& pass) {
   if (width == 0) return;
   // Progress nears 1 without reaching it, as the number of passes is not known.
-  const double usual = width == kernel.cols() ? 1 : usual_passes(settings);
+  const double usual = width == kernel.cols() ? 1 : usual_passes(settings.count, settings.width);
   const auto share = [usual](Index passes) { return std::tanh(1.3 * real(passes) / usual); };
   context.cover(share(passes_), share(passes_ + 1));
   pass();

@@ -5,9 +5,7 @@
 namespace tcakit {
 
 // About four vectors for each component, after five passes that every solve takes.
-double usual_passes(const SubspaceSettings& settings) {
-  return 5 + 4 * real(settings.count) / real(settings.width);
-}
+double usual_passes(Index count, Index width) { return 5 + 4 * real(count) / real(width); }
 
 // A restart keeps four vectors for each component, and a step adds two. A graph term converges only
 // if the basis can also hold the directions in which K is large.

@@ -33,7 +33,7 @@ enum class Slack : std::int16_t { usual = 64, roomy = 224, no_restart = 320 };
 constexpr Index polish_width(Index count) { return round_up(count + 4, 8); }
 
 // About how many passes TCA takes.
-double usual_passes(const SubspaceSettings& settings);
+double usual_passes(Index count, Index width);
 // The fewest basis vectors with which the iteration can restart, and the most that pay.
 Index least_capacity(Index count, Index width, const Demand& demand);
 Index ample_capacity(Index count, Index width, const Demand& demand, Slack slack);

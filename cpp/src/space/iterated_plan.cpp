@@ -19,11 +19,16 @@ constexpr Index tiny_single_rows = 1200;
 constexpr Index guesses_per_component = 3;
 constexpr Index rows_per_sampled = 12;
 
-// Narrow blocks need fewer vectors in all, wide ones fewer passes. Making a tile again costs
-// about as much as multiplying it by cols / 2 + 8 vectors.
+// The costs of a tile, as the number of vectors that it could multiply in that time. Memory that
+// the machine has not used lately was measured at 1.3 seconds a gigabyte.
+constexpr double fresh_memory_cost = 130;
+double making_cost(const Rows& rows) { return real(rows.sparse() ? 256 : rows.cols()) / 2 + 16; }
+// Fewer tiles are always kept, as a process has about that much memory in use already.
+constexpr Index fewest_weighed_tiles = 2000;
+
+// Narrow blocks need fewer vectors in all, wide ones fewer passes.
 Index block_width(const Rows& rows, Index count, double remade_share) {
-  const Index cols = rows.sparse() ? 256 : rows.cols();
-  const Index by_cost = std::lround(16 + remade_share * real(std::min<Index>(cols / 4, 48)));
+  const Index by_cost = std::lround(16 + remade_share * std::min(making_cost(rows) / 2 - 8, 48.0));
   return std::max((by_cost + 6) / 16 * 16, round_up(count / 4, 16));
 }
 
@@ -75,6 +80,15 @@ class IteratedPlanner {
  private:
   bool low_rank() const { return arithmetic_ == Arithmetic::low_rank; }
 
+  // Whether making a tile on all later passes would cost more than memory to keep it in.
+  bool keeping_pays() const {
+    if (low_rank()) return false;
+    const KernelType type = options_.kernel.type;
+    if (demand_.roomy || tiles_ < fewest_weighed_tiles || !is_distance_kernel(type)) return true;
+    const double passes = usual_passes(count_, block_width(rows_, count_, 0));
+    return (passes - 1) * making_cost(rows_) > fresh_memory_cost;
+  }
+
   // With no tile kept.
   double bytes(Index width, Index capacity) const {
     // A step has four blocks in hand, and a guess widens them.
@@ -104,7 +118,7 @@ class IteratedPlanner {
     // A direct solve reads each tile once.
     const double spare = capacity == size_ ? 0 : std::max(budget_ - bytes(width, capacity), 0.0);
     const double tile_bytes = real(tile_area * element_);
-    const double kept = low_rank() ? 0 : std::min(real(tiles_), std::floor(spare / tile_bytes));
+    const double kept = keeping_pays() ? std::min(real(tiles_), std::floor(spare / tile_bytes)) : 0;
     return {{count_, width, capacity, spare - kept * tile_bytes, bytes(0, size_), options_.seed},
             arithmetic_,
             guesses_,

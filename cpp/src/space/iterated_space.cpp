@@ -205,7 +205,7 @@ class IteratedSpace : public Space {
 
   double expected_seconds() const override {
     if (data_.rows.count() < forecast_rows) return 0;
-    return usual_passes(plan_.subspace) *
+    return usual_passes(plan_.subspace.count, plan_.subspace.width) *
            kernel_.products->seconds_per_pass(context_, plan_.subspace.width);
   }
 
