@@ -174,7 +174,7 @@ std::vector<simd::Rotation> diagonalise(const Context& context, Tridiagonal& mat
 
 // vectors ← (I − u uᵀ) vectors, for each row u of `us` in turn. For a block U of them that is
 // vectors − Uᵀ L⁻¹ U vectors, where L has the lower triangle of U Uᵀ, and 1 on its diagonal.
-void reflect(const Context& context, const ConstMatRef& us, MatRef vectors) {
+void apply_reflections(const Context& context, const ConstMatRef& us, MatRef vectors) {
   for (Index first = 1; first < us.rows(); first += reflections_at_once) {
     const Index end = std::min(first + reflections_at_once, us.rows());
     const auto block = us.block(first, 0, end - first, end);
@@ -240,7 +240,7 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
     const std::vector<Index> ranked = descending_order(matrix.diagonal);
     pairs.values = scale * matrix.diagonal(ranked).head(count);
     Mat vectors = rotated_units(context, rotations, ranked, count);
-    reflect(context, work, vectors);
+    apply_reflections(context, work, vectors);
     pairs.vectors(order, all) = vectors;
   };
   size > rows_for_threads ? with_crew(context, solve) : solve();
