@@ -62,7 +62,7 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
   const Rows rows(view);
   std::mutex mutex;
   Index first_bad = view.rows;
-  const Index block = 4 * rows_per_task(rows.stored_values() / view.rows);
+  const Index block = 16 * rows_per_task(rows.stored_values() / view.rows);
   parallel_blocks(context, view.rows, block, [&](Index first, Index size, int) {
     Vec dense(view.sparse() ? 0 : view.cols);
     std::vector<Entry> entries;

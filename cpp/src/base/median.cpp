@@ -51,7 +51,7 @@ std::array<double, 2> middle_values(const Context& context, Span<double> values)
     const double low = margin <= centre ? subsample[centre - margin] : 0;
     const double high = centre + margin < length(subsample) ? subsample[centre + margin] : HUGE_VAL;
     auto [zeros, below, band] =
-        sum_of_blocks(context, values.size, rows_per_task(1), [&](Index first, Index size) {
+        sum_of_blocks(context, values.size, 4 * rows_per_task(1), [&](Index first, Index size) {
           return tally_of({values.begin() + first, size}, low, high);
         });
     if (zeros == values.size) return {0, 0};

@@ -59,7 +59,7 @@ auto sum_of_blocks(const Context& context, Index count, Index block, const Part&
 
 // Rows in a block that is worth a task, for a simple sweep over rows of this width.
 inline Index rows_per_task(Index cols) {
-  return std::max<Index>(1, 16384 / std::max<Index>(cols, 1));
+  return std::max<Index>(1, 4096 / std::max<Index>(cols, 1));
 }
 
 }  // namespace tcakit

@@ -10,7 +10,7 @@ namespace tcakit {
 namespace {
 
 // Multiply-adds below which waking a second thread costs more than it saves.
-constexpr Index worth_threads = 200'000;
+constexpr Index worth_threads = 60'000;
 // A multiple of both register-block heights.
 constexpr Index block_rows = 144;
 constexpr Index block_cols = 512;

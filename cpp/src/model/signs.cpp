@@ -34,7 +34,7 @@ SignRule::SignRule(Mat reference)
 
 Mat SignRule::power_sums(const Context& context, const ConstMatRef& embedding,
                          Span<double> weights) const {
-  constexpr Index rows_per_block = 2048;
+  constexpr Index rows_per_block = 512;
   return sum_of_blocks(context, embedding.rows(), rows_per_block, [&](Index first, Index rows) {
     Mat sums = Mat::Zero(powers, embedding.cols());
     RowVec x;
