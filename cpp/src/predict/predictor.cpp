@@ -7,6 +7,7 @@
 
 #include "base/check.h"
 #include "base/input.h"
+#include "linalg/multiply.h"
 #include "model/state.h"
 #include "predict/novelty.h"
 #include "predict/shares.h"
@@ -44,6 +45,27 @@ void soften(const Mat& doubts, Mat& logits) {
     const double factor = std::pow(kept_in_doubt, std::clamp(doubts(i, 0), 0.0, 1.0));
     for (double& logit : logits.row(i)) {
       if (logit > top + impossible_logit) logit = top + factor * (logit - top);
+    }
+  }
+}
+
+// Most of one row's time goes on reading the landmarks. So the terms on a basis read them together,
+// with a copy of the row in each term's frame. The encoded row must be dense.
+void add_one_row(const Context& context, const Encoding& encoding, const std::vector<Term>& terms,
+                 const Rows& row, Mat& sums) {
+  std::vector<const Term*> waiting(terms.size());
+  std::transform(terms.begin(), terms.end(), waiting.begin(), [](const Term& one) { return &one; });
+  for (auto first = waiting.begin(), end = first; first != waiting.end(); first = end) {
+    const auto& basis = (*first)->basis;
+    end = std::stable_partition(first, waiting.end(),
+                                [&](const Term* term) { return term->basis == basis; });
+    Matrix copies(end - first, encoding.count());
+    for (Index k = 0; k < copies.rows; ++k) {
+      as_eigen(copies).row(k) = as_eigen(Block(context, encoding, *first[k]->frame, row).dense());
+    }
+    const Mat values = basis->values(context, Block(std::move(copies)));
+    for (Index k = 0; k < values.rows(); ++k) {
+      add_product(context, values.row(k), as_eigen(first[k]->mapping.weights), sums);
     }
   }
 }
@@ -87,6 +109,14 @@ void Head::scale(const RowVec& factors) {
 
 Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& rows) const {
   Mat sums = intercept.replicate(rows.count(), 1);
+  const auto has_distances = [](const Term& term) {
+    return is_distance_kernel(term.basis->type());
+  };
+  if (rows.count() == 1 && !encoding.mostly_zero &&
+      std::all_of(terms.begin(), terms.end(), has_distances)) {
+    add_one_row(context, encoding, terms, rows, sums);
+    return sums;
+  }
   Block block;
   const Frame* read = nullptr;
   for (const Term& term : terms) {

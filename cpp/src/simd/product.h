@@ -161,30 +161,43 @@ static void multiply_strip(Panel<T>& panel, Strided<T> b, Index rows, T* packed)
   multiply_rows<pairing, transposed, (vectors == most_vectors ? 6 : 8), vectors>(panel, rows);
 }
 
-// Packing b would take longer than one row's product with it. The sums keep the order that they
+// Packing b would take longer than a few rows' product with it. The sums keep the order that they
 // have for many rows. Vectors past the last column move back onto it, and repeat work.
-template <Pairing pairing, int vectors, class T>
-[[gnu::noinline]] static void multiply_one_row(const Product<T>& p) {
+template <Pairing pairing, int height, int vectors, class T>
+[[gnu::noinline]] static void multiply_unpacked(const Product<T>& p) {
   for (Index k = 0; k < p.depth; k += panel_depth) {
     for (Index first = 0; first < p.cols; first += vectors * lanes<T>) {
       Index columns[vectors];
       for (int v = 0; v < vectors; ++v)
         columns[v] = smaller(first + v * lanes<T>, p.cols - lanes<T>);
-      Vector<T> sums[vectors] = {};
+      Vector<T> sums[height][vectors] = {};
       for (Index i = k; i < smaller(k + panel_depth, p.depth); ++i) {
-        const Vector<T> a = broadcast(p.a.data[i * p.a.col_stride]);
+        const T* const b = p.b.data + i * p.b.row_stride;
+#pragma GCC unroll 3
+        for (int r = 0; r < height; ++r) {
+          const Vector<T> a = broadcast(p.a.data[r * p.a.row_stride + i * p.a.col_stride]);
 #pragma GCC unroll 8
-        for (int v = 0; v < vectors; ++v) {
-          sums[v] += paired<pairing, T>(a, load(p.b.data + i * p.b.row_stride + columns[v]));
+          for (int v = 0; v < vectors; ++v)
+            sums[r][v] += paired<pairing, T>(a, load(b + columns[v]));
         }
       }
       Panel<T> panel{};
       panel.scale = p.scale;
       panel.accumulate = p.accumulate || k > 0;
-      for (Index v = 0, j = first; v < vectors && j < p.cols; ++v, j += lanes<T>) {
-        T values[2 * lanes<T>] = {};
-        store(values, sums[v]);
-        finish(panel, p.c + j, p.cols - j, load(values + (j - columns[v])));
+#pragma GCC unroll 3
+      for (int r = 0; r < height; ++r) {
+#pragma GCC unroll 8
+        for (int v = 0; v < vectors; ++v) {
+          const Index j = first + v * lanes<T>;
+          T* const to = p.c + r * p.c_stride;
+          if (j == columns[v]) {
+            finish(panel, to + j, lanes<T>, sums[r][v]);
+          } else if (j < p.cols) {
+            T values[lanes<T>];
+            store(values, p.scale * sums[r][v]);
+            finish_tail(to + j, values + (j - columns[v]), p.cols - j, panel.accumulate);
+          }
+        }
       }
     }
   }
@@ -192,9 +205,11 @@ template <Pairing pairing, int vectors, class T>
 
 template <Pairing pairing, bool transposed, class T>
 static void multiply(const Product<T>& p) {
-  if (p.rows == 1 && p.b.col_stride == 1 && p.cols >= lanes<T> && p.depth > 0) {
-    p.cols > 3 * lanes<T> ? multiply_one_row<pairing, 8>(p) : multiply_one_row<pairing, 3>(p);
-    return;
+  if (p.b.col_stride == 1 && p.cols >= lanes<T> && p.depth > 0) {
+    if (p.rows == 1 && p.cols <= 3 * lanes<T>) return multiply_unpacked<pairing, 1, 3>(p);
+    if (p.rows == 1) return multiply_unpacked<pairing, 1, 8>(p);
+    if (p.rows == 2) return multiply_unpacked<pairing, 2, 4>(p);
+    if (p.rows == 3) return multiply_unpacked<pairing, 3, 4>(p);
   }
   constexpr Index width = most_vectors * lanes<T>;
   alignas(64) T packed[panel_depth * width];
