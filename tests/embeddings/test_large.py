@@ -17,7 +17,7 @@ from bench.speed.peers import mean_difference, tuned_scipy
 COUNT = 6
 # From this many rows on, a sample may show that drafts need no polish.
 CHECKED_ROWS = 8100
-# In hundreds, TCAKIT_CASES makes the hard tables a long run. pytest -s shows the counts.
+# In hundreds, TCAKIT_CASES makes the hard tables a long run. pytest -n0 -s shows the counts.
 CASES = int(os.environ.get("TCAKIT_CASES", "2"))
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 import tcakit
 from bench.datasets import clusters
 
-# In hundreds, TCAKIT_CASES makes this the long run. pytest -s shows the counts.
+# In hundreds, TCAKIT_CASES makes this the long run. pytest -n0 -s shows the counts.
 CASES = int(os.environ.get("TCAKIT_CASES", "6"))
 
 

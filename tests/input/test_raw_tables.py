@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 import tcakit
 from tcakit import SSTCA, TCA
 
-# In thousands, TCAKIT_CASES makes this the long run. pytest -s shows the counts.
+# In thousands, TCAKIT_CASES makes this the long run. pytest -n0 -s shows the counts.
 CASES = int(os.environ.get("TCAKIT_CASES", "120"))
 HOMES = np.array(
     [
