@@ -2,12 +2,14 @@
 
 import dask
 import dask.dataframe as dd
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from reference import shifted_clusters
+from scipy import sparse
 from sklearn.base import clone
 
 from tcakit import JDA, SSTCA, TCA, DomainScaler, TransferClassifier, TransferRegressor
@@ -110,3 +112,12 @@ def test_every_container_gives_what_arrays_give(seed):
             np.testing.assert_array_equal(found, expected, err_msg=name)
         else:
             np.testing.assert_allclose(found, expected, atol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.ndarray.tolist, sparse.csr_array])
+def test_plain_input_starts_no_search_for_frame_plugins(container, monkeypatch):
+    asked = []
+    monkeypatch.setattr(nw, "from_native", lambda values, **_: asked.append(type(values)))
+    X, y, domains = shifted_clusters([70, 50], features=3)
+    TCA(2).fit(container(X), y.tolist(), sample_domain=domains).transform(container(X))
+    assert not asked

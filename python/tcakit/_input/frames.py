@@ -4,6 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy.sparse import issparse
 
 _TIME_UNITS = ["s", "ms", "us", "ns"]
 
@@ -28,9 +29,14 @@ def refuse_dask(X: Any, name: str) -> None:
         )
 
 
+def _is_plain(X: Any) -> bool:
+    """Asked about these, narwhals would search for plugins, which doubles a small first fit."""
+    return X is None or isinstance(X, np.ndarray | list | tuple) or issparse(X)
+
+
 def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
     """X as a narwhals frame, or None if it is no frame."""
-    if isinstance(X, np.ndarray):
+    if _is_plain(X):
         return None
     if is_dask_frame(X):
         refuse_dask(X, name)
@@ -45,6 +51,8 @@ def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
 
 def as_series(values: Any) -> "nw.Series[Any] | None":
     """One column of a frame library as a narwhals series, or None for anything else."""
+    if _is_plain(values):
+        return None
     pandas, pyarrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
     if pandas is not None and isinstance(
         values, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
