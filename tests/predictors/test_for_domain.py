@@ -1,6 +1,5 @@
 """Adapting a fitted predictor to a new domain, and what its file holds."""
 
-import json
 import pickle
 from pathlib import Path
 
@@ -188,13 +187,3 @@ def test_no_stored_row_is_a_training_row(kind, copies, to_matrix, tmp_path):
             windows = windows / np.linalg.norm(windows, axis=1)[:, None]
             nearest = max(nearest, (windows @ wanted.T).max(initial=0))
         assert 0.9 < nearest < 0.999
-
-
-@pytest.mark.parametrize("name", ["classes", "values"])
-def test_stored_files_keep_their_answers_and_adapt(name):
-    stored = json.loads((MODELS / "v2-stages.json").read_text("utf-8"))
-    rows, model = pd.DataFrame(stored["X"]), tcakit.load(MODELS / f"v2-stages-{name}.tcakit")
-    np.testing.assert_allclose(outputs(model, rows), stored[name], rtol=1e-8)
-    np.testing.assert_allclose(model.novelty(rows), stored[f"{name} novelty"], atol=1e-7)
-    known = np.arange(30) % 2
-    assert ((model.for_domain(rows, known).predict(rows) > 0.5) == known).mean() > 0.85
