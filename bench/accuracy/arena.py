@@ -7,13 +7,13 @@ earlier run.
 
 import argparse
 import json
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import accuracy_score, root_mean_squared_error
@@ -22,6 +22,7 @@ from sklearn.svm import SVC
 
 import tcakit
 from bench import arena
+from bench.accuracy import trials
 from bench.accuracy.predictors import Record, skewed
 from bench.datasets import Array, Task
 
@@ -80,32 +81,28 @@ def plain_records(family: str, whole: Task) -> Iterator[Record]:
             yield {**keys, "model": name, "score": score(setting, task.yt, predicted)}
 
 
-def from_file(model: Any) -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder, "model.tcakit"))
-        return tcakit.load(Path(folder, "model.tcakit"))
+def our_records(family: str, task: Task, shift: str) -> Iterator[Record]:
+    keys = {"family": family, "task": task.name}
+    base: Any = (
+        tcakit.TransferRegressor() if family in arena.VALUES else tcakit.TransferClassifier()
+    )
+    if shift != "auto":
+        base.set_params(shift=shift)
+    base.set_params(n_jobs=1).fit(task.Xs, task.ys)
+    if family in arena.CLASSES:
+        yield from (keys | record for record in trials.records(base, task))
+        base.set_params(class_weight="balanced")
+    setting = "RMSE" if family in arena.VALUES else "balanced"
+    predicted = base.for_domain(task.Xt).predict(task.Xt)
+    yield keys | {"setting": setting, "score": score(setting, task.yt, predicted)}
 
 
-def our_records(family: str, whole: Task, way: str) -> Iterator[Record]:
-    """``way`` is "joint" for adapt, "file" for for_domain on a loaded file, or "source"."""
-    bases: dict[bool, Any] = {}
-    for setting, task in settings(family, whole):
-        balanced = setting == "balanced"
-        model: Any = tcakit.TransferRegressor()
-        if setting != "RMSE":
-            model = tcakit.TransferClassifier(class_weight="balanced" if balanced else None)
-        if way == "joint":
-            model.adapt(task.Xs, task.Xt, task.ys)
-        else:
-            if balanced not in bases:
-                bases[balanced] = from_file(model.fit(task.Xs, task.ys))
-            model = bases[balanced].for_domain(task.Xt) if way == "file" else bases[balanced]
-        record: Record = {"setting": setting, "family": family, "task": task.name}
-        record["score"] = score(setting, task.yt, model.predict(task.Xt))
-        if setting == "accuracy":
-            confidence = 100 * model.predict_proba(task.Xt).max(axis=1).mean()
-            record["overconfidence"] = abs(confidence - record["score"])
-        yield record
+def family_records(family: str, arguments: argparse.Namespace) -> list[Record]:
+    set_tuning(arguments.set)
+    tasks = (arena.raw_tasks if arguments.raw else arena.tasks)(
+        arguments.data, family, arguments.whole
+    )
+    return [record for task in tasks for record in our_records(family, task, arguments.shift)]
 
 
 def cached(path: Path, make: Callable[[], list[Record]]) -> list[Record]:
@@ -134,8 +131,8 @@ def gains(ours: pd.Series, other: pd.Series) -> pd.DataFrame:
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     kept_out = table.index.isin(arena.KEPT_OUT)
     rows = {"mean": table.mean(), "mean*": table[kept_out].mean(), "worst": table.min()}
-    for column in {"RMSE", "overconfidence"} & set(table):
-        rows["worst"][column] = table[column].max()
+    if "RMSE" in table:
+        rows["worst"]["RMSE"] = table["RMSE"].max()
     marked = table.rename(index={family: f"{family}*" for family in arena.KEPT_OUT})
     return pd.concat([marked, pd.DataFrame(rows).T])
 
@@ -149,7 +146,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--families", nargs="+", choices=arena.FAMILIES, help="default: those for design")
     add("--kept-out", action="store_true", help="add the families that design must not see")
     add("--whole", action="store_true", help="take all rows, and all pairs of domains")
-    add("--way", choices=["file", "joint", "source"], default="file")
+    add("--shift", choices=["auto", "measurement", "population"], default="auto")
     add("--raw", action="store_true", help="give raw frames, for the families that have one")
     add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="see cpp/src/predict/tuning.h")
     add("--name", default="latest")
@@ -164,37 +161,50 @@ def set_tuning(settings: list[str]) -> None:
     tcakit.TransferClassifier._tuning = tcakit.TransferRegressor._tuning = tuning
 
 
+def plain_scores(arguments: argparse.Namespace, families: list[str]) -> pd.Series:
+    def of_family(family: str) -> list[Record]:
+        tasks = arena.tasks(arguments.data, family, arguments.whole)
+        return cached(
+            arguments.out / f"plain-{family}.json",
+            lambda: [record for task in tasks for record in plain_records(family, task)],
+        )
+
+    return best_plain([record for family in families for record in of_family(family)])
+
+
+def run(arguments: argparse.Namespace, families: list[str]) -> pd.DataFrame:
+    """A process for each core, with one thread in each."""
+    found = Parallel(-1)(delayed(family_records)(family, arguments) for family in families)
+    return pd.DataFrame([record for records in found for record in records])
+
+
+def scores_of(records: pd.DataFrame) -> pd.Series:
+    """Those in the settings that the plain models have too."""
+    kept = records["setting"].isin(["accuracy", "balanced", "skewed", "RMSE"])
+    return records[kept].set_index(KEYS)["score"]
+
+
 def main() -> None:
     arguments = parse_arguments()
-    data, whole = arguments.data, arguments.whole
-    out = arguments.out / ("whole" if whole else "sampled")
+    out = arguments.out = arguments.out / ("whole" if arguments.whole else "sampled")
     out.mkdir(parents=True, exist_ok=True)
-    set_tuning(arguments.set)
     design = [f for f in arena.FAMILIES if arguments.kept_out or f not in arena.KEPT_OUT]
-    plain: list[Record] = []
-    ours: list[Record] = []
-    for family in arguments.families or design:
-        tasks = list(arena.tasks(data, family, whole))
-        plain += cached(
-            out / f"plain-{family}.json",
-            lambda: [record for task in tasks for record in plain_records(family, task)],  # noqa: B023
-        )
-        for task in arena.raw_tasks(data, family, whole) if arguments.raw else tasks:
-            ours += our_records(family, task, arguments.way)
-    (out / f"{arguments.name}.json").write_text(json.dumps(ours), encoding="utf-8")
+    families = arguments.families or design
+    plain, records = plain_scores(arguments, families), run(arguments, families)
+    records.to_json(out / f"{arguments.name}.json")
 
-    found = pd.DataFrame(ours).set_index(KEYS)
-    table = gains(found["score"], best_plain(plain))
-    if "overconfidence" in found:
-        table["overconfidence"] = found["overconfidence"].groupby("family").mean()
-    print(f"Points over plain, and RMSE over plain's; * is kept out\n{summary(table).round(2)}")
-    losses = (found["score"].groupby(KEYS).mean() - best_plain(plain)).dropna()
+    found = scores_of(records)
+    table = summary(gains(found, plain))
+    print(f"Points over plain, and RMSE over plain's; * is kept out\n{table.round(2)}")
+    losses = (found.groupby(KEYS).mean() - plain).dropna()
     losses = losses.where(losses.index.get_level_values("setting") == "RMSE", -losses)
     losses[losses > 0].round(3).to_csv(out / f"{arguments.name}-losses.csv")
     print("Tasks behind plain:", (losses > 0).groupby("setting").agg(["sum", "size"]), sep="\n")
+    if "unadapted" in records:
+        print(f"\nThe trials, in points and percent\n{trials.table(records).round(2).to_string()}")
     if arguments.against:
-        earlier = pd.read_json(out / f"{arguments.against}.json").set_index(KEYS)["score"]
-        paired = summary(gains(found["score"], earlier))
+        earlier = scores_of(pd.read_json(out / f"{arguments.against}.json"))
+        paired = summary(gains(found, earlier))
         print(f"\nThe same over the run {arguments.against}\n{paired.round(2)}")
 
 
