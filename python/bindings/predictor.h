@@ -10,11 +10,13 @@
 #include "arrays.h"
 #include "chunked.h"
 #include "gil.h"
+#include "records.h"
 #include "tcakit/predictor.h"
 
 namespace tcakit::python {
 
 inline void bind_predictors(py::module_& m) {
+  bind_enum<Shift>(m, "Shift", std::array{"auto", "measurement", "population"});
   py::class_<PredictorOptions>(m, "PredictorOptions")
       .def(py::init<>())
       .def_readwrite("n_landmarks", &PredictorOptions::n_landmarks)
@@ -25,6 +27,7 @@ inline void bind_predictors(py::module_& m) {
       .def_readwrite("seed", &PredictorOptions::seed)
       .def_readwrite("class_shares", &PredictorOptions::class_shares)
       .def_readwrite("estimate_shares", &PredictorOptions::estimate_shares)
+      .def_readwrite("shift", &PredictorOptions::shift)
       .def_readwrite("tuning", &PredictorOptions::tuning);
   py::class_<PredictorInfo>(m, "PredictorInfo")
       .def_readonly("classifies", &PredictorInfo::classifies)

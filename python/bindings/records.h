@@ -55,12 +55,15 @@ inline void bind_options(py::module_& m) {
 
 inline py::dict to_dict(const Report& r) {
   using namespace py::literals;
+  py::dict hypotheses;
+  for (const Hypothesis& one : r.hypotheses) hypotheses[py::str(one.name)] = one.weight;
   return py::dict(
       "route"_a = r.route, "isa"_a = r.isa, "threads"_a = r.threads, "passes"_a = r.passes,
       "solves"_a = r.solves, "residual"_a = r.residual, "converged"_a = r.converged,
       "stored_fraction"_a = r.stored_fraction, "approximation_error"_a = r.approximation_error,
       "seconds"_a = py::dict(py::cast(r.seconds)), "neighbor_recall"_a = r.neighbor_recall,
-      "adaptation"_a = r.adaptation, "adaptation_reason"_a = r.adaptation_reason);
+      "adaptation"_a = r.adaptation, "adaptation_reason"_a = r.adaptation_reason,
+      "hypotheses"_a = hypotheses.empty() ? py::object(py::none()) : hypotheses);
 }
 
 inline py::dict to_dict(const Config& c) {

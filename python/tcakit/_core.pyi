@@ -24,6 +24,7 @@ class _Enum:
 
 class Method(_Enum): ...
 class Scaling(_Enum): ...
+class Shift(_Enum): ...
 
 class NeighborSearch(_Enum):
     approximate: ClassVar[NeighborSearch]
@@ -141,6 +142,7 @@ def hsic(
 ) -> float: ...
 
 class PredictorOptions:
+    shift: Shift
     n_landmarks: int
     scale_columns: bool | None
     balanced: bool

@@ -1,6 +1,9 @@
 """Tables on which a predictor must not go wrong in silence."""
 
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import r2_score, roc_auc_score
@@ -199,3 +202,90 @@ def test_heavy_tails_are_tamed_if_that_helps(seed):
     assert r2_score(yt, TransferRegressor().adapt(Xs, Xt, ys)) > 0.93
     linear = TransferRegressor().adapt(Xs, Xt, Xs[:, 0] + Xs[:, 1])
     assert np.median(np.abs(linear - Xt[:, 0] - Xt[:, 1])) < 0.1 * Xt[:, 0].std()
+
+
+@pytest.mark.parametrize("rule", [lambda x: x > 1, lambda x: np.abs(x) > 1])
+def test_a_row_beyond_the_edge_stays_on_its_side(seed, rule):
+    _, Xs, Xt = normal(seed, 300)
+    far = np.outer([4, 6, 12, 30], [1, 0, 0, 0])
+    base = TransferClassifier().fit(Xs, rule(Xs[:, 0]))
+    for model in base, base.for_domain(Xt):
+        assert model.predict_proba(far)[:, 1].min() > 0.9
+
+
+@pytest.mark.parametrize("was_seen", [False, True])
+@pytest.mark.parametrize("code", [-9999, 999])
+def test_a_wild_cell_is_a_gap_whether_or_not_one_was_seen(seed, was_seen, code):
+    _, Xs, Xt = normal(seed, 300)
+    Xt[0, 2] = code if was_seen else 0
+    site = TransferRegressor().fit(Xs, Xs @ [1, 1, 0.1, 0]).for_domain(Xt)
+    assert site.predict([[1, 1, code, 0]]) == pytest.approx(2, abs=0.05)
+
+
+@pytest.mark.parametrize("extremes", [[60, 70, 80], [500, 500, 500]])
+def test_extremes_that_the_labels_follow_are_real(seed, extremes):
+    rng, Xs, Xt = normal(seed, 300)
+    for X in Xs, Xt:
+        X[:, 0] = np.r_[extremes, rng.exponential(size=297)]
+    ys, yt = (2 * X[:, 0] + X[:, 1] for X in (Xs, Xt))
+    Xs[5, 1] = Xt[5, 1] = -9999
+    np.testing.assert_allclose(TransferRegressor().adapt(Xs, Xt, ys)[:3], yt[:3], rtol=0.02)
+
+
+@pytest.mark.parametrize("levels", [30, 280, 700])
+def test_an_idle_category_does_not_hide_an_offset(seed, levels):
+    rng = np.random.default_rng(seed)
+    (Xs, ys), (Xt, yt) = (classes(rng, 1000, (1, 1), 4) for _ in "st")
+    Xs, Xt = (
+        pd.DataFrame(X, columns=list("abcd")).assign(e=rng.integers(levels, size=1000).astype(str))
+        for X in (Xs, Xt + 6)
+    )
+    assert accuracy(Xs, Xt, ys, yt) > 0.99
+
+
+@pytest.mark.parametrize("kind", [TransferClassifier, TransferRegressor])
+def test_a_category_of_more_levels_than_landmarks_is_learnt(seed, kind):
+    rng = np.random.default_rng(seed)
+    effects, levels = rng.normal(size=600), rng.integers(600, size=7000)
+    X = pd.DataFrame({"noise": rng.normal(size=7000), "shop": levels.astype(str)})
+    y = effects[levels] + 0.3 * rng.normal(size=7000)
+    y = y > 0 if kind is TransferClassifier else y
+    means = pd.Series(y[:6000]).groupby(levels[:6000]).mean().reindex(levels[6000:]).fillna(0)
+    plain = np.mean((means > 0.5) == y[6000:]) if y.dtype == bool else r2_score(y[6000:], means)
+    base = pickle.loads(pickle.dumps(kind(n_landmarks=100).fit(X[:6000], y[:6000])))
+    assert base.for_domain(X[6000:]).score(X[6000:], y[6000:]) > plain - 0.02
+
+
+@pytest.mark.parametrize("kind", [TransferClassifier, TransferRegressor])
+def test_the_numbers_of_sorted_rows_are_refused_by_name(seed, kind):
+    rng, Xs, _ = normal(seed, 300)
+    y = Xs[:, 0] > 0 if kind is TransferClassifier else Xs[:, 0]
+    frame = pd.DataFrame(Xs, columns=list("abcd"))
+    assert kind().fit(frame.reset_index(), y).score(frame.reset_index(), y) > 0.95
+    order = np.argsort(y, kind="stable")
+    numbered, some = frame.iloc[order].assign(row=range(1, 301)), rng.permutation(300)[:200]
+    with pytest.raises(ValueError, match="column row of X numbers the rows"):
+        kind().fit(numbered.iloc[some], y[order][some])
+
+
+@pytest.mark.parametrize("labels", [0, 20])
+def test_each_output_is_as_good_as_it_is_alone(seed, labels):
+    rng, Xs, Xt = normal(seed, 300)
+    ys, yt = (np.c_[np.sin(3 * X[:, 0]), rng.normal(size=(300, 5))] for X in (Xs, Xt))
+    few = np.where(np.arange(300)[:, None] < labels, yt, np.nan)
+    alone = TransferRegressor().adapt(Xs, Xt, ys[:, 0], few[:, 0])
+    np.testing.assert_allclose(TransferRegressor().adapt(Xs, Xt, ys, few)[:, 0], alone, atol=0.01)
+    assert r2_score(yt[:, 0], alone) > 0.25
+
+
+@pytest.mark.parametrize("sources", [64, 65])
+def test_any_number_of_named_sources_lose_their_offsets(seed, sources):
+    rng = np.random.default_rng(seed)
+    X, y = classes(rng, 40 * sources, (1, 1), 4)
+    sites = np.arange(len(y)) // 40
+    X += 2 * rng.normal(size=(sources, 4))[sites]
+    names = np.char.add("site ", sites.astype(str))
+    model = TransferClassifier(n_landmarks=100).fit(X, y, names)
+    assert len(model.domains_) == sources
+    Xt, yt = classes(rng, 300, (1, 1), 4)
+    assert model.for_domain(Xt + 2).score(Xt + 2, yt) > 0.98

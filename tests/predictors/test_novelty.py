@@ -104,3 +104,24 @@ def test_a_level_that_the_source_lacks_is_strange():
     table.loc[::7, "size"] = np.nan
     model = TransferClassifier().fit(table, YS)
     assert model.novelty(table.assign(maker="d")).mean() > 0.9 > model.novelty(table).mean()
+
+
+@each_predictor
+@pytest.mark.parametrize("columns", [4, 8, 12])
+def test_rows_of_few_values_are_not_strange(kind, columns):
+    rng = np.random.default_rng(0)
+    Xs, Xt = rng.integers(2, size=(2, 2000, columns))
+    site = kind(n_landmarks=300).fit(Xs, Xs[:, 0] ^ (rng.random(2000) < 0.1)).for_domain(Xt)
+    assert np.mean(site.novelty(Xt) > 0.95) < 0.1
+
+
+@each_predictor
+@pytest.mark.parametrize("adapted", [False, True])
+def test_no_column_is_too_small_or_too_still_to_count(kind, adapted):
+    rng = np.random.default_rng(0)
+    Xs, Xt = rng.normal(size=(2, 300, 6)) * [1, 1, 1, 1e-3, 0, 0] + [0, 0, 0, 0, 7, 0]
+    model = kind().fit(Xs, Xs[:, 0] > 0)
+    model = model.for_domain(Xt) if adapted else model
+    rows = [0.8, 0, 0, 0, 7, 0] + np.diag([0, 0, 0, 8e-3, 50, 50])
+    novelty = model.novelty(rows)
+    assert novelty[0] < 0.8 < 0.95 < novelty[3:].min()

@@ -168,7 +168,6 @@ def with_value(values, value):
         ({}, {"X": np.ones_like(X)}, "all rows of X are equal"),
         ({}, {"X": X * 1e200}, "scale X down"),
         ({}, {"labeled": np.zeros(160, bool)}, "no row is labelled"),
-        ({}, {"sample_domain": np.where(SOURCE, "a", "b")}, "cannot tell the source"),
         ({}, {"sample_weight": with_value(np.ones(160), -1)}, "not negative"),
         ({}, {"sample_weight": with_value(np.ones(160), np.nan)}, "NaN"),
         ({}, {"sample_weight": np.zeros(160)}, "zero on every row"),
@@ -252,7 +251,7 @@ kind = getattr(tcakit, sys.argv[1])
 rng = np.random.default_rng(0)
 rows, cols, classes = map(int, sys.argv[2:])
 if cols > 10**6:
-    places = np.arange(50 * rows) % rows, rng.integers(cols, size=50 * rows)
+    places = np.arange(50 * rows) % rows, rng.choice(rng.integers(cols, size=10 * rows), 50 * rows)
     X = sparse.csr_array((rng.random(50 * rows), places), (rows, cols))
 else:
     X = rng.normal(size=(rows, cols))

@@ -16,6 +16,12 @@
 
 namespace tcakit {
 
+// One account of a target's shift, and its weight in a predictor's answer.
+struct Hypothesis {
+  std::string name;
+  double weight = 0;
+};
+
 // What a fit used and reached.
 struct Report {
   std::string route;  // dense, stored, tiled, low_rank, features, wide, sparse or nystrom
@@ -36,6 +42,7 @@ struct Report {
   // why.
   std::optional<double> adaptation{};
   std::string adaptation_reason{};
+  std::vector<Hypothesis> hypotheses{};  // a predictor's, with the unadapted model first
 };
 
 // What the user calls the classes. `kind` lets Python give back numbers as numbers, and dates as

@@ -12,6 +12,13 @@
 
 namespace tcakit {
 
+// What is known of the way in which a target differs from the source.
+enum class Shift : std::uint8_t {
+  automatic,    // nothing: the rows decide, and doubt shows in the probabilities
+  measurement,  // the same kinds of thing were measured differently, so the shift is removed
+  population,   // the columns mean what they did, so only the classes' shares may change
+};
+
 struct PredictorOptions {
   // The rows on which the kernel is taken. Time and memory grow with its square.
   Index n_landmarks = 1000;
@@ -31,6 +38,7 @@ struct PredictorOptions {
   bool estimate_shares = true;
   // For experiments: values of cpp/src/predict/tuning.h, by name. No release promises to keep one.
   std::map<std::string, double> tuning{};
+  Shift shift = Shift::automatic;
 };
 
 // What a model that predicts knows, beyond what every model does.
@@ -57,6 +65,8 @@ struct NewDomain {
   ClassNames class_names{};
   // Unset: those of the model.
   std::optional<PredictorOptions> options{};
+  // Unset: that of the options.
+  std::optional<Shift> shift{};
 };
 
 // Throws InvalidArgument, with the reason, if Model::for_domain cannot adapt this model.

@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "chunks/remainder.h"
 #include "predict/learner.h"
+#include "predict/levels.h"
 
 namespace tcakit {
 namespace {
@@ -18,6 +19,7 @@ std::string on_topic(Topic topic, const Visit& visit) {
     case Topic::strata: return visit(CountStrata());
     case Topic::picks: return visit(FindPicks());
     case Topic::rows: return visit(FetchRows());
+    case Topic::level_sums: return visit(prediction::SumLevels());
     case Topic::labelled_sums: return visit(prediction::SumLabelled());
     case Topic::features: return visit(SumFeatures());
     case Topic::guessed_features: return visit(SumGuessed());

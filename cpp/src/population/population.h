@@ -25,6 +25,7 @@ enum class Topic : std::uint8_t {
   strata,
   picks,
   rows,
+  level_sums,
   labelled_sums,
   features,
   guessed_features,

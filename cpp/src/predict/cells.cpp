@@ -9,12 +9,6 @@
 namespace tcakit::prediction {
 namespace {
 
-// Wild cells are found among at least so many that differ from the median, and are under a fifth of
-// those on either side. They are a code or two, and a few slips: many different values are a tail,
-// unless they are very far out.
-constexpr Index fewest_cells = 10, wild_part = 5, wild_codes = 2;
-constexpr Index cells_per_slip = 100, cells_per_far_slip = 15;
-
 // Widens a range of ordinary values for as long as no long empty stretch lies before the next one.
 Fences fences_around(Fences core, const Distribution& column, double gap) {
   for (;;) {
@@ -67,6 +61,34 @@ double Distribution::median() const {
   return 0;
 }
 
+double Distribution::centre(const Tuning& tuning) const {
+  const double middle = median();
+  const auto place =
+      std::find_if(values.begin(), values.end(), [&](const Value& v) { return v.x == middle; });
+  if (place == values.end() || real(place->count) >= tuning.fewest_rows || values.size() < 3)
+    return middle;
+  const auto first = std::clamp(place - 1, values.begin(), values.end() - 3);
+  return (first[0].x + first[1].x + first[2].x) / 3;
+}
+
+Fences Distribution::rounded(Fences bounds, const Tuning& tuning, double direction) const {
+  const double middle = centre(tuning);
+  const double usual =
+      mean_of([&](double x) { return bounds.holds(x) ? std::abs(x - middle) : 0; });
+  const auto on_grid = [&](double distance) {
+    const double steps = direction * std::ceil(direction * 2 * std::log2(distance / usual) + 1e-6);
+    return distance > 0 ? usual * std::exp2(steps / 2) : 0;
+  };
+  return {middle - on_grid(middle - bounds.lowest), middle + on_grid(bounds.highest - middle)};
+}
+
+Index Distribution::unusual() const {
+  const double middle = median();
+  Index total = 0;
+  for (const Value& value : values) total += value.x == middle ? 0 : value.count;
+  return total;
+}
+
 void Moments::add(double value, double cell_weight, double cells) {
   count += cells;
   weight += cell_weight;
@@ -95,10 +117,24 @@ void Cells::for_each(Index column, const Visit& visit) const {
   }
 }
 
+Vec Cells::values(Index column) const {
+  Vec found = Vec::Zero(examples_.count());
+  for_each(column, [&](Index i, double x) { found(i) = x; });
+  return found;
+}
+
 Index Cells::stored(Index column) const {
   Index count = 0;
   for_each(column, [&](Index /*example*/, double /*value*/) { ++count; });
   return count;
+}
+
+Fences Cells::range(Index column) const {
+  Fences found = stored(column) < examples_.count() ? Fences{0, 0} : Fences{HUGE_VAL, -HUGE_VAL};
+  for_each(column, [&](Index /*example*/, double x) {
+    found = {std::fmin(found.lowest, x), std::fmax(found.highest, x)};
+  });
+  return found;
 }
 
 Distribution Cells::distribution(Index column) const {
@@ -123,41 +159,64 @@ std::vector<Index> Cells::gaps(Index column, Fences fences) const {
   return found;
 }
 
+// A real value's label is extreme too. A class is real if most of its rows are out there, or if
+// several values are, and they all have this one class of the minority.
+std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuning& tuning) const {
+  std::map<double, std::vector<Index>> wild;
+  Vec is_ordinary = Vec::Ones(examples_.labelled());
+  for_each(column, [&](Index i, double x) {
+    if (std::isnan(x) || fences.holds(x) || i >= examples_.labelled()) return;
+    wild[x].push_back(i);
+    is_ordinary(i) = 0;
+  });
+  std::vector<double> found;
+  if (wild.empty() || is_ordinary.sum() < tuning.fewest_rows) return found;
+  const Mat labels = examples_.responses();
+  const RowVec means = is_ordinary.transpose() * labels / is_ordinary.sum();
+  const RowVec variances =
+      is_ordinary.transpose() * (labels.rowwise() - means).cwiseAbs2() / is_ordinary.sum();
+  const Eigen::ArrayXd inside = labels.transpose() * is_ordinary;
+  const Eigen::ArrayXd outside = labels.colwise().sum().transpose().array() - inside;
+  for (const auto& [x, rows] : wild) {
+    const RowVec own = labels(rows, all).colwise().mean();
+    const Index label = examples_.labels[rows[0]];
+    const bool has_all = outside(label) == outside.sum() && means(label) < 0.5 &&
+                         real(length(wild)) >= tuning.fewest_rows;
+    const auto excess = (own - means).cwiseAbs2() - std::pow(2 * tuning.sure_errors, 2) * variances;
+    if (examples_.classifies ? outside(label) > inside(label) || has_all : excess.maxCoeff() > 0)
+      found.push_back(x);
+  }
+  return found;
+}
+
+// The ordinary range starts without the outermost values. These may be a code or two on many rows,
+// and some slips; more different values than that are a tail, unless they are very far out.
 std::optional<Fences> Cells::fences(Index column, const Distribution& all_cells,
                                     const Tuning& tuning) const {
   const double median = all_cells.median();
+  const std::vector<Distribution::Value>& distinct = all_cells.values;
   std::vector<double> others;
-  for (const Distribution::Value& value : all_cells.values) {
+  for (const Distribution::Value& value : distinct) {
     if (value.x != median) others.insert(others.end(), value.count, value.x);
   }
-  if (length(others) < fewest_cells) return std::nullopt;
-  const std::vector<Distribution::Value>& distinct = all_cells.values;
-  const auto core_with = [&](Index cells_per_value) {
-    const Index cells = length(others) / wild_part;
+  const auto cells = static_cast<Index>(real(length(others)) * tuning.wild_share);
+  if (cells < 2) return std::nullopt;
+  const auto core_without = [&](double share) {
     const Index values =
-        std::min(wild_codes + length(others) / cells_per_value, length(distinct) - 1);
+        std::min(2 + static_cast<Index>(real(length(others)) * share), length(distinct) - 1);
     return Fences{std::min({median, others[cells], distinct[values].x}),
                   std::max({median, others.rbegin()[cells], distinct.rbegin()[values].x})};
   };
-  const Fences inner = core_with(cells_per_far_slip);
-  const Fences far = fences_around(inner, all_cells, tuning.far_gap);
-  Fences core = core_with(cells_per_slip);
+  const Fences inner = core_without(tuning.rare_share);
+  const Fences far = fences_around(inner, all_cells, tuning.wild_gap * tuning.far_gap);
+  Fences core = core_without(tuning.least_part);
   if (!far.holds(core.lowest)) core.lowest = inner.lowest;
   if (!far.holds(core.highest)) core.highest = inner.highest;
+  for (const double x :
+       real_extremes(column, fences_around(core, all_cells, tuning.wild_gap), tuning))
+    core = {std::min(core.lowest, x), std::max(core.highest, x)};
   const Fences fences = fences_around(core, all_cells, tuning.wild_gap);
-  if (!examples_.classifies) return fences;
-
-  // What most rows of a class hold is not wild, however far it lies from the rest.
-  std::map<std::int32_t, std::vector<double>> wild;
-  for_each(column, [&](Index i, double x) {
-    if (!std::isnan(x) && !fences.holds(x)) wild[examples_.labels[i]].push_back(x);
-  });
-  for (const auto& [label, cells] : wild) {
-    const std::vector<std::int32_t>& labels = examples_.labels;
-    if (label < 0 || 2 * length(cells) <= std::count(labels.begin(), labels.end(), label)) continue;
-    core = {std::min(core.lowest, cells[0]), std::max(core.highest, cells[0])};
-  }
-  return wild.empty() ? fences : fences_around(core, all_cells, tuning.wild_gap);
+  return all_cells.rounded(fences, tuning, -1);
 }
 
 std::vector<std::vector<Moments>> Cells::moments(const Context& context, const Encoding& encoding,

@@ -30,6 +30,13 @@ struct Distribution {
   void keep_within(Fences fences);
   Index count() const;
   double median() const;
+  // The median if enough rows share it, and else the mean around it, which is no row's value.
+  double centre(const Tuning& tuning) const;
+  // The bounds would give away the extreme cells. This moves them outwards, or inwards if the
+  // `direction` is −1, to a distance from the centre that is a power of √2 times a usual one.
+  Fences rounded(Fences bounds, const Tuning& tuning, double direction) const;
+  // How many cells differ from the median.
+  Index unusual() const;
 
   template <class Function>
   double mean_of(const Function& function) const {
@@ -61,8 +68,10 @@ class Cells {
   // Those that hold anything but 0, in increasing order.
   const std::vector<Index>& columns() const { return columns_; }
 
+  Vec values(Index column) const;
   // How many of its cells are not 0.
   Index stored(Index column) const;
+  Fences range(Index column) const;
   Distribution distribution(Index column) const;
   // The examples whose cell is a gap, or is not 0 and lies outside the fences.
   std::vector<Index> gaps(Index column, Fences fences) const;
@@ -76,6 +85,9 @@ class Cells {
                                             const std::vector<Index>& groups) const;
 
  private:
+  // The values outside the fences that the labels follow, and that are therefore real.
+  std::vector<double> real_extremes(Index column, Fences fences, const Tuning& tuning) const;
+
   // Calls visit(example, value) for each cell that is not 0.
   template <class Visit>
   void for_each(Index column, const Visit& visit) const;

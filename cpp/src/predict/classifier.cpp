@@ -1,42 +1,25 @@
-// Adapting a classifier. docs/predictors.md has the steps in words.
+// Adapting a classifier: its hypotheses about the shift, and their weights. docs/predictors.md has
+// the steps in words.
 
 #include <cmath>
 #include <deque>
-#include <limits>
-#include <numeric>
 
+#include "predict/novelty.h"
 #include "predict/pseudo_labels.h"
 #include "predict/shares.h"
 
 namespace tcakit::prediction {
 namespace {
 
-// A class of no weight or no share is never predicted, yet its logit stays finite.
-RowVec log_of(const RowVec& values) {
-  return values.cwiseMax(std::numeric_limits<double>::min()).array().log();
-}
-
-RowVec at_outputs(const std::vector<double>& values, const std::vector<Index>& outputs) {
-  return Eigen::Map<const RowVec>(values.data(), length(values))(outputs);
-}
-
-// Turns a head of logits for equally common classes into one for these shares and the class
-// weights.
-void add_priors(const PredictorOptions& options, const std::vector<Index>& outputs,
-                const RowVec& before, const RowVec& shares, double softness, Head& head) {
-  RowVec priors = log_of(shares);
-  if (options.balanced) {
-    // A rare class that has become common must not be favoured twice. So the share that is divided
-    // out follows the domain's own, as far as that lies between the source's and an even one. The
-    // rest counts only as far as the source is even: a rare class must not be ignored.
-    const double even = 1 / real(shares.size());
-    priors -= log_of(shares.cwiseMax(before.cwiseMin(even)).cwiseMin(before.cwiseMax(even)));
-    priors *= before.minCoeff() / before.maxCoeff();
-  }
-  head.intercept += priors;
-  head.scale(RowVec::Constant(shares.size(), softness));
-  if (!options.class_weights.empty())
-    head.intercept += log_of(at_outputs(options.class_weights, outputs));
+// From logits for equally common classes to those for these shares.
+RowVec priors_for(const PredictorOptions& options, const RowVec& before, const RowVec& shares) {
+  if (!options.balanced) return log_of(shares);
+  // A rare class that has become common must not be favoured twice. So the share that is divided
+  // out follows the domain's own, as far as that lies between the source's and an even one. The
+  // rest counts only as far as the source is even: a rare class must not be ignored.
+  const double even = 1 / real(shares.size());
+  const RowVec divided = shares.cwiseMax(before.cwiseMin(even)).cwiseMin(before.cwiseMax(even));
+  return (log_of(shares) - log_of(divided)) * before.minCoeff() / before.maxCoeff();
 }
 
 // Those of the source's movable features, if its classes had these shares.
@@ -49,14 +32,13 @@ RowVec variances_with(const Source& source, const RowVec& shares) {
 std::shared_ptr<const Frame> standardised(const Target& target, const RowVec& target_shares) {
   const Source& source = target.source;
   const RowVec shares = target_shares * target.from_source.transpose();
-  const RowVec means = shares * source.means;
   const RowVec wanted = variances_with(source, shares).cwiseSqrt();
   const double floor =
       target.job.tuning.spread_floor *
           ((wanted.cwiseAbs2() + target.spreads.cwiseAbs2()) / 2).cwiseSqrt().mean() +
       epsilon;
   const RowVec found = wanted + target.trust.cwiseProduct(target.spreads - wanted);
-  return target.moved(target.trust.cwiseProduct(target.means - means),
+  return target.moved(target.trust.cwiseProduct(target.means - shares * source.means),
                       (wanted.array() + floor) / (found.array() + floor));
 }
 
@@ -75,42 +57,28 @@ double displacement(const Target& target) {
   return target.trust.dot(squares) / real(squares.size());
 }
 
-// A shifted class may be taken for several. So more pass for one if the target is no wider than
-// one.
-double belief_in_one_class(const Target& target, const RowVec& before, const RowVec& estimate) {
-  const Source& source = target.source;
-  const Tuning& tuning = target.job.tuning;
-  const RowVec weights =
-      target.trust.array() / (variances_with(source, source.shares).array() + epsilon);
-  const double within = weights.dot(source.shares * source.variances);
-  const double width =
-      (weights.dot(target.spreads.cwiseAbs2()) - within) / (target.trust.sum() - within);
-  const double narrow =
-      target.trust.sum() > within ? 1 - step_at(tuning.narrow_target, width, 4) : 0;
-  const double classes = effective_classes(before);
-  const double further =
-      std::max(std::min(tuning.fewest_classes - 1, (classes - 1) / 4), narrow * (classes - 2) / 2);
-  return 1 - step_at(further, effective_classes(estimate) - 1, 4);
-}
+// One account of the shift. Its probabilities are the softmax of its logits and its shares' logs.
+struct Account {
+  const char* name;
+  double weight;
+  Vote vote;
+  RowVec shares;
+  double mismatch = 0;  // of the classes' means, if it takes the columns to be measured differently
+};
 
-Index winner_of(const Mat& logits, Index row) {
-  Index winner = 0;
-  logits.row(row).maxCoeff(&winner);
-  return winner;
-}
-
-class Adaptation {
+class Mixture {
  public:
-  explicit Adaptation(const Target& target)
+  explicit Mixture(const Target& target)
       : target_(target),
         job_(target.job),
         tuning_(job_.tuning),
+        labelled_(target.responses.rows()),
         before_(target.source.shares * target.from_source),
         given_(outlooks_.emplace_back(target, target.as_given)),
-        shift_(unexplained_shift(job_.context, given_.class_means(), given_.mean())) {
+        standardised_(&given_) {
     if (!job_.options.class_shares.empty()) {
-      known_ = at_outputs(job_.options.class_shares, target.outputs);
-    } else if (!job_.options.estimate_shares && !has_new_class()) {
+      known_ = as_row(job_.options.class_shares)(target.outputs);
+    } else if (!job_.options.estimate_shares && !target.has_new_class()) {
       known_ = before_;
     }
   }
@@ -118,222 +86,297 @@ class Adaptation {
   Adapted run();
 
  private:
-  // An adapted vote under one supposition about the shares.
-  struct Guess {
-    Vote vote;
-    Mat unadapted;  // the source's own scores, in the supposition's frame
-    double mismatch;
-  };
-
-  bool has_new_class() const { return target_.outputs.size() > target_.source.outputs.size(); }
   RowVec estimate_from(const Mat& logits) const {
     return likeliest_shares(job_, logits, target_.weights, before_);
   }
-  Outlook& outlook_for(const RowVec& shares);
-  Guess guess(Outlook& outlook, const RowVec& log_prior);
-  void adapt(Outlook& unchanged, const Mat& plain, double amount);
-  void add(const Vote& vote, const Mat& unadapted, double part);
-  RowVec believed_shares(const Mat& logits, double trust) const;
-  double softness(const RowVec& shares, double separation) const;
-  std::string reason(double separation) const;
-  Watch watch(const Outlook& unchanged) const;
+  RowVec believed_shares(const RowVec& estimate) const;
+  Outlook& standardised_for(const RowVec& shares);
+  std::vector<Account> measured_differently();
+  double belief_in_one_class() const;
+  double belief_in_random_labels() const;
+  double log_likelihood(const Account& account, double factor) const;
+  Mat probabilities() const;
+  void add_guessing();
+  void weigh_by_labels();
+  void keep_unadapted(double least);
+  std::string reason(double separation, double fault, double amount) const;
 
   const Target& target_;
   const Job& job_;
   const Tuning& tuning_;
+  Index labelled_;
   RowVec before_;
   std::optional<RowVec> known_;
   std::deque<Outlook> outlooks_;
   Outlook& given_;
-  double shift_;
-  double labels_part_ = 0, signal_ = 0;
-
-  // The answer so far: the sum of some votes, and of the source's own scores in their frames.
-  Head head_{RowVec::Zero(before_.size()), {}};
-  Mat logits_ = Mat::Zero(target_.examples.count(), before_.size()), unadapted_ = logits_;
-  double amount_ = 0;
-  double shown_ = 0;      // the belief that there is a shift at all
-  double fault_ = 0;      // the belief that the columns have moved further than a population would
-  double one_class_ = 0;  // the belief that the target's rows are of a single class
+  Outlook* standardised_;          // for the source's shares, if that was needed
+  std::vector<Account> accounts_;  // the unadapted model first
+  double unexplained_ = 0;         // the unadapted model's mismatch
+  double random_labels_ = 0, one_class_ = 0;
 };
 
+// The source's shares move to the estimate if it differs beyond chance, and then towards the shares
+// of any labels that are a random sample.
+RowVec Mixture::believed_shares(const RowVec& estimate) const {
+  if (known_) return *known_;
+  const RowVec change = estimate - before_;
+  const double explained = std::max(1 - target_.source.error(), epsilon);
+  // Half of this bounds the expected total variation of a sample's shares.
+  const double chance =
+      std::sqrt(real(before_.size()) / real(target_.examples.count()) / explained);
+  const RowVec shares = before_ + step_at(chance, change.lpNorm<1>() / 2, 2) * change;
+  if (labelled_ == 0) return shares;
+  const RowVec found = target_.examples.label_weights(target_.outputs);
+  const double part =
+      step_at(real(shares.size()) + tuning_.half_weight_labels / 2 * explained * explained,
+              random_labels_ * real(target_.examples.population_labelled), 1);
+  return (1 - part) * shares + part * found / found.sum();
+}
+
 // The source's moments say nothing of a class that it lacks, so such a target is taken as given.
-Outlook& Adaptation::outlook_for(const RowVec& shares) {
-  if (has_new_class() || target_.trust.sum() == 0) return given_;
+Outlook& Mixture::standardised_for(const RowVec& shares) {
+  if (target_.has_new_class() || target_.trust.sum() == 0) return given_;
   return outlooks_.emplace_back(target_, standardised(target_, shares));
 }
 
-Adaptation::Guess Adaptation::guess(Outlook& outlook, const RowVec& log_prior) {
-  const double own = &outlook == &given_ ? 0 : 1 / (1 + tuning_.given_vote);
-  Voters voters = voters_of(given_.smooth_ridges(labels_part_), 1 - own);
-  if (own > 0) {
-    for (const auto& voter : voters_of(outlook.smooth_ridges(labels_part_), own))
-      voters.push_back(voter);
-  }
-  Vote vote = adapted_vote(voters, signal_, log_prior);
-  const double mismatch = outlook.mismatch(vote.logits.rowwise() + log_prior);
-  return {std::move(vote), outlook.source_scores(), mismatch};
-}
-
-void Adaptation::add(const Vote& vote, const Mat& unadapted, double part) {
-  if (part == 0) return;
-  std::vector<Index> columns(before_.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  for (const auto& [sight, weights] : vote.weights) head_.add(sight->head(part * weights), columns);
-  logits_ += part * vote.logits;
-  unadapted_ += part * unadapted;
-}
-
-// Standardising the target needs its shares. Unless they are known, two suppositions are tried:
-// that they are the source's, and that they are what adapting the rows as given finds.
-void Adaptation::adapt(Outlook& unchanged, const Mat& plain, double amount) {
-  const double heed = before_.size() == 2 ? tuning_.two_class_prior : tuning_.many_class_prior;
-  const Guess first = guess(unchanged, heed * log_of(known_.value_or(before_)));
-  if (known_) {
-    add(first.vote, first.unadapted, amount_ = amount);
-    return;
-  }
-  // With no prior, the rounds would split a class that has become common.
-  const Mat alone = guess(given_, heed * log_of(believed_shares(plain, 1))).vote.logits;
-  RowVec estimate = estimate_from(alone);
-  // Rows of a single class do not show where the others have gone.
-  const double lone = belief_in_one_class(target_, before_, estimate);
-  // Under a large shift the rows as given mislead, so the first guess has up to half of the say.
-  estimate += (1 - lone) * step_at(tuning_.misleading_shift, shift_, 2) / 2 *
-              (estimate_from(first.vote.logits) - estimate);
-  const Guess second = guess(outlook_for(estimate), heed * log_of(believed_shares(alone, 1)));
-  double changed = step_at(tuning_.even_mismatch, first.mismatch / second.mismatch, 8);
-  if (changed < tuning_.least_part || changed > 1 - tuning_.least_part)
-    changed = std::round(changed);
-  one_class_ = changed * lone;
-  add(first.vote, first.unadapted, amount * (1 - changed));
-  add(second.vote, second.unadapted, amount * (changed - one_class_));
-  amount_ = amount * (1 - one_class_);
-}
-
-// The source's shares move towards the estimate, and then towards those of any known labels.
-RowVec Adaptation::believed_shares(const Mat& logits, double trust) const {
-  if (known_) return *known_;
-  const Index rows = logits.rows(), labelled = target_.responses.rows();
-  const RowVec estimate = estimate_from(logits);
-  const double explained = std::max(1 - target_.source.error(), 0.0);
-  const double belief =
-      trust * belief_in(estimate, before_, shift_, real(rows) * explained, tuning_);
-  RowVec shares = before_ + belief * (estimate - before_);
-  if (labelled == 0) return shares;
-  const Vec own = target_.weights.head(labelled);
-  const double evidence = real(rows - labelled) * explained * explained;
-  const double worth = real(shares.size()) + std::min(evidence, tuning_.estimate_in_labels) /
-                                                 (1 + tuning_.error_per_shift * shift_);
-  const double part = real(labelled) / (real(labelled) + worth);
-  return (1 - part) * shares + part * own.transpose() * target_.responses / own.sum();
-}
-
-// The source's held-out rows cannot show the mistakes that a shift causes. Where adapting overrules
-// the source's own model, or the classes overlap and a shift is left, the answers are less sure.
-double Adaptation::softness(const RowVec& shares, double separation) const {
-  const Mat logits = logits_.rowwise() + log_of(shares);
-  const Mat own = (target_.source.sharpness * unadapted_).rowwise() +
-                  (target_.source.biases * target_.from_source + log_of(shares));
-  double changed = 0;
-  for (Index i = 0; i < logits.rows(); ++i) {
-    if (winner_of(logits, i) != winner_of(own, i))
-      changed += (1 - labels_part_) * target_.weights(i);
-  }
-  const double chance = 1 / real(shares.size());
-  const double doubt = tuning_.doubt_per_shift * (1 - separation) * shift_ * shift_;
-  const double confidence =
-      std::min(chance + (confidence_of(logits, target_.weights) - chance) / (1 + doubt),
-               1 - tuning_.doubt_per_change * shift_ * changed);
-  return softening(job_.context, logits, target_.weights, confidence);
-}
-
-std::string Adaptation::reason(double separation) const {
-  const long missed = std::lround(100 * std::min(target_.source.error(), 1.0));
-  std::string said =
-      text("The source's classes ", separation < 0.5 ? "overlap" : "lie apart",
-           ": held-out rows leave ", missed, "% of the labels' variance unexplained.");
-  if (std::max(separation, fault_) < 0.5) {
-    said +=
-        " A shift cannot then be told from another population, so the model stays near the "
-        "source's.";
-  } else if (shown_ < 0.5) {
-    said += " But the target shows no shift beyond chance, so the model stays near the source's.";
-  } else if (one_class_ > 0.5) {
-    said += " But the target's rows seem to be of one class, so the model stays near the source's.";
-  } else if (amount_ < 0.5) {
-    said += " But the target has too few rows to show its shift.";
-  } else if (separation < 0.5) {
-    said += " But the columns have moved so far that it was taken for a fault of measurement.";
-  } else {
-    said += " So the target's classes were moved onto them.";
-  }
-  if (labels_part_ == 0) return said;
-  return text(said, " The target's labels have ", std::lround(100 * labels_part_),
-              "% of the weight.");
-}
-
-Watch Adaptation::watch(const Outlook& unchanged) const {
-  std::vector<Glance> glances{given_.glance()};
-  if (&unchanged != &given_) glances.push_back(unchanged.glance());
-  std::vector<Index> classes(logits_.rows());
-  for (Index i = 0; i < logits_.rows(); ++i) {
-    classes[i] = winner_of(i < target_.responses.rows() ? target_.responses : logits_, i);
-  }
-  return target_watch(unchanged.first_sight(), glances, classes, amount_);
-}
-
-Adapted Adaptation::run() {
-  const Index rows = target_.examples.count(), labelled = target_.responses.rows();
-  const double separation = 1 - step_at(tuning_.overlap_error, target_.source.error(), 8);
-  fault_ = step_at(tuning_.foreign_move, displacement(target_), 4);
-  // The features' variance is 1, so this is the squared distance between two samples' means.
-  const double chance = 1 / real(rows) + 1 / target_.source.count;
-  shown_ = std::max(fault_, step_at(tuning_.chance_shifts * chance, shift_, 4));
-  if (target_.source.encoding.word_slots > 0) shown_ = 1;  // Those features miss new words.
-  const double amount =
-      std::max(separation, fault_) * shown_ * step_at(tuning_.half_trusted_rows, real(rows), 4);
-  Outlook& unchanged = amount < tuning_.least_part ? given_ : outlook_for(known_.value_or(before_));
-  const auto part_in = [&](const Outlook& outlook) {
-    return target_.labels_part(target_.responses - outlook.source_scores().topRows(labelled));
+// The accounts by which the same kinds of thing were measured differently, whose weights sum to 1.
+// Each counts by how near it leaves the classes' means to the source's.
+std::vector<Account> Mixture::measured_differently() {
+  const double other =
+      std::pow(tuning_.other_prior, job_.options.shift == Shift::measurement ? 2 : 1);
+  std::vector<Account> found;
+  const auto add = [&](const char* name, double prior, const Outlook& outlook, Vote vote,
+                       const RowVec& shares) {
+    const double mismatch = outlook.mismatch(vote.logits.rowwise() + log_of(shares));
+    const RowVec believed = believed_shares(estimate_from(vote.logits));
+    found.push_back({name, prior / mismatch, std::move(vote), believed, mismatch});
   };
-  labels_part_ =
-      amount * std::min(part_in(given_), part_in(unchanged)) + (1 - amount) * part_in(given_);
-  if (has_new_class()) {  // It must weigh as much as any of the source's.
-    const double classes = real((target_.examples.label_weights.array() > 0).count());
-    labels_part_ =
-        std::max(labels_part_, classes / (classes + real(length(target_.source.outputs))));
+  const auto self_train = [&](const char* name, double prior, Outlook& outlook, RowVec shares) {
+    // With over two classes, pseudo-labels do better to heed no shares.
+    if (shares.size() > 2) shares.setOnes();
+    const double own = 1 / (1 + tuning_.other_prior);
+    add(name, prior, outlook,
+        &outlook == &given_ ? self_trained({{&given_, 1}}, log_of(shares))
+                            : self_trained({{&outlook, own}, {&given_, 1 - own}}, log_of(shares)),
+        shares);
+  };
+  self_train("self-trained", other, given_, accounts_[1].shares);
+  if (standardised_ != &given_)
+    self_train("standardised, self-trained", 1, *standardised_, known_.value_or(before_));
+  if (standardised_ != &given_ && !known_) {
+    // Far from the source, the rows as given are no guide to the shares.
+    const double given = std::min(tuning_.sure_errors * found[1].mismatch / found[0].mismatch, 0.5);
+    const RowVec shares = given * estimate_from(found[0].vote.logits) +
+                          (1 - given) * estimate_from(found[1].vote.logits);
+    Outlook& outlook = standardised_for(shares);
+    add("label shift, standardised", other, outlook, outlook.plain_vote(), (shares + before_) / 2);
+    self_train("label shift, standardised, self-trained", other, outlook, believed_shares(shares));
+  }
+  double total = 0;
+  for (const Account& account : found) total += account.weight;
+  for (Account& account : found) account.weight /= total;
+  return found;
+}
+
+// Rows of one class do not show where the others have gone, nor how common they are. The models of
+// the rows as given then say nearly the same of them all. They also do so far from the source, but
+// there the standardised rows fit the classes much better.
+double Mixture::belief_in_one_class() const {
+  const Mat& own = accounts_[0].vote.logits;
+  const Mat chances = softmax((own + accounts_[accounts_.size() > 2 ? 2 : 1].vote.logits) / 2);
+  const RowVec mean = target_.weights.transpose() * chances;
+  const double variance = target_.weights.dot((chances.rowwise() - mean).rowwise().squaredNorm());
+  const double usual =
+      std::max(1 - target_.source.error(), 0.0) * (1 - before_.squaredNorm()) + tuning_.least_part;
+  const double narrow = 1 - step_at(tuning_.one_class_variance * usual, variance, 4);
+  if (accounts_.size() < 4) return narrow;
+  return narrow * step_at(tuning_.one_class_fit * unexplained_, accounts_[3].mismatch, 4);
+}
+
+Mat Mixture::probabilities() const {
+  Mat sum = Mat::Zero(target_.examples.count(), before_.size());
+  for (const Account& account : accounts_)
+    sum += account.weight * softmax(account.vote.logits.rowwise() + log_of(account.shares));
+  return sum;
+}
+
+// The last account is that the source says nothing of this target. It is likely if the others leave
+// the classes far from the source's, and are unsure too. It changes no row's class.
+void Mixture::add_guessing() {
+  const double unsure = 1 - target_.weights.dot(probabilities().rowwise().maxCoeff());
+  double mismatch = 0;
+  for (const Account& account : accounts_)
+    mismatch += account.weight * (account.mismatch > 0 ? account.mismatch : unexplained_);
+  const double doubt = step_at(tuning_.half_guessed, mismatch * unsure, 3);
+  for (Account& account : accounts_) account.weight *= 1 - doubt;
+  const Mat nothing = Mat::Zero(target_.examples.count(), before_.size());
+  const RowVec possible =
+      (known_.value_or(RowVec::Ones(before_.size())).array() > 0).cast<double>();
+  accounts_.push_back(
+      {"guessing", doubt, {{}, nothing, nothing.topRows(labelled_)}, possible / possible.sum()});
+}
+
+// Users label their controls first. Labels pass for a random sample only if they have several
+// classes, and the source's model scores their rows as it does the others, within chance.
+double Mixture::belief_in_random_labels() const {
+  const Index others = target_.weights.size() - labelled_;
+  if (others == 0) return 1;
+  if ((target_.examples.label_weights.array() > 0).count() < 2) return 0;
+  const Mat scores = standardised_->source_scores();
+  const RowVec gap =
+      scores.topRows(labelled_).colwise().mean() - scores.bottomRows(others).colwise().mean();
+  const double variance =
+      (scores.rowwise() - scores.colwise().mean()).squaredNorm() / real(scores.rows());
+  // That ratio is a χ² over its degrees of freedom, whose mean is 1.
+  const double ratio =
+      gap.squaredNorm() / (variance * (1 / real(labelled_) + 1 / real(others)) + epsilon);
+  return 1 - step_at(1 + tuning_.sure_errors * std::sqrt(2 / real(scores.cols() - 1)), ratio, 8);
+}
+
+// Labels that were chosen by their class have the likelihood p(x | y), which is
+// p(y | x) / p(y) up to a constant, and a random sample's have p(y | x) itself.
+double Mixture::log_likelihood(const Account& account, double factor) const {
+  const auto chances = [&](const Mat& logits) {
+    return softmax((factor * logits).rowwise() + log_of(account.shares));
+  };
+  const RowVec shares = target_.weights.transpose() * chances(account.vote.logits);
+  const Eigen::ArrayXd usual = (target_.responses * shares.transpose()).array() + epsilon;
+  const Eigen::ArrayXd own =
+      chances(account.vote.held_out).cwiseProduct(target_.responses).rowwise().sum();
+  // One wrong label must not rule out a hypothesis.
+  const Eigen::ArrayXd ratios = tuning_.rare_share + (1 - tuning_.rare_share) * own / usual;
+  return (ratios.log() + random_labels_ * usual.log()).sum();
+}
+
+// Bayes' rule. The target may be noisier than the source, so the labels also choose how sure each
+// adapted model is. Each halving of its logits halves its prior weight.
+void Mixture::weigh_by_labels() {
+  RowVec logs = RowVec::Constant(length(accounts_), -HUGE_VAL);
+  for (Index h = 0; h < logs.size(); ++h) {
+    Account& account = accounts_[h];
+    for (Index halvings = 0; halvings == 0 || h > 0; ++halvings) {
+      const double factor = std::exp2(-real(halvings));
+      const double found = std::log(std::max(account.weight, tuning_.least_part) * factor) +
+                           log_likelihood(account, factor);
+      if (!(found > logs(h)) || factor < tuning_.least_part) break;
+      logs(h) = found;
+      account.vote.factor = factor;
+    }
+    account.vote.logits *= account.vote.factor;
+  }
+  const Mat weights = softmax(logs);
+  for (Index h = 0; h < logs.size(); ++h) accounts_[h].weight = weights(h);
+}
+
+// Drops the accounts that are not worth their time, and gives the unadapted model its least part.
+void Mixture::keep_unadapted(double least) {
+  const auto is_slight = [&](const Account& one) { return one.weight < tuning_.least_part; };
+  accounts_.erase(std::remove_if(accounts_.begin() + 1, accounts_.end(), is_slight),
+                  accounts_.end());
+  double others = 0;
+  for (Index h = 1; h < length(accounts_); ++h) others += accounts_[h].weight;
+  const double own = std::max(accounts_[0].weight / (accounts_[0].weight + others), least);
+  for (Account& account : accounts_) account.weight *= (1 - own) / (others + epsilon);
+  accounts_[0].weight = own;
+}
+
+std::string Mixture::reason(double separation, double fault, double amount) const {
+  const std::string said =
+      text("The source's classes ", separation < 0.5 ? "overlap" : "lie apart",
+           ": held-out rows leave ", std::lround(100 * std::min(target_.source.error(), 1.0)),
+           "% of the labels' variance unexplained. ");
+  const Shift shift = job_.options.shift;
+  if (shift == Shift::population)
+    return said +
+           "The shift was declared one of the population, so the columns are left as they are.";
+  if (labelled_ > 0) return said + "The target's labels have weighed the hypotheses.";
+  if (one_class_ > 0.5)
+    return said +
+           "The target's rows seem to be of one class, so the model stays near the source's.";
+  if (shift == Shift::measurement)
+    return said + "The shift was declared one of measurement, so it was removed.";
+  if (std::max(separation, fault) < 0.5)
+    return said +
+           "A shift cannot then be told from another population, so the model stays near the "
+           "source's.";
+  if (amount < 0.5)
+    return said +
+           "The target's rows are few, or look like the source's, so its model keeps much of the "
+           "say.";
+  return said +
+         (separation < 0.5
+              ? "But the columns have moved so far that it was taken for a fault of measurement."
+              : "So the target's classes were moved onto them.");
+}
+
+Adapted Mixture::run() {
+  const Shift shift = job_.options.shift;
+  const double separation = 1 - step_at(tuning_.overlap_error, target_.source.error(), 8);
+  const double fault = step_at(tuning_.foreign_move, displacement(target_), 4);
+  // The belief that the columns were measured differently. Labels may yet show that they were.
+  double measured = std::max({separation, fault, labelled_ > 0 ? tuning_.rare_share : 0});
+  if (shift != Shift::automatic) measured = shift == Shift::measurement ? 1 : 0;
+  if (measured >= tuning_.least_part) standardised_ = &standardised_for(known_.value_or(before_));
+  if (labelled_ > 0) random_labels_ = belief_in_random_labels();
+
+  accounts_.push_back({"unadapted", 1, given_.source_vote(), known_.value_or(before_)});
+  const Vote plain = given_.plain_vote();
+  accounts_.push_back(
+      {"label shift", 1 - measured, plain, believed_shares(estimate_from(plain.logits))});
+  if (measured >= tuning_.least_part) {
+    for (Account& account : measured_differently())
+      accounts_.emplace_back(std::move(account)).weight *= measured;
   }
 
-  const std::vector<Ridge> ridges = given_.plain_ridges(labels_part_);
-  const Vote plain = plain_vote(voters_of(ridges, 1), signal_);
-  if (amount >= tuning_.least_part) adapt(unchanged, plain.logits, amount);
-  add(plain, given_.source_scores(), 1 - amount_);
-  head_.intercept += target_.source.biases * target_.from_source;
+  // A model deserves a say as far as the rows are like those that it learnt from.
+  const double least = shift == Shift::automatic ? tuning_.least_unadapted : tuning_.least_part;
+  const double familiar = shift == Shift::automatic
+                              ? familiar_share(target_, given_.block(), given_.source_scores())
+                              : 0;
+  unexplained_ = given_.mismatch(accounts_[0].vote.logits.rowwise() + log_of(before_));
+  one_class_ = belief_in_one_class();
+  const double trusted = (1 - std::max(tuning_.most_unadapted * familiar, least)) *
+                         (1 - one_class_) *
+                         step_at(tuning_.half_trusted_rows, real(target_.examples.count()), 4);
+  for (Account& account : accounts_) account.weight *= trusted;
+  accounts_[0].weight = 1 - trusted;
+  if (shift == Shift::automatic) add_guessing();
+  if (labelled_ > 0) weigh_by_labels();
+  keep_unadapted(labelled_ > 0 ? tuning_.least_part : least);
 
-  const RowVec shares = believed_shares(logits_, 1 - separation * one_class_);
-  add_priors(job_.options, target_.outputs, before_, shares, softness(shares, separation), head_);
+  Adapted adapted;
 
+  const Account* heaviest = accounts_.data();
+  for (const Account& account : accounts_) {
+    adapted.hypotheses.push_back({account.name, account.weight});
+    adapted.heads.emplace_back(account.vote.head(target_)).intercept +=
+        priors_for(job_.options, before_, account.shares);
+    adapted.amount += account.mismatch > 0 ? account.weight : 0;
+
+    if (account.weight > heaviest->weight && !account.vote.weights.empty()) heaviest = &account;
+  }
   // What is reported is the estimate itself, or with labels the mean of each row's best guess.
-  RowVec found = known_.value_or(estimate_from(logits_));
-  if (!known_ && labelled > 0) {
-    Mat chances = logits_.rowwise() + log_of(shares);
-    take_softmax(chances);
-    chances.topRows(labelled) = target_.responses;
-    found = target_.weights.transpose() * chances;
-  }
-  return {std::move(head_), found, amount_, reason(separation), watch(unchanged)};
+  Mat chances = probabilities();
+  chances.topRows(labelled_) = target_.responses;
+  const RowVec found = target_.weights.transpose() * chances;
+  adapted.shares = known_.value_or(labelled_ > 0 ? found : estimate_from(heaviest->vote.logits));
+  adapted.reason = reason(separation, fault, adapted.amount);
+  adapted.watch = target_watch(standardised_->first_sight(), standardised_->block(),
+                               standardised_->source_scores(), winners_of(chances), adapted.amount);
+  adapted.watch.priors = priors_for(job_.options, before_, known_.value_or(found));
+
+  return adapted;
 }
 
 }  // namespace
 
-Adapted adapt_classifier(const Target& target) { return Adaptation(target).run(); }
+Adapted adapt_classifier(const Target& target) { return Mixture(target).run(); }
 
-Head unadapted_classifier(const Job& job, const Source& source, const RowVec& shares) {
-  Head head = source_head(job, source, source.frame);
+Head unadapted_classifier(const Job& job, const Source& source,
+                          const std::shared_ptr<const Frame>& frame, const RowVec& shares) {
+  Head head = source_head(job, source, frame);
   head.scale(RowVec::Constant(shares.size(), source.sharpness));
-  head.intercept += source.biases;
-  add_priors(job.options, source.outputs, source.shares, shares, 1, head);
+  head.intercept += source.biases + priors_for(job.options, source.shares, shares);
   return head;
 }
 

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "base/columns.h"
 #include "base/parallel.h"
+#include "predict/tuning.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -43,6 +45,8 @@ Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameO
         const double x = cells(rows.sparse() ? j : encoding.features[j].column);
         encoded(i, j) = frame.value(encoding, j, x);
       }
+      auto row = as_eigen(encoded).row(i);
+      if (frame.floors.size() > 0) row = row.cwiseMax(frame.floors).cwiseMin(frame.ceilings);
     }
   });
   return encoded;
@@ -51,13 +55,10 @@ Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameO
 void add_new_words(const Encoding& encoding, const Frame& frame, const std::vector<Entry>& entries,
                    std::vector<Entry>& row) {
   // Such a word has no fences, and a usual one counts about 1.
-  constexpr double largest = 10;
-  const auto is_before = [](const Feature& a, const Feature& b) { return a.column < b.column; };
+  constexpr double largest = 1 / (1 - sparse_share);
   std::map<Index, double> slots;
   for (const auto& [column, x] : entries) {
-    const auto& features = encoding.features;
-    if (std::isnan(x) ||
-        std::binary_search(features.begin(), features.end(), Feature{column}, is_before) ||
+    if (std::isnan(x) || encoding.reads(column) ||
         std::binary_search(frame.no_words.begin(), frame.no_words.end(), column)) {
       continue;
     }
@@ -95,6 +96,11 @@ SparseMatrix sparse_rows(const Context& context, const Encoding& encoding, const
 
 }  // namespace
 
+bool Encoding::reads(Index column) const {
+  return std::binary_search(features.begin(), features.end(), Feature{column},
+                            [](const Feature& a, const Feature& b) { return a.column < b.column; });
+}
+
 Index Encoding::block_rows() const {
   // A block gives every thread a tile of rows, unless that would take more than about 8 MB.
   constexpr Index fewest_rows = 16, most_values = 1 << 20;
@@ -106,6 +112,10 @@ double Frame::value(const Encoding& encoding, Index j, double x) const {
   const Feature& feature = encoding.features[j];
   if (feature.level == Feature::number) {
     return is_gap(j, x) ? 0 : (feature.tamed(x) - centres(j)) * factors(j);
+  }
+  if (feature.level <= Feature::first_effect) {
+    if (!(x >= 0 && x < real(feature.sums.size()))) return 0;
+    return feature.sums(std::lround(x)) / feature.counts(std::lround(x)) * factors(j);
   }
   const bool holds = feature.level == Feature::gap ? is_gap(j, x) : x == real(feature.level);
   return holds ? factors(j) : 0;
@@ -129,6 +139,28 @@ Block::Block(const Context& context, const Encoding& encoding, const Frame& fram
   };
   *this = aligned.empty() ? Block(context, encoding, frame, rows)
                           : Block(dense_rows(context, encoding, frame_of, rows));
+  for (Index j = 0; j < encoding.count(); ++j) {
+    const Feature& feature = encoding.features[j];
+    if (feature.level > Feature::first_effect) continue;
+    const Vec labels = portion.responses(members).col(Feature::first_effect - feature.level);
+    const std::vector<Index> column{feature.column};
+    const Mat levels = Rows(take_columns(context, rows, column)).to_dense(context);
+    for (Index k = 0; k < rows.count(); ++k) {
+      double* cell = find(k, j);
+      if (cell == nullptr || *cell == 0) continue;
+      const Index level = std::lround(levels(k, 0));
+      const double own = portion.weights(members[k]);
+      *cell = (feature.sums(level) - own * (labels(k) - feature.origin)) /
+              (feature.counts(level) - own) * frame.factors(j);
+    }
+  }
+}
+
+double* Block::find(Index row, Index column) {
+  if (sparse_.rows == 0) return &dense_(row, column);
+  const auto first = sparse_.columns.begin(), end = first + sparse_.offsets[row + 1];
+  const auto place = std::find(first + sparse_.offsets[row], end, column);
+  return place == end ? nullptr : &sparse_.values[place - first];
 }
 
 }  // namespace tcakit::prediction

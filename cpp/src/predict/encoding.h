@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "base/rows.h"
@@ -12,16 +13,21 @@
 
 namespace tcakit::prediction {
 
-// What one of those numbers says about a column: its value, whether it is a gap, or whether it is
-// one level of a category.
+// What one of those numbers says about a column: its value, whether it is a gap, whether it is one
+// level of a category, or its level's effect on a response.
 struct Feature {
-  static constexpr Index number = -1, gap = -2;
+  static constexpr Index number = -1, gap = -2, first_effect = -3;  // and down, by response
 
   Index column = 0;
   Index level = number;
-  // A heavy-tailed number becomes asinh((x − origin) / knee). Others have no knee.
+  // A heavy-tailed number becomes asinh((x − origin) / knee). Others have no knee. The origin of an
+  // effect is the mean response.
   double origin = 0, knee = 0;
 
+  // A level's effect is the sum of its rows' centred responses, over a count that shrinks it.
+  RowVec sums{}, counts{};
+
+  void fields(Message& message) { message(column, level, origin, knee, sums, counts); }
   double tamed(double x) const { return knee > 0 ? std::asinh((x - origin) / knee) : x; }
 };
 
@@ -41,6 +47,7 @@ struct Encoding {
   void fields(Message& message) { message(features, mostly_zero, word_slots); }
   Index count() const { return length(features); }
   Index width() const { return count() + word_slots; }
+  bool reads(Index column) const;
   // How many rows to encode at a time.
   Index block_rows() const;
   static constexpr Index most_block_rows = 1024;
@@ -54,9 +61,12 @@ struct Frame {
   // The factor of words that the source lacks, and the columns that are none, in increasing order.
   double word_factor = 0;
   std::vector<Index> no_words{};
+  // Unless these are empty, dense rows are then clipped to about the range of the source's. A
+  // kernel knows nothing beyond it, and so a far row gets the class of the edge on its side.
+  RowVec floors{}, ceilings{};
 
   void fields(Message& message) {
-    message(lowest, highest, centres, factors, word_factor, no_words);
+    message(lowest, highest, centres, factors, word_factor, no_words, floors, ceilings);
   }
   bool is_gap(Index j, double x) const { return !(x >= lowest(j) && x <= highest(j)); }
   double value(const Encoding& encoding, Index j, double x) const;
@@ -69,7 +79,8 @@ class Block {
   explicit Block(Matrix dense) : dense_(std::move(dense)) {}
   explicit Block(SparseMatrix sparse) : sparse_(std::move(sparse)) {}
   Block(const Context& context, const Encoding& encoding, const Frame& frame, const Rows& rows);
-  // Each row in the frame of its domain, if there are any `aligned` frames. Such rows are dense.
+  // Labelled rows, each in the frame of its domain if there are any `aligned` frames. The effect of
+  // a row's level leaves out the row's own label.
   Block(const Context& context, const Encoding& encoding, const Frame& frame,
         const std::vector<Frame>& aligned, const Portion& portion,
         const std::vector<Index>& members);
@@ -78,11 +89,26 @@ class Block {
   Rows rows() const { return Rows(sparse_.rows > 0 ? MatrixView(sparse_) : MatrixView(dense_)); }
   const Matrix& dense() const { return dense_; }
   const SparseMatrix& sparse() const { return sparse_; }
+  Matrix& dense() { return dense_; }
 
  private:
+  // Null if a sparse row holds nothing there.
+  double* find(Index row, Index column);
+
   Matrix dense_;
   SparseMatrix sparse_;
 };
+
+// 0, 1, 2 and so on.
+inline std::vector<Index> positions(Index count) {
+  std::vector<Index> found(count);
+  std::iota(found.begin(), found.end(), 0);
+  return found;
+}
+
+inline Eigen::Map<const RowVec> as_row(const std::vector<double>& values) {
+  return {values.data(), length(values)};
+}
 
 // Runs body(first, size) over a count in blocks, between which the caller may cancel.
 template <class Body>

@@ -1,9 +1,9 @@
 #include "predict/examples.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/check.h"
+#include "predict/encoding.h"
 
 namespace tcakit::prediction {
 
@@ -42,10 +42,6 @@ Examples::Examples(Population& everyone, const std::vector<Stratum>& strata, Ind
   rows = everyone.fetch(numbers);
 }
 
-Mat Examples::responses() const {
-  std::vector<Index> members(labelled());
-  std::iota(members.begin(), members.end(), 0);
-  return Portion::responses(members);
-}
+Mat Examples::responses() const { return Portion::responses(positions(labelled())); }
 
 }  // namespace tcakit::prediction

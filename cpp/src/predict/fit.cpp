@@ -1,7 +1,6 @@
 // The predictors' ways in: from rows in this process and from rows in chunks, for both stages.
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -110,8 +109,7 @@ Description new_description(const Model& model, Index n_features, const ClassNam
   check_predictor_options(info.options);
   info.domains = {-1, 1};
   info.domain_names = {};
-  places.resize(info.n_outputs);
-  std::iota(places.begin(), places.end(), 0);
+  places = positions(info.n_outputs);
   if (!info.classifies || classes.names.empty()) return description;
   for (Index& place : places) {
     const std::string& name = model.class_names().names[place];
@@ -162,7 +160,8 @@ Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runti
   std::vector<Index> places;
   prediction::Description description =
       prediction::new_description(*this, X.cols, known.class_names, known.options, places);
-  const PredictorInfo& info = description.info;
+  PredictorInfo& info = description.info;
+  info.options.shift = known.shift.value_or(info.options.shift);
   check_layout(X, "X");
   require(info.classifies ? known.targets.rows == 0 : known.classes.empty(),
           info.classifies ? "a classifier takes classes, not real targets"

@@ -7,20 +7,14 @@
 #include "linalg/multiply.h"
 #include "linalg/rounded_block.h"
 #include "linalg/symmetric_eigen.h"
-#include "predict/neighbourhood.h"
 
 namespace tcakit::prediction {
 namespace {
 
-// The ridges run down from the features' whole variance in this many steps to a factor of ten.
-constexpr double steps_per_decade = 2;
 // Errors within this ratio count as equal, or rounding would choose among ridges that interpolate.
-constexpr double equal_errors = 1.001;
+constexpr double equal_errors = 1.0001;
 // A leverage of 1 would divide a residual of 0 by 0.
 constexpr double most_leverage = 1 - 1e-8;
-// In data with few distinct rows, leaving out all copies of a row would leave out the whole
-// problem. So no more than this share of the weight goes, or one copy if that is more.
-constexpr double most_left_out = 0.05;
 
 }  // namespace
 
@@ -74,32 +68,51 @@ LabelledSums SumLabelled::answer(const Context& context, const Portion& portion)
   LabelledSums sums(axes.cols(), portion.width);
   Mapping mapping = Basis(context, basis.type(), basis.gamma(), basis.landmarks()).mapping(axes);
   if (shift.size() > 0) mapping = rounded(context, mapping, shift);
-  for_each_block(context, length(counted), encoding.block_rows(), [&](Index first, Index size) {
-    const std::vector<Index> members(counted.begin() + first, counted.begin() + first + size);
-    Vec weights = portion.weights(members);
-    for (Index k = 0; k < size; ++k) weights(k) *= factors(portion.labels[members[k]]);
-    const Block block(context, encoding, frame, aligned, portion, members);
-    Mat features = mapping.apply(context, block.rows());
-    add_to_rows(context, -centre, features);
-    sums.add(context, features, portion.responses(members), weights, shift.size() > 0);
-  });
+  for_each_block(
+      context, length(counted), reading.encoding.block_rows(), [&](Index first, Index size) {
+        const std::vector<Index> members(counted.begin() + first, counted.begin() + first + size);
+        Vec weights = portion.weights(members);
+        for (Index k = 0; k < size; ++k) weights(k) *= factors(portion.labels[members[k]]);
+        const Block block(context, reading.encoding, reading.frame, reading.aligned, portion,
+                          members);
+        Mat features = mapping.apply(context, block.rows());
+        add_to_rows(context, -centre, features);
+        sums.add(context, features, portion.responses(members), weights, shift.size() > 0);
+      });
   return sums;
 }
 
-Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading, Index n_landmarks,
-               const std::vector<Index>& members)
-    : job_(job), examples_(examples), reading_(reading), is_trial_(!members.empty()) {
-  std::vector<Index> rows = members;
-  if (!is_trial_) {
-    rows.resize(examples.count());
-    std::iota(rows.begin(), rows.end(), 0);
+LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading& reading,
+                         const View& view, const RowVec& factors, const Block& sample) {
+  job.context.enter("sums");
+  if (examples.labelled() == examples.population_labelled) return {view.width(), examples.width};
+  RowVec shift;
+  if (real(examples.population_labelled) >= job.tuning.least_rounded_rows &&
+      is_distance_kernel(view.basis->type())) {
+    shift = rounded_within(job.context, view.basis->mapping(view.axes), sample.rows(),
+                           job.tuning.rounding_share)
+                .shift;
   }
-  block_ = Block(job.context, reading.encoding, reading.frame, reading.aligned, examples, rows);
-  const Neighbourhood neighbourhood(job.context, block_, job.tuning);
-  landmarks_ = neighbourhood.landmarks(job.context, n_landmarks, job.options.seed, &recipes_);
-  originals_ = neighbourhood.originals();
-  responses_ = examples.Portion::responses(rows);
+  return examples.population.ask(SumLabelled{{},
+                                             reading,
+                                             *view.basis,
+                                             view.axes,
+                                             view.centre,
+                                             examples.has_domain,
+                                             factors,
+                                             examples.labelled_numbers,
+                                             shift});
+}
 
+Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading, Index n_landmarks,
+               const std::vector<Index>& rows, bool is_trial)
+    : job_(job),
+      examples_(examples),
+      reading_(reading),
+      is_trial_(is_trial),
+      block_(job.context, reading.encoding, reading.frame, reading.aligned, examples, rows),
+      landmarks_(job, block_, n_landmarks),
+      responses_(examples.Portion::responses(rows)) {
   const Index count = length(rows);
   const Vec own = examples.weights(rows), stands_for = examples.stands_for(rows);
   RowVec totals = RowVec::Zero(examples.label_weights.size()), counts = totals;
@@ -115,13 +128,18 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
   // If every row has several copies, the fewest count as one, so a common factor changes nothing.
   const double fewest_copies = std::max(own.minCoeff(), 1.0);
   for (Index k = 0; k < count; ++k) {
-    const Index label = examples.labels[rows[k]], original = originals_[k];
+    const Index label = examples.labels[rows[k]], original = landmarks_.originals[k];
     weights_(k) *= factors_(label);
+    // The sums of a class of a row or two would give them away, so such rows get noise.
+    if (examples.classifies && counts(label) < job.tuning.fewest_rows &&
+        landmarks_.noise.size() > 0)
+      as_eigen(block_.dense()).row(k) += landmarks_.noise;
     // The only row of a class cannot be predicted without itself, so it says nothing of the fit.
     judging_(k) *= factors_(label) * (counts(label) - 1 + 1e-6) / (counts(label) + 2);
     copies_weight_(original) += weights_(k);
     const double one_copy = weights_(k) / std::max(own(k) / fewest_copies, 1.0);
-    left_out_(original) = std::max({left_out_(original), one_copy, most_left_out});
+    // With few distinct rows, leaving out all of a row's copies would leave out the whole problem.
+    left_out_(original) = std::max({left_out_(original), one_copy, job.tuning.rare_share});
   }
   left_out_ = left_out_.cwiseMin(copies_weight_);
   judging_ /= judging_.sum();
@@ -129,44 +147,18 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
   variance_ = judging_.dot((responses_.rowwise() - mean).rowwise().squaredNorm()) + epsilon;
 }
 
-LabelledSums Lesson::sums_on(const View& view, const Mat& features) const {
-  job_.context.enter("sums");
-  LabelledSums sums(view.width(), responses_.cols());
-  // The sample's features are at hand, so the population leaves it out.
-  if (!is_trial_ && examples_.labelled() < examples_.population_labelled) {
-    const bool is_large = real(examples_.population_labelled) >= job_.tuning.least_rounded_rows &&
-                          is_distance_kernel(view.basis->type());
-    const RowVec shift = is_large ? rounded_within(job_.context, view.basis->mapping(view.axes),
-                                                   block_.rows(), job_.tuning.rounding_share)
-                                        .shift
-                                  : RowVec();
-    sums = examples_.population.ask(SumLabelled{{},
-                                                reading_.encoding,
-                                                reading_.frame,
-                                                reading_.aligned,
-                                                *view.basis,
-                                                view.axes,
-                                                view.centre,
-                                                examples_.has_domain,
-                                                factors_,
-                                                examples_.labelled_numbers,
-                                                shift});
-  }
-  sums.add(job_.context, features, responses_, weights_);
-  mirror(sums.scatter);
-  return sums;
-}
-
 // Leaving out a row's copies adds h / (1 − h) times their mean residual to its own. Their leverage
 // is h = w (1 + fᵀA⁻¹f), where the 1 is the intercept's part, and `distances` has the fᵀA⁻¹f.
-Mat Lesson::held_out(Mat residuals, const Vec& distances) const {
+Mat Lesson::held_out(Mat residuals, const Mat& distances) const {
+  const std::vector<Index>& originals = landmarks_.originals;
   Mat means = Mat::Zero(residuals.rows(), residuals.cols());
   for (Index i = 0; i < residuals.rows(); ++i) {
-    means.row(originals_[i]) += weights_(i) / copies_weight_(originals_[i]) * residuals.row(i);
+    means.row(originals[i]) += weights_(i) / copies_weight_(originals[i]) * residuals.row(i);
   }
   for (Index i = 0; i < residuals.rows(); ++i) {
-    const double leverage = std::min(left_out_(originals_[i]) * (1 + distances(i)), most_leverage);
-    residuals.row(i) += leverage / (1 - leverage) * means.row(originals_[i]);
+    const auto leverage =
+        (left_out_(originals[i]) * (1 + distances.row(i).array())).min(most_leverage);
+    residuals.row(i).array() += leverage / (1 - leverage) * means.row(originals[i]).array();
   }
   return residuals;
 }
@@ -174,11 +166,14 @@ Mat Lesson::held_out(Mat residuals, const Vec& distances) const {
 Lesson::Result Lesson::learn(const ViewKernel& kernel) const {
   const Context& context = job_.context;
   const Tuning& tuning = job_.tuning;
-  Result result{{View(context, block_, landmarks_, kernel), {}, {}}, {}, {}, 0};
+  Result result{{View(context, block_, landmarks_.points, kernel), {}, {}, {}, {}}, {}, {}, 0};
   Learner& learner = result.learner;
   View& view = learner.view;
   Mat features = view.features(context, block_);
-  LabelledSums sums = sums_on(view, features);
+  LabelledSums sums = is_trial_ ? LabelledSums(view.width(), responses_.cols())
+                                : sums_beyond(job_, examples_, reading_, view, factors_, block_);
+  sums.add(context, features, responses_, weights_);
+  mirror(sums.scatter);
 
   context.enter("solve");
   sums.scatter.noalias() -= sums.features.transpose() * sums.features;
@@ -193,29 +188,36 @@ Lesson::Result Lesson::learn(const ViewKernel& kernel) const {
   result.mean_response = sums.responses;
 
   const bool classifies = examples_.classifies;
-  const double least = classifies ? tuning.least_class_ridge : tuning.least_value_ridge;
-  const Index steps = std::lround(-steps_per_decade * std::log10(least)) + 1;
-  const auto ridge_at = [](Index step) { return std::pow(10, -real(step) / steps_per_decade); };
+  const double least = classifies ? std::sqrt(tuning.least_ridge) : tuning.least_ridge;
+  // The ridges run down from the features' whole variance, in two steps to a factor of ten.
+  const Index steps = std::lround(-2 * std::log10(least)) + 1;
+  const auto ridge_at = [](Index step) { return std::pow(10, -real(step) / 2); };
   Mat inverses(view.width(), steps);
   for (Index s = 0; s < steps; ++s) {
     inverses.col(s) = (learner.variances.array() + ridge_at(s)).inverse();
   }
   const Mat distances = product(context, Mat(features.cwiseAbs2()), inverses);
-  const auto use = [&](Index step) {
-    learner.ridge = ridge_at(step);
+  // Gives each output's error with the ridge of its step.
+  const auto use = [&](const std::vector<Index>& own) {
+    learner.ridges = RowVec::NullaryExpr(length(own), [&](Index k) { return ridge_at(own[k]); });
     const Mat scores = product(context, features, learner.weights());
     result.residuals =
-        held_out((responses_ - scores).rowwise() - sums.responses, distances.col(step));
-    return result.error = judging_.dot(result.residuals.rowwise().squaredNorm()) / variance_;
+        held_out((responses_ - scores).rowwise() - sums.responses, distances(all, own));
+    const RowVec errors =
+        judging_.transpose() * result.residuals.cwiseAbs2() * real(length(own)) / variance_;
+    result.error = errors.mean();
+    return classifies ? RowVec::Constant(errors.size(), result.error) : errors;
   };
-  Vec errors(steps);
-  for (Index s = 0; s < steps; ++s) errors(s) = use(s);
-  const double best = errors.minCoeff();
-  const double tolerance = classifies
-                               ? tuning.class_tolerance
-                               : std::min(tuning.value_tolerance, tuning.relative_tolerance * best);
-  Index chosen = 0;
-  while (errors(chosen) > equal_errors * best + tolerance) ++chosen;
+  std::vector<Index> chosen(responses_.cols());
+  Mat errors(steps, length(chosen));
+  for (Index s = 0; s < steps; ++s) errors.row(s) = use(std::vector<Index>(chosen.size(), s));
+  for (Index k = 0; k < length(chosen); ++k) {
+    const double best = errors.col(k).minCoeff();
+    // Real values need more digits, the better they are known. A line extrapolates, and needs all.
+    double tolerance = tuning.ridge_tolerance * (classifies ? 1 : std::sqrt(best));
+    if (kernel.type == KernelType::linear) tolerance = 0;
+    while (errors(chosen[k], k) > equal_errors * best + tolerance) ++chosen[k];
+  }
   use(chosen);
   return result;
 }

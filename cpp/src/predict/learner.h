@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "predict/landmarks.h"
 #include "predict/source.h"
 
 namespace tcakit::prediction {
@@ -25,9 +26,7 @@ struct LabelledSums {
 };
 
 struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
-  Encoding encoding;
-  Frame frame;
-  std::vector<Frame> aligned;
+  Reading reading;
   Basis basis;
   Mat axes;
   RowVec centre;
@@ -37,18 +36,24 @@ struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
   RowVec shift;  // Mapping::shift for features in single precision, and otherwise empty
 
   void fields(Message& message) {
-    message(encoding, frame, aligned, basis, axes, centre, has_domain, factors, skipped, shift);
+    message(reading.encoding, reading.frame, reading.aligned, basis, axes, centre, has_domain,
+            factors, skipped, shift);
   }
   Answer answer(const Context& context, const Portion& portion) const;
 };
 
+// The sums of the labelled rows that the sample lacks. `factors` is as in SumLabelled, and the
+// `sample` shows whether single precision will do.
+LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading& reading,
+                         const View& view, const RowVec& factors, const Block& sample);
+
 // Encoded examples, with all that their learners share.
 class Lesson {
  public:
-  // With `members`, it is a quick trial on those examples alone. Otherwise the whole population is
-  // learnt. The examples and the reading must outlive the lesson.
+  // A quick trial is on these `rows` of the examples alone. Otherwise they are all of them, and the
+  // whole population is learnt. The examples and the reading must outlive the lesson.
   Lesson(const Job& job, const Examples& examples, const Reading& reading, Index n_landmarks,
-         const std::vector<Index>& members = {});
+         const std::vector<Index>& rows, bool is_trial);
 
   struct Result {
     Learner learner;
@@ -59,25 +64,21 @@ class Lesson {
   Result learn(const ViewKernel& kernel) const;
 
   const Block& block() const { return block_; }
-  // As Neighbourhood gives them.
-  const std::vector<Index>& originals() const { return originals_; }
-  const std::vector<std::vector<Entry>>& recipes() const { return recipes_; }
+  const Landmarks& landmarks() const { return landmarks_; }
   const Mat& responses() const { return responses_; }
   // How much each example counts in a held-out error. These sum to 1.
   const Vec& judging_weights() const { return judging_; }
   double variance() const { return variance_; }
 
  private:
-  LabelledSums sums_on(const View& view, const Mat& features) const;
-  Mat held_out(Mat residuals, const Vec& distances) const;
+  Mat held_out(Mat residuals, const Mat& distances) const;
 
   const Job& job_;
   const Examples& examples_;
   const Reading& reading_;
   bool is_trial_;
-  Block block_, landmarks_;
-  std::vector<Index> originals_;
-  std::vector<std::vector<Entry>> recipes_;
+  Block block_;
+  Landmarks landmarks_;
   Mat responses_;
   RowVec factors_;
   Vec weights_, judging_;

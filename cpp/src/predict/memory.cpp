@@ -52,7 +52,7 @@ double stages_bytes(const Context& context, const FitSizes& sizes) {
                  : sampled * (2 * row + 8 * widest) + 3 * widest * widest;
   const double scores = 20 * (sampled + widest) * outputs;
   const double heads =
-      real(sizes.shape.n_targets + 2) * (8 * landmarks * outputs + 12 * real(sizes.features));
+      real(sizes.shape.n_domains + 2) * (8 * landmarks * outputs + 12 * real(sizes.features));
   const double tiles =
       real(context.threads() * tile_size) * (row + 2 * widest + 8 * real(tile_size));
   return survey_bytes(sizes) +

@@ -4,12 +4,9 @@
 
 #include "population/strata.h"
 #include "predict/encoding.h"
+#include "predict/tuning.h"
 
 namespace tcakit::prediction {
-
-// The sample of a domain holds up to this many labelled examples for each landmark, and as many
-// unlabelled ones.
-constexpr Index sampled_per_landmark = 3;
 
 struct FitSizes {
   Shape shape;

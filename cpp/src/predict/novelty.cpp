@@ -10,29 +10,39 @@
 namespace tcakit::prediction {
 namespace {
 
-// A stored model is read by these two: the neighbours in a distance, and its quantiles' number.
-constexpr Index near = 5, most_quantiles = 500;
-// A held-out row searches so many landmarks, since some of the nearest are made of it.
-constexpr Index searched_landmarks = 12;
+// Distances are taken in common units, so that no column drowns another.
+Block in_units(const Source& source, Block block) {
+  if (source.units.size() > 0) scale_columns(as_eigen(block.dense()), source.units);
+  return block;
+}
 
-Rows landmarks_of(const Source& source) {
-  return source.learners.back().view.basis->landmarks().rows();
+Block landmarks_of(const Source& source) {
+  return in_units(source, source.learners.back().view.basis->landmarks());
+}
+
+bool breaks(const Constants& constants, const Encoding& encoding, const Rows& rows, Index i) {
+  std::vector<Entry> entries;
+  rows.read(i, entries);
+  bool found = false;
+  merge_entries(entries, constants.values, [&](Index column, double x, double usual) {
+    found = found ||
+            (std::abs(x - usual) > single_epsilon * std::abs(usual) && !encoding.reads(column));
+  });
+  return found;
 }
 
 double distance_at(const Neighbors& neighbors, Index row, Index k) {
   return std::sqrt(neighbors.squared_distances[row * neighbors.k + k]);
 }
 
-// Each landmark's mean distance from its nearest rows, but for the first `skipped`.
-Vec reaches_of(const Context& context, const Source& source, const Rows& rows, Index skipped) {
+// Each landmark's mean distance from its nearest rows.
+Vec reaches_of(const Context& context, const Source& source, const Block& block) {
   const Neighbors nearest =
-      neighbors_among(context, landmarks_of(source), rows, std::min(near + skipped, rows.count()));
-  skipped = std::min(skipped, nearest.k - 1);
-  Vec reaches = Vec::Zero(landmarks_of(source).count());
-  for (Index j = 0; j < reaches.size(); ++j) {
-    for (Index k = skipped; k < nearest.k; ++k) reaches(j) += distance_at(nearest, j, k);
-  }
-  return reaches / real(nearest.k - skipped);
+      neighbors_among(context, landmarks_of(source).rows(), in_units(source, block).rows(),
+                      std::min(near, block.rows().count()));
+  const Eigen::Map<const Mat> squares(nearest.squared_distances.data(),
+                                      length(nearest.indices) / nearest.k, nearest.k);
+  return squares.cwiseSqrt().rowwise().mean();
 }
 
 // The logarithm of a row's distance from its nearest landmarks, over those landmarks' reach.
@@ -50,9 +60,9 @@ double remoteness(const Source& source, const Vec& reaches,
 // A row is strange if it is remote, and if no class claims it.
 Vec strangeness_of(const Context& context, const Source& source, const Vec& reaches,
                    const Block& block, const Mat& scores) {
-  const Rows landmarks = landmarks_of(source);
   const Neighbors found =
-      neighbors_among(context, block.rows(), landmarks, std::min(near, landmarks.count()));
+      neighbors_among(context, in_units(source, block).rows(), landmarks_of(source).rows(),
+                      std::min(near, reaches.size()));
   Vec strangeness(block.rows().count());
   std::vector<std::pair<double, Index>> nearest(found.k);
   for (Index i = 0; i < strangeness.size(); ++i) {
@@ -65,22 +75,19 @@ Vec strangeness_of(const Context& context, const Source& source, const Vec& reac
   return strangeness;
 }
 
-// A mixture that holds a part p of a row would be 1 / (1 − p) times as far from it without it.
+// A landmark that holds a part p of a row would be 1 / (1 − p) times as far from it without it.
 Vec held_out_remoteness(const Context& context, const Source& source, const Lesson& lesson) {
-  const Rows rows = lesson.block().rows(), landmarks = landmarks_of(source);
+  const Landmarks& landmarks = lesson.landmarks();
   const Neighbors found =
-      neighbors_among(context, rows, landmarks, std::min(searched_landmarks, landmarks.count()));
-  Vec values(rows.count());
-  for (Index i = 0; i < rows.count(); ++i) {
+      neighbors_among(context, in_units(source, lesson.block()).rows(), landmarks_of(source).rows(),
+                      std::min(4 * near, landmarks.parts.rows()));
+  Vec values(length(landmarks.originals));
+  for (Index i = 0; i < values.size(); ++i) {
     std::vector<std::pair<double, Index>> nearest;
-    const Index original = lesson.originals()[i];
     for (Index k = 0; k < found.k; ++k) {
       const Index landmark = found.indices[i * found.k + k];
-      const std::vector<Entry>& parts = lesson.recipes()[landmark];
-      if (parts[0].column == original) continue;
-      double rest = 1;
-      for (const Entry& part : parts) rest -= part.column == original ? part.value : 0;
-      nearest.emplace_back(distance_at(found, i, k) / rest, landmark);
+      const double rest = std::abs(1 - landmarks.parts(landmark, landmarks.originals[i]));
+      nearest.emplace_back(distance_at(found, i, k) / (rest + epsilon), landmark);
     }
     std::sort(nearest.begin(), nearest.end());
     values(i) = remoteness(source, source.reaches, nearest);
@@ -88,18 +95,9 @@ Vec held_out_remoteness(const Context& context, const Source& source, const Less
   return values;
 }
 
-// Each row's mean of the values of its neighbours.
-Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
-  const auto k = static_cast<Index>(
-      std::min(job.tuning.group_rows, real(values.size()) / job.tuning.rows_per_neighbor + 1));
-  const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
-  Vec means = Vec::Zero(values.size());
-  for (Index e = 0; e < length(nearest.indices); ++e) means(e / k) += values(nearest.indices[e]);
-  return means / real(k);
-}
-
 // Entry k of m has the share (k + ½) / m of the weight below it.
 Vec quantiles_of(const Vec& values, const Vec& weights) {
+  constexpr Index most_quantiles = 500;  // which is fine enough for two digits
   const std::vector<Index> order = descending_order(-values);
   Vec quantiles(std::min(most_quantiles, values.size()));
   const double step = weights.sum() / real(quantiles.size());
@@ -117,6 +115,17 @@ double quantile_at(const Vec& quantiles, double share) {
   return quantiles(static_cast<Index>(share * real(quantiles.size() - 1)));
 }
 
+// Each row's mean of the values of its neighbours.
+Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
+  const auto k = static_cast<Index>(
+      std::min(2 * job.tuning.neighbors, real(values.size()) * job.tuning.rare_share + 1));
+  const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
+  Vec means = Vec::Zero(values.size());
+  for (Index e = 0; e < length(nearest.indices); ++e) means(e / k) += values(nearest.indices[e]);
+  // Ordinary neighbours must not vouch for a strange row.
+  return means.cwiseMax(quantile_at(quantiles_of(means, Vec::Ones(means.size())), 0.5)) / real(k);
+}
+
 // Beyond the ends it keeps rising towards 0 and 1, so that far rows can still be ranked.
 double share_below(const Vec& quantiles, double value) {
   const Index count = quantiles.size();
@@ -128,15 +137,13 @@ double share_below(const Vec& quantiles, double value) {
   return (real(k - 1) + between) / real(count) + half;
 }
 
-double spread_of(const Vec& values, const Vec& weights) {
-  const double mean = weights.dot(values) / weights.sum();
-  return std::sqrt(weights.dot((values.array() - mean).square().matrix()) / weights.sum());
+double spread_of(const Vec& values) {
+  return std::sqrt((values.array() - values.mean()).square().mean());
 }
 
 // A class that has moved is strange as a whole, but an unknown group is stranger than the other
 // rows that get its class. The doubt rises with that excess. `strangeness` is that around each row.
-Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strangeness,
-               double amount) {
+Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strangeness) {
   const Target& target = sight.target();
   const Tuning& tuning = target.job.tuning;
   const Vec& usual = target.source.group_quantiles;
@@ -145,19 +152,15 @@ Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strang
   for (const std::vector<Index>& rows : members) {
     if (rows.empty()) continue;
     const double ordinary =
-        quantile_at(quantiles_of(strangeness(rows), target.weights(rows)), tuning.class_level);
-    strangeness(rows).array() -=
-        tuning.class_allowance * std::max(ordinary - quantile_at(usual, tuning.class_level), 0.0);
+        quantile_at(quantiles_of(strangeness(rows), target.weights(rows)), tuning.rare_share);
+    strangeness(rows).array() -= std::max(ordinary - quantile_at(usual, tuning.rare_share), 0.0);
   }
-  const double high = quantile_at(usual, tuning.doubted_share);
-  const double span = tuning.doubt_span * (high - quantile_at(usual, 0.5)) + epsilon;
-  const Vec doubts = amount * ((strangeness.array() - high) / span).max(0.0).min(1.0);
-  if (target.weights.dot(doubts) < tuning.least_part) return {};
-  // The regression's small errors must leave the other rows alone.
-  const double stretch = 1 / (1 - 2 * tuning.doubt_margin);
-  Head doubt = sight.head(stretch * sight.regression(doubts, tuning.group_ridge));
-  doubt.intercept.array() -= stretch * tuning.doubt_margin;
-  return doubt;
+  const double high = quantile_at(usual, 1 - tuning.rare_share);
+  const Eigen::ArrayXd doubts =
+      (strangeness.array() - high) / (high - quantile_at(usual, 0.5) + epsilon);
+  if (target.weights.dot(doubts.max(0.0).min(1.0).matrix()) < tuning.least_part) return {};
+  // It is clipped to [0, 1] later, so the regression's small errors leave the other rows alone.
+  return sight.head(sight.regression(doubts.max(-1.0).min(2.0)));
 }
 
 // Rows that the target's labels vouch for are known, and so is the rest of their class.
@@ -169,6 +172,7 @@ Vec known_excess(const Target& target, const std::vector<Index>& classes, const 
 
 // A wild cell makes a row strange, unless the source often had gaps in its column.
 Frame with_wild_cells(const Encoding& encoding, Frame frame) {
+  frame.floors = frame.ceilings = RowVec();
   for (Index j = 0; j < encoding.count(); ++j) {
     const auto is_gap = [&](Index k) {
       return k >= 0 && k < encoding.count() && encoding.features[k].level == Feature::gap &&
@@ -183,18 +187,35 @@ Frame with_wild_cells(const Encoding& encoding, Frame frame) {
 
 }  // namespace
 
+Constants constants_of(const Job& job, const Cells& cells, const Encoding& encoding) {
+  Constants constants;
+  if (encoding.mostly_zero) return constants;
+  const Examples& examples = cells.examples();
+  for (const Index column : cells.columns()) {
+    if (encoding.reads(column)) continue;
+    const Distribution own = cells.distribution(column);
+    const bool is_constant = own.unusual() <= 1 && real(own.count()) >= job.tuning.fewest_rows &&
+                             job.levels.count(column) == 0;
+    constants.values.push_back({column, is_constant ? own.centre(job.tuning) : NAN});
+  }
+  for (Index i = 0; i < examples.count(); ++i)
+    constants.novelty +=
+        breaks(constants, encoding, examples.rows, i) ? 0 : 1 / real(examples.count() + 1);
+  return constants;
+}
+
 void learn_strangeness(const Job& job, const Lesson& lesson, const Mat& held_out,
                        const Vec& weights, Source& source) {
   job.context.enter("novelty");
   const Tuning& tuning = job.tuning;
-  // A landmark's nearest rows are those that it is mixed from.
-  source.reaches = reaches_of(job.context, source, lesson.block().rows(), 3);
-  source.least_distance = tuning.least_reach * source.reaches.mean() + 1e-150;
+  source.reaches = reaches_of(job.context, source, lesson.block());
+  source.least_distance = tuning.spread_floor * source.reaches.mean() + 1e-150;
   Vec strangeness = held_out_remoteness(job.context, source, lesson);
   if (source.classifies) {
     const Vec scores = held_out.rowwise().maxCoeff();
-    source.score_weight = tuning.score_strangeness * spread_of(strangeness, weights) /
-                          (spread_of(scores, weights) + tuning.least_score_spread);
+    source.score_weight =
+        spread_of(strangeness) /
+        (spread_of(scores) + tuning.spread_floor * scores.cwiseAbs().mean() + epsilon);
     strangeness -= source.score_weight * scores;
   }
   source.quantiles = quantiles_of(strangeness, weights);
@@ -204,53 +225,53 @@ void learn_strangeness(const Job& job, const Lesson& lesson, const Mat& held_out
 }
 
 Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
-  return {{{std::move(frame), source.reaches}}, {}, {}};
+  return {{{std::move(frame), source.reaches}}, {}, {}, 1, source.constants};
 }
 
-Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
+double familiar_share(const Target& target, const Block& block, const Mat& scores) {
+  const Source& source = target.source;
+  const Vec own = strangeness_of(target.job.context, source, source.reaches, block, scores);
+  const double limit = quantile_at(source.quantiles, 1 - target.job.tuning.rare_share);
+  return (own.array() <= limit).select(target.weights, 0).sum();
+}
+
+Watch target_watch(const Sight& sight, const Block& block, const Mat& scores,
                    const std::vector<Index>& classes, double amount) {
   const Target& target = sight.target();
   const Source& source = target.source;
   const Job& job = target.job;
   const Tuning& tuning = job.tuning;
-  const Index rows = target.examples.count();
-  if (real(rows) < tuning.fewest_watched_rows) return source_watch(source, glances.back().frame);
+  // In a smaller target, a rare group would be a single row.
+  if (real(target.examples.count()) * tuning.rare_share < 2)
+    return source_watch(source, sight.frame());
   job.context.enter("novelty");
-  Watch watch;
-  Vec own = Vec::Zero(rows);
-  for (const Glance& glance : glances) {
-    Vec reaches = reaches_of(job.context, source, glance.block.rows(), 0);
-    own += strangeness_of(job.context, source, reaches, glance.block, glance.source_scores) /
-           real(length(glances));
-    watch.lookouts.push_back({glance.frame, std::move(reaches)});
-  }
-  const Vec around = among_neighbors(job, glances.back().block, own);
-  const Vec whole = own + tuning.group_weight * around;
-  // A shift makes rows stranger, and some more than others. So the target's more ordinary rows are
-  // given the level and the spread of the source's.
+  Watch watch{
+      {{sight.frame(), reaches_of(job.context, source, block)}}, {}, {}, 1, target.constants};
+  const Vec own = strangeness_of(job.context, source, watch.lookouts[0].reaches, block, scores);
+  const Vec around = among_neighbors(job, block, own), whole = own + tuning.group_weight * around;
+  // A shift makes rows stranger, and some more than others. So the more ordinary half of the target
+  // is given the level and the spread of the source's.
   const Vec& usual = source.group_quantiles;
   const Vec found = quantiles_of(whole, target.weights);
   const auto width = [&](const Vec& quantiles) {
-    return quantile_at(quantiles, tuning.ordinary_share) - quantiles(quantiles.size() / 20) +
-           epsilon;
+    return quantile_at(quantiles, 0.5) - quantile_at(quantiles, tuning.rare_share) + epsilon;
   };
   watch.scale = std::clamp(width(usual) / width(found), tuning.least_scale, 1.0);
-  const double level = tuning.ordinary_share * 2 / 3;
-  const double shift = quantile_at(found, level) - quantile_at(usual, level) / watch.scale;
-  Vec offsets = Vec::Constant(rows, shift);
+  const double level = quantile_at(usual, 0.25),
+               shift = quantile_at(found, 0.25) - level / watch.scale;
+  Vec offsets = Vec::Constant(own.size(), shift);
   if (source.classifies && target.responses.rows() > 0) {
     offsets += known_excess(target, classes,
                             whole.array() - shift - quantile_at(usual, 0.5) / watch.scale);
   }
-
-  watch.groups =
-      sight.head(sight.regression(tuning.group_weight * around - offsets, tuning.group_ridge));
-  if (!source.classifies) return watch;
-  // Doubt undoes a pull, so a model that was not adapted has none. It takes no scale, which a large
-  // unknown group would lower.
-  const double unscaled = quantile_at(usual, level) * (1 - 1 / watch.scale);
+  watch.groups = sight.head(sight.regression(tuning.group_weight * around - offsets));
+  // Doubt undoes a pull, so a model that was not adapted has none.
+  if (amount < tuning.least_part) return watch;
+  watch.kept_in_doubt = std::pow(tuning.least_part, amount);
+  // It takes no scale, which a large unknown group would lower.
   watch.doubt = doubt_for(
-      sight, classes, ((1 + tuning.group_weight) * around - offsets).array() + unscaled, amount);
+      sight, classes,
+      ((1 + tuning.group_weight) * around - offsets).array() + level * (1 - 1 / watch.scale));
   return watch;
 }
 
@@ -264,7 +285,7 @@ Vec novelty_of(const Context& context, const Source& source, const Watch& watch,
     Mat scores = source.mean_response.replicate(rows.count(), 1);
     for (Index v = 0; source.classifies && v < length(source.learners); ++v) {
       const Learner& learner = source.learners[v];
-      const Mat weights = learner.part * learner.weights();
+      const Mat weights = learner.parts(0) * learner.weights();
       scores += learner.view.basis->mapping(product(context, learner.view.axes, weights))
                     .apply(context, block.rows());
       scores.rowwise() -= RowVec(learner.view.centre * weights);
@@ -273,8 +294,12 @@ Vec novelty_of(const Context& context, const Source& source, const Watch& watch,
                    real(length(watch.lookouts));
   }
   const Vec& quantiles = has_groups ? source.group_quantiles : source.quantiles;
-  return strangeness.unaryExpr(
-      [&](double value) { return share_below(quantiles, watch.scale * value); });
+  return Vec::NullaryExpr(rows.count(), [&](Index i) {
+    const double share = share_below(quantiles, watch.scale * strangeness(i));
+    const bool is_lower = share < watch.constants.novelty;
+    return is_lower && breaks(watch.constants, source.encoding, rows, i) ? watch.constants.novelty
+                                                                         : share;
+  });
 }
 
 }  // namespace tcakit::prediction

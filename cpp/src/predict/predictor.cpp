@@ -15,8 +15,6 @@
 namespace tcakit::prediction {
 namespace {
 
-// In a group of no known class, the logits keep this part of their size.
-constexpr double kept_in_doubt = 0.1;
 // A class this far behind has no weight or no share, and it stays impossible.
 constexpr double impossible_logit = -200;
 
@@ -38,15 +36,38 @@ std::map<Index, std::vector<Index>> rows_by_head(const Predictor& predictor,
   return rows;
 }
 
-// Flattens each row's logits by its doubt, which leaves its class as it is.
-void soften(const Mat& doubts, Mat& logits) {
+// Moves each row's logits towards the priors, by its doubt.
+void soften(const Mat& doubts, const Watch& watch, MatRef logits) {
+  const RowVec& priors = watch.priors;
+  if (priors.size() > 0) logits.rowwise() -= priors;
   for (Index i = 0; i < logits.rows(); ++i) {
     const double top = logits.row(i).maxCoeff();
-    const double factor = std::pow(kept_in_doubt, std::clamp(doubts(i, 0), 0.0, 1.0));
+    const double factor = std::pow(watch.kept_in_doubt, std::clamp(doubts(i, 0), 0.0, 1.0));
     for (double& logit : logits.row(i)) {
       if (logit > top + impossible_logit) logit = top + factor * (logit - top);
     }
   }
+  if (priors.size() > 0) logits.rowwise() += priors;
+}
+
+// A head's scores for some rows. Those of a mixture are the logarithms of its probabilities.
+Mat answers_of(const Context& context, const Part& part, Index place, const Rows& rows) {
+  const Head& head = part.heads[place];
+  Mat scores = head.scores(context, part.encoding, rows);
+  const Index count = std::max<Index>(head.mixture.size(), 1), width = scores.cols() / count;
+  if (part.source && !part.watches[place].doubt.terms.empty()) {
+    const Mat doubts = part.watches[place].doubt.scores(context, part.encoding, rows);
+    for (Index h = count > 1 ? 1 : 0; h < count; ++h)
+      soften(doubts, part.watches[place], scores.middleCols(h * width, width));
+  }
+  if (count > 1) {
+    Mat chances = Mat::Zero(rows.count(), width);
+    for (Index h = 0; h < count; ++h)
+      chances += head.mixture(h) * softmax(scores.middleCols(h * width, width));
+    scores = chances.cwiseMax(std::numeric_limits<double>::min()).array().log();
+  }
+  if (head.log_class_weights.size() > 0) scores.rowwise() += head.log_class_weights;
+  return scores;
 }
 
 // Most of one row's time goes on reading the landmarks. So the terms on a basis read them together,
@@ -109,11 +130,7 @@ void Head::scale(const RowVec& factors) {
 
 Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& rows) const {
   Mat sums = intercept.replicate(rows.count(), 1);
-  const auto has_distances = [](const Term& term) {
-    return is_distance_kernel(term.basis->type());
-  };
-  if (rows.count() == 1 && !encoding.mostly_zero &&
-      std::all_of(terms.begin(), terms.end(), has_distances)) {
+  if (rows.count() == 1 && !encoding.mostly_zero) {
     add_one_row(context, encoding, terms, rows, sums);
     return sums;
   }
@@ -134,22 +151,15 @@ Prediction Predictor::predict(const Context& context, const Rows& rows,
   for (const Part& part : parts) {
     for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
       for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
-        const Rows own = rows.select(members);
-        Mat scores = part.heads[head].scores(context, part.encoding, own);
-        if (part.source && !part.watches[head].doubt.terms.empty()) {
-          soften(part.watches[head].doubt.scores(context, part.encoding, own), scores);
-        }
-        as_eigen(prediction.values)(members, all) += scores;
+        as_eigen(prediction.values)(members, all) +=
+            answers_of(context, part, head, rows.select(members));
       }
     });
   }
   if (!info.classifies) return prediction;
-  prediction.probabilities = prediction.values;
-  take_softmax(as_eigen(prediction.probabilities));
-  prediction.classes.resize(rows.count());
-  for (Index i = 0; i < rows.count(); ++i) {
-    as_eigen(prediction.values).row(i).maxCoeff(&prediction.classes[i]);
-  }
+  prediction.probabilities = to_matrix(softmax(as_eigen(prediction.values)));
+  const std::vector<Index> classes = winners_of(as_eigen(prediction.values));
+  prediction.classes.assign(classes.begin(), classes.end());
   return prediction;
 }
 
@@ -174,6 +184,7 @@ std::vector<double> Predictor::novelty(const Context& context, const Rows& rows,
 
 void check_predictor_options(const PredictorOptions& options, std::optional<Index> classes) {
   require(options.n_landmarks > 1, "n_landmarks=", options.n_landmarks, " must be at least 2");
+  require(options.shift <= Shift::population, "shift must be automatic, measurement or population");
   require(options.max_memory.value_or(1) > 0, "max_memory=", options.max_memory.value_or(1),
           " must be at least 1");
   require(classes != 0 || (options.class_weights.empty() && options.class_shares.empty()),

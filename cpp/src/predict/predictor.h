@@ -19,6 +19,11 @@ struct Term {
 struct Head {
   RowVec intercept;
   std::vector<Term> terms;
+  // A classifier's answer may be a mixture. The scores then have the logits of each hypothesis in
+  // turn, from the unadapted model's on, and these are the weights of their probabilities.
+  RowVec mixture{};
+  // Unless it is empty, this is added to the logarithms of a classifier's probabilities.
+  RowVec log_class_weights{};
 
   // Adds a head whose column c belongs in this one's column `columns[c]`.
   void add(const Head& other, const std::vector<Index>& columns);
@@ -39,6 +44,11 @@ struct Watch {
   Head groups;  // what the rows around a row add to its own strangeness
   Head doubt;   // from 0 to 1 once it is clipped: how surely a row is in a group of no known class
   double scale = 1;  // of the strangeness, before it is compared with the source's
+  Constants constants{};
+  // Doubt leads to these logits, unless they are all equal. Where it is whole, a row's own keep
+  // this part of their size, which the files of release 0.2.0 do not state.
+  RowVec priors{};
+  double kept_in_doubt = 0.1;
 };
 
 // A classifier is one part. A regressor has one for each set of outputs with the same labelled

@@ -5,11 +5,50 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "graph/laplacian.h"
+#include "graph/neighbors.h"
 #include "linalg/multiply.h"
-#include "predict/neighbourhood.h"
+#include "predict/shares.h"
 
 namespace tcakit::prediction {
 namespace {
+
+// The normalised Laplacian 𝓛 = D^−½ (D − M) D^−½, where M is 1 between two rows if either is a
+// neighbour of the other. It has no rows if there are too few for a graph.
+SparseMatrix graph_of(const Context& context, const Block& block, const Tuning& tuning) {
+  context.enter("graph");
+  const Index count = block.rows().count();
+  // A small sample has fewer neighbours, since they would span its classes.
+  const auto k = static_cast<Index>(std::min(real(count) * tuning.rare_share, tuning.neighbors));
+  if (k == 0) return {};
+  Neighbors neighbors = neighbors_within(context, block.rows(), k);
+  // An edge of length 0 has weight 1.
+  std::fill(neighbors.squared_distances.begin(), neighbors.squared_distances.end(), 0.0);
+  SparseMatrix laplacian = heat_laplacian(context, neighbors, 1.0);
+  const auto for_each_entry = [&](const auto& visit) {
+    for (Index i = 0; i < count; ++i) {
+      for (std::int64_t e = laplacian.offsets[i]; e < laplacian.offsets[i + 1]; ++e) {
+        visit(i, laplacian.columns[e], laplacian.values[e]);
+      }
+    }
+  };
+  Vec degrees(count);
+  for_each_entry([&](Index i, Index j, double value) {
+    if (i == j) degrees(i) = value;
+  });
+  for_each_entry(
+      [&](Index i, Index j, double& value) { value /= std::sqrt(degrees(i) * degrees(j)); });
+  return laplacian;
+}
+
+// Fᵀ𝓛F / n for the centred features F of those rows.
+Mat roughness(const Context& context, const SparseMatrix& graph, Mat features) {
+  if (graph.rows == 0) return {};
+  add_to_rows(context, column_sums(context, features) / -real(features.rows()), features);
+  Mat differences(features.rows(), features.cols());
+  multiply(context, graph, features, differences);
+  return symmetric_product(context, features.transpose(), differences) / real(features.rows());
+}
 
 // For each class, some of the sample's examples with their weights.
 using Members = std::vector<std::vector<std::pair<Index, double>>>;
@@ -42,14 +81,9 @@ Members surest_rows(const Target& target, const Mat& logits, double part) {
   return classes;
 }
 
-// The source's classes weigh alike, so their means are the moment's columns times their number.
-Mat class_means_in(const Sight& sight) {
-  return real(length(sight.target().source.outputs)) * sight.source_moment().transpose();
-}
-
 // For each class that both have, the source's mean less that of its members, and their weight.
 Mat class_shifts(const Sight& sight, const Members& classes, Vec& weights) {
-  Mat shifts = class_means_in(sight);
+  Mat shifts = sight.class_means();
   weights.setZero(shifts.rows());
   parallel_for(sight.target().job.context, shifts.rows(), [&](Index c, int) {
     if (sight.target().from_source.col(c).sum() == 0) return;
@@ -61,59 +95,85 @@ Mat class_shifts(const Sight& sight, const Members& classes, Vec& weights) {
   return shifts;
 }
 
-// With no signal given, the scores keep their scale and give theirs.
-template <class Shifts>
-Vote count_votes(const Voters& voters, std::optional<double>& wanted, const Shifts& shifts_of) {
+// Ridges, each with how much it counts.
+using Voters = std::vector<std::pair<const Ridge*, double>>;
+
+void add_voters(const std::vector<Ridge>& ridges, double weight, Voters& voters) {
+  for (const Ridge& ridge : ridges)
+    voters.emplace_back(&ridge, weight * ridge.sight().learner().parts(0));
+}
+
+// Penalties shrink the scores. They get back the size of the source's, for which it is calibrated.
+Vote count_votes(const Voters& voters, const Members& classes = {}, double part = 1) {
   const Target& target = voters[0].first->sight().target();
-  Vote vote{{}, Mat::Zero(target.examples.count(), length(target.outputs))};
-  double signal = epsilon;
+  const Tuning& tuning = target.job.tuning;
+  const Index labelled = target.responses.rows();
+  Mat scores = Mat::Zero(target.examples.count(), length(target.outputs));
+  Mat learnt = scores.topRows(labelled);
+  Vote vote;
+  double signal = epsilon, wanted = 0;
   for (const auto& [ridge, weight] : voters) {
     const Sight& sight = ridge->sight();
-    const Mat solution = ridge->solve(shifts_of(sight));
+    Vec weights;
+    Mat shifts = classes.empty() ? Mat() : class_shifts(sight, classes, weights);
+    for (Index c = 0; c < shifts.rows(); ++c) {
+      const double labels = weights(c) > 0 ? part * real(length(classes[c])) : 0;
+      shifts.row(c) *= std::sqrt(tuning.class_terms / real(shifts.rows()) *
+                                 step_at(tuning.fewest_rows, labels, 1));
+    }
+    const Mat solution = ridge->solve(shifts);
     signal += weight * std::max(ridge->signal(solution), 0.0);
+    wanted += weight * sight.learner().moment.cwiseProduct(sight.learner().weights()).sum();
     vote.weights.emplace_back(&sight, weight * solution);
-    add_product(target.job.context, sight.features(), solution, vote.logits, weight);
+    add_product(target.job.context, sight.features(), solution, scores, weight);
+    if (labelled > 0 && part == 1)
+      learnt += weight * (ridge->held_out_residuals() - ridge->residuals());
   }
-  wanted = wanted.value_or(signal);
-  const double factor = target.source.sharpness * *wanted / signal;
+  const double factor = target.source.sharpness * wanted / signal;
   for (auto& [sight, weights] : vote.weights) weights *= factor;
-  vote.logits = (factor * vote.logits).rowwise() + target.source.biases * target.from_source;
+  vote.logits = (factor * scores).rowwise() + target.source.biases * target.from_source;
+  vote.held_out = vote.logits.topRows(labelled) - factor * learnt;
   return vote;
 }
 
-Mat no_shifts(const Sight& /*sight*/) { return {}; }
-
 }  // namespace
+
+Head Vote::head(const Target& target) const {
+  Head sum{RowVec::Zero(logits.cols()), {}};
+  if (!weights.empty()) sum.intercept = target.source.biases * target.from_source;
+  for (const auto& [sight, own] : weights) sum.add(sight->head(own), positions(logits.cols()));
+  sum.scale(RowVec::Constant(logits.cols(), factor));
+  return sum;
+}
 
 Outlook::Outlook(const Target& target, const std::shared_ptr<const Frame>& frame)
     : target_(target),
-      frame_(frame),
-      block_(target.job.context, target.source.encoding, *frame, target.examples.rows) {
+      block_(target.job.context, target.source.encoding, *frame, target.examples.rows),
+      scores_(target.source.mean_response.replicate(target.examples.count(), 1)) {
   for (const Learner& learner : target.source.learners) {
-    sights_.emplace_back(target, learner, frame, block_);
+    const Sight& sight = sights_.emplace_back(target, learner, frame, block_);
+    add_product(target.job.context, sight.features().leftCols(learner.view.width()),
+                learner.weights(), scores_, learner.parts(0));
   }
+  labels_part_ = target.labels_part(target.responses -
+                                    scores_.topRows(target.responses.rows()) * target.from_source);
 }
 
-Mat Outlook::source_scores() const {
-  Mat scores = target_.source.mean_response.replicate(target_.examples.count(), 1);
-  for (const Sight& sight : sights_) {
-    const Learner& learner = sight.learner();
-    add_product(target_.job.context, sight.features().leftCols(learner.view.width()),
-                learner.weights(), scores, learner.part);
-  }
-  return product(target_.job.context, scores, target_.from_source);
+Vote Outlook::source_vote() const {
+  const Source& source = target_.source;
+  // A class that the source lacks has no share either.
+  const Mat logits = ((source.sharpness * scores_).rowwise() + source.biases) * target_.from_source;
+  return {{}, logits, logits.topRows(target_.responses.rows())};
 }
 
-Glance Outlook::glance() const {
-  return {frame_, block_,
-          product(target_.job.context, source_scores(), target_.from_source.transpose())};
+Vote Outlook::plain_vote() const {
+  std::vector<Ridge> ridges;
+  ridges.reserve(sights_.size());
+  for (const Sight& sight : sights_) ridges.emplace_back(sight, labels_part_);
+  Voters voters;
+  add_voters(ridges, 1, voters);
+  return count_votes(voters);
 }
-
-Mat Outlook::class_means() const {
-  return product(target_.job.context, target_.from_source, class_means_in(sights_[0]));
-}
-
-RowVec Outlook::mean() const { return target_.weights.transpose() * sights_[0].features(); }
 
 double Outlook::mismatch(const Mat& logits) const {
   Vec weights;
@@ -121,14 +181,7 @@ double Outlook::mismatch(const Mat& logits) const {
   return weights.dot(shifts.rowwise().squaredNorm()) + epsilon;
 }
 
-std::vector<Ridge> Outlook::plain_ridges(double labels_part) const {
-  std::vector<Ridge> ridges;
-  ridges.reserve(sights_.size());
-  for (const Sight& sight : sights_) ridges.emplace_back(sight, labels_part);
-  return ridges;
-}
-
-const std::vector<Ridge>& Outlook::smooth_ridges(double labels_part) {
+const std::vector<Ridge>& Outlook::smooth_ridges() {
   if (!smooth_.empty()) return smooth_;
   const Job& job = target_.job;
   if (target_.source.encoding.mostly_zero) {
@@ -136,49 +189,26 @@ const std::vector<Ridge>& Outlook::smooth_ridges(double labels_part) {
     for (Sight& sight : extended_) sight.extend(block_);
   }
   const SparseMatrix graph = graph_of(job.context, block_, job.tuning);
-  for (const Sight& sight : extended_.empty() ? sights_ : extended_) {
-    smooth_.emplace_back(sight, labels_part,
-                         job.tuning.graph_weight * roughness(job.context, graph, sight.features()));
-  }
+  for (const Sight& sight : extended_.empty() ? sights_ : extended_)
+    smooth_.emplace_back(sight, labels_part_, roughness(job.context, graph, sight.features()));
   return smooth_;
 }
 
-Voters voters_of(const std::vector<Ridge>& ridges, double weight) {
+Vote self_trained(const std::vector<std::pair<Outlook*, double>>& outlooks,
+                  const RowVec& log_prior) {
   Voters voters;
-  for (const Ridge& ridge : ridges)
-    voters.emplace_back(&ridge, weight * ridge.sight().learner().part);
-  return voters;
-}
-
-Vote plain_vote(const Voters& voters, double& signal) {
-  std::optional<double> found;
-  Vote vote = count_votes(voters, found, no_shifts);
-  signal = found.value_or(0);
-  return vote;
-}
-
-Vote adapted_vote(const Voters& voters, double signal, const RowVec& log_prior) {
+  for (const auto& [outlook, weight] : outlooks)
+    add_voters(outlook->smooth_ridges(), weight, voters);
   const Target& target = voters[0].first->sight().target();
   const Context& context = target.job.context;
-  const Tuning& tuning = target.job.tuning;
+  const double rounds = target.job.tuning.rounds;
   context.enter("pseudo-labels");
-  std::optional<double> wanted = signal;
-  Vote vote = count_votes(voters, wanted, no_shifts);
-  for (Index round = 1; real(round) <= tuning.rounds; ++round) {
-    const double part = real(round) / tuning.rounds;
-    context.cover(part - 1 / tuning.rounds, part);
+  Vote vote = count_votes(voters, {}, rounds < 1 ? 1 : 0);
+  for (Index round = 1; real(round) <= rounds; ++round) {
+    const double part = real(round) / rounds;
+    context.cover(part - 1 / rounds, part);
     context.poll();
-    const Members classes = surest_rows(target, vote.logits.rowwise() + log_prior, part);
-    vote = count_votes(voters, wanted, [&](const Sight& sight) {
-      Vec weights;
-      Mat shifts = class_shifts(sight, classes, weights);
-      for (Index c = 0; c < shifts.rows(); ++c) {
-        const double labels = weights(c) > 0 ? part * real(length(classes[c])) : 0;
-        shifts.row(c) *= std::sqrt(tuning.class_terms / real(shifts.rows()) *
-                                   step_at(tuning.half_trusted_labels, labels, 1));
-      }
-      return shifts;
-    });
+    vote = count_votes(voters, surest_rows(target, vote.logits.rowwise() + log_prior, part), part);
   }
   return vote;
 }

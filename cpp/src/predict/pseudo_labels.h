@@ -1,11 +1,23 @@
 #pragma once
 
+// Self-training: a target's surest predictions stand in for its labels.
+
 #include <memory>
 #include <vector>
 
-#include "predict/novelty.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
+
+// Some ridges' weights, scaled so that their scores add up to the logits of equally common classes.
+struct Vote {
+  std::vector<std::pair<const Sight*, Mat>> weights;
+  Mat logits;         // of the sample, with the source's biases
+  Mat held_out;       // of its labelled examples, had each one's label been left out
+  double factor = 1;  // by which the logits were scaled since
+
+  Head head(const Target& target) const;
+};
 
 // The target's sample in one frame, as every learner sees it.
 class Outlook {
@@ -15,44 +27,31 @@ class Outlook {
   Outlook& operator=(const Outlook&) = delete;
   ~Outlook() = default;
 
-  // The scores of the source's own model.
-  Mat source_scores() const;
-  Glance glance() const;
+  // The source's own model: its scores, and its logits.
+  const Mat& source_scores() const { return scores_; }
+  Vote source_vote() const;
+  // The same, but it has learnt from the target's labels too.
+  Vote plain_vote() const;
+  const Block& block() const { return block_; }
   const Sight& first_sight() const { return sights_[0]; }
-  // In the first learner's features, the source's class means and the target's mean.
-  Mat class_means() const;
-  RowVec mean() const;
   // The weighted squared distance of each class's mean from the source's, under these logits.
   double mismatch(const Mat& logits) const;
-
-  // The learners' ridges with the target's labels, and with the graph of its rows too.
-  std::vector<Ridge> plain_ridges(double labels_part) const;
-  const std::vector<Ridge>& smooth_ridges(double labels_part);
+  // The learners' ridges with the target's labels and the graph of its rows.
+  const std::vector<Ridge>& smooth_ridges();
 
  private:
   const Target& target_;
-  std::shared_ptr<const Frame> frame_;
   Block block_;
   std::vector<Sight> sights_, extended_;
+  Mat scores_;
+  double labels_part_;
   std::vector<Ridge> smooth_;
 };
 
-// Some ridges' weights, scaled so that their scores add up to the logits of equally common classes.
-struct Vote {
-  std::vector<std::pair<const Sight*, Mat>> weights;
-  Mat logits;  // of the sample, with the source's biases
-};
-
-// Ridges, each with how much it counts.
-using Voters = std::vector<std::pair<const Ridge*, double>>;
-Voters voters_of(const std::vector<Ridge>& ridges, double weight);
-
-// The vote with no class terms, and the part of the labels' variance that it explains.
-Vote plain_vote(const Voters& voters, double& signal);
-
-// The vote after rounds in which the target's surest pseudo-labels give each class a term that
-// pulls its means in the two domains together. It is scaled to have the plain vote's signal. The
-// pseudo-labels are those of the logits plus `log_prior`.
-Vote adapted_vote(const Voters& voters, double signal, const RowVec& log_prior);
+// The joint vote of some outlooks, each with its weight. In each round the surest pseudo-labels
+// give each class a term that pulls its means in the two domains together. They are those of the
+// logits plus `log_prior`.
+Vote self_trained(const std::vector<std::pair<Outlook*, double>>& outlooks,
+                  const RowVec& log_prior);
 
 }  // namespace tcakit::prediction

@@ -1,7 +1,7 @@
 #pragma once
 
 // The first stage: all that is kept of the source, from which any target can be adapted to. It
-// holds sums, statistics of the columns and mixtures of rows, but no row.
+// holds sums, statistics of the columns and synthetic landmarks, but no row.
 
 #include <memory>
 #include <vector>
@@ -18,12 +18,20 @@ struct Learner {
   View view;
   Vec variances;
   Mat moment;  // Σ w f yᵀ
-  double ridge = 1;
-  double part = 0;  // in the blend of all learners
+  // For each output. Those of a classifier are all alike.
+  RowVec ridges, parts;  // in the blend of all learners
 
   Mat weights() const {
-    return (variances.array() + ridge).inverse().matrix().asDiagonal() * moment;
+    return moment.array() / (variances.replicate(1, ridges.size()).rowwise() + ridges).array();
   }
+};
+
+// The columns that have no feature since they never vary.
+struct Constants {
+  // Those that are not 0. NaN stands for any value.
+  std::vector<Entry> values;
+  // The novelty of a row that has another value in one: the share of the rows that have none.
+  double novelty = 0;
 };
 
 struct Source {
@@ -35,7 +43,8 @@ struct Source {
   std::vector<Frame> aligned;  // as in Reading. The fit takes it out for its heads.
   std::vector<Learner> learners;
   RowVec mean_response;
-  // The products of the learners' held-out residuals, as shares of the responses' variance.
+  // The products of the learners' held-out residuals, as shares of the responses' variance. Those
+  // of one output lie above those of the next, and a classifier's are all alike.
   Mat errors;
   double variance = 1;           // of a response
   double count = 0, weight = 0;  // of the labelled examples
@@ -53,22 +62,21 @@ struct Source {
   // A regressor's responses are z-scores of the real targets.
   RowVec output_means, output_deviations;
 
-  // For novelty: each landmark's reach, what is added to every distance, and what a top score of 1
+  // For novelty: the factors that give the features common units, if they lack them.
+  RowVec units;
+  Constants constants;
+  // Each landmark's reach, what is added to every distance, and what a top score of 1
   // takes off a row's strangeness.
   Vec reaches;
   double least_distance = 0, score_weight = 0;
   // Of the held-out rows' strangeness: by themselves, and with that of the rows around them.
   Vec quantiles, group_quantiles;
 
+  Mat errors_of(Index output) const {
+    return errors.middleRows(output * errors.cols(), errors.cols());
+  }
   // The blend's held-out error, as a share of the responses' variance.
-  double error() const;
-};
-
-// What a fit needs besides its rows.
-struct Job {
-  const Context& context;
-  const PredictorOptions& options;
-  Tuning tuning{options.tuning};
+  double error(Index output = 0) const;
 };
 
 // All of the cells' examples have labels. `scaled` says whether the columns got common units.

@@ -8,6 +8,7 @@
 
 #include "predict/memory.h"
 #include "predict/novelty.h"
+#include "predict/shares.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -60,7 +61,8 @@ class Assembly {
  public:
   Assembly(const Context& context, Description description, const Material& material)
       : description_(std::move(description)),
-        job_{context, description_.info.options},
+        job_{context, description_.info.options, description_.info.levels,
+             description_.feature_names},
         budget_(job_.options.max_memory),
         held_bytes_(material.held_bytes),
         targets_(material.population.shape().n_targets),
@@ -81,7 +83,10 @@ class Assembly {
   Examples sample_of(Population& population, const std::vector<Stratum>& strata) const;
   void check_budget(const Examples& examples, const std::vector<Stratum>& strata,
                     const Encoding& encoding) const;
-  void add_head(Index place, Head head, const std::vector<Index>& outputs);
+  RowVec shares_for(bool new_rows) const;
+  void add_values(Index place, Head head, const std::vector<Index>& outputs);
+  void set_mixture(Index place, const std::shared_ptr<const Frame>& frame, const Adapted& adapted,
+                   const std::vector<Index>& outputs);
 
   Description description_;
   Job job_;
@@ -135,13 +140,14 @@ void Assembly::learn(Population population, const std::vector<Index>& outputs,
     const Context& context = job_.context;
     const Examples examples = sample_of(population, source_strata(strata, shape));
     const Cells cells(context, examples);
-    const Survey survey(context, cells, description_.info.levels, job_.tuning);
+    const Survey survey(job_, cells);
     check_budget(examples, strata, survey.common.encoding);
     bool scaled = false;
     auto source = std::make_shared<Source>(learn_source(job_, cells, survey, scaled));
     description_.info.scaled_columns = description_.info.scaled_columns || scaled;
     aligned_ = std::exchange(source->aligned, {});
-    std::shared_ptr<const Frame> frame = source->frame;
+    const auto frame = std::make_shared<const Frame>(
+        with_far_fences(job_, cells, source->encoding, *source->frame));
     if (!shape.classifies) {
       source->outputs = outputs;
       source->output_means = source->output_deviations = RowVec(length(outputs));
@@ -149,8 +155,6 @@ void Assembly::learn(Population population, const std::vector<Index>& outputs,
         source->output_means(k) = targets[outputs[k]].mean;
         source->output_deviations(k) = targets[outputs[k]].deviation;
       }
-      frame = std::make_shared<const Frame>(
-          without_idle_fences(context, cells, source->encoding, *frame));
     }
     add_part(std::move(source), frame);
   }
@@ -161,32 +165,50 @@ void Assembly::add_part(std::shared_ptr<const Source> source,
                         const std::shared_ptr<const Frame>& frame) {
   const Index heads = 1 + targets_ + (targets_ > 1 ? 1 : 0);
   const Source& learnt = *source;
-  const Head empty{RowVec::Constant(width_, learnt.classifies ? never : 0), {}};
-  parts_.push_back({learnt.encoding, std::vector<Head>(heads, empty), std::move(source),
-                    std::vector(heads, source_watch(learnt, frame))});
+  parts_.push_back({learnt.encoding, std::vector(heads, Head{RowVec::Zero(width_), {}}),
+                    std::move(source), std::vector(heads, source_watch(learnt, frame))});
   if (!learnt.classifies) {
-    add_head(0, source_head(job_, learnt, frame), learnt.outputs);
+    add_values(0, source_head(job_, learnt, frame), learnt.outputs);
     return;
   }
-  // With no target, shares that are given are those of the rows to come.
-  const std::vector<double>& given = job_.options.class_shares;
-  RowVec shares = learnt.shares;
-  if (targets_ == 0 && !given.empty()) shares = Eigen::Map<const RowVec>(given.data(), width_);
-  if (targets_ == 0) shares_ = shares;
-  add_head(0, unadapted_classifier(job_, learnt, shares), learnt.outputs);
+  if (targets_ == 0) shares_ = shares_for(true);
+  set_mixture(0, frame, {}, {});
 }
 
-void Assembly::add_head(Index place, Head head, const std::vector<Index>& outputs) {
+// Shares that are given are those of the rows to come.
+RowVec Assembly::shares_for(bool new_rows) const {
   const Source& source = *parts_.back().source;
-  if (!source.classifies) {
-    const std::vector<Index> own = places_in(source, outputs);
-    head.scale(source.output_deviations(own));
-    head.intercept += source.output_means(own);
-  }
+  const std::vector<double>& given = job_.options.class_shares;
+  return new_rows && !given.empty() ? RowVec(as_row(given)(source.outputs)) : source.shares;
+}
+
+void Assembly::add_values(Index place, Head head, const std::vector<Index>& outputs) {
+  const Source& source = *parts_.back().source;
+  const std::vector<Index> own = places_in(source, outputs);
+  head.scale(source.output_deviations(own));
+  head.intercept += source.output_means(own);
   require(head.intercept.allFinite(), "the predictor overflows; scale y down");
-  Head& whole = parts_.back().heads[place];
-  whole.intercept(outputs).setZero();
-  whole.add(head, outputs);
+  parts_.back().heads[place].add(head, outputs);
+}
+
+// The first hypothesis is the source's own model in its own frame, whatever the target.
+void Assembly::set_mixture(Index place, const std::shared_ptr<const Frame>& frame,
+                           const Adapted& adapted, const std::vector<Index>& outputs) {
+  const Source& source = *parts_.back().source;
+  const Index count = std::max<Index>(length(adapted.heads), 1);
+  Head whole{RowVec::Constant(count * width_, never), {}, RowVec::Ones(count)};
+  for (Index h = 0; h < count; ++h) {
+    std::vector<Index> columns = h == 0 ? source.outputs : outputs;
+    for (Index& column : columns) column += h * width_;
+    whole.intercept(columns).setZero();
+    whole.add(
+        h > 0 ? adapted.heads[h]
+              : unadapted_classifier(job_, source, frame, shares_for(place > 0 || targets_ == 0)),
+        columns);
+    if (count > 1) whole.mixture(h) = adapted.hypotheses[h].weight;
+  }
+  whole.log_class_weights = log_of(as_row(job_.options.class_weights));
+  parts_.back().heads[place] = std::move(whole);
 }
 
 // Several targets get a head each, and a last one as if they were one target.
@@ -204,10 +226,20 @@ void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
       const bool is_learnt = std::count(source.outputs.begin(), source.outputs.end(), c) > 0;
       if (is_learnt || examples.label_weights(c) > 0) answered.push_back(c);
     }
-    const Target target(job_, source, examples, answered);
+    const auto frame = parts_.back().heads[0].terms.at(0).frame;
+    const Target target(job_, source, examples, answered, frame);
     Adapted adapted = source.classifies ? adapt_classifier(target) : adapt_regressor(target);
-    add_head(t + 1, std::move(adapted.head), answered);
-    parts_.back().watches[t + 1] = std::move(adapted.watch);
+    if (source.classifies) {
+      set_mixture(t + 1, frame, adapted, answered);
+    } else {
+      add_values(t + 1, std::move(adapted.heads[0]), answered);
+    }
+    report_.hypotheses = adapted.hypotheses;
+    Watch& watch = parts_.back().watches[t + 1] = std::move(adapted.watch);
+    if (source.classifies) {
+      const RowVec priors = std::exchange(watch.priors, RowVec::Zero(width_));
+      watch.priors(answered) = priors;
+    }
     if (source.classifies && t < targets_) shares_.row(t)(answered) = adapted.shares;
     report_.adaptation = adapted.amount;
     report_.adaptation_reason = std::move(adapted.reason);
@@ -218,20 +250,31 @@ void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
 void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
   for (auto& [column, names] : levels) {
     std::map<Index, Index> used;
-    const auto for_each_level = [&, j = column](const auto& visit) {
-      for (Part& part : parts) {
-        for (Feature& feature : part.encoding.features) {
-          if (feature.column == j && feature.level >= 0) visit(feature.level);
-        }
+    std::vector<Feature*> features;
+    for (Part& part : parts) {
+      for (Feature& feature : part.encoding.features) {
+        if (feature.column == column) features.push_back(&feature);
       }
-    };
-    for_each_level([&](Index level) { used[level]; });
+    }
+    for (const Feature* feature : features) {
+      if (feature->level >= 0) used[feature->level];
+      for (Index level = 0; level < feature->sums.size(); ++level) {
+        if (feature->sums(level) != 0) used[level];
+      }
+    }
     std::vector<std::string> kept;
+    std::vector<Index> places;
     for (auto& [level, place] : used) {
       place = length(kept);
       kept.push_back(names.at(level));
+      places.push_back(level);
     }
-    for_each_level([&](Index& level) { level = used[level]; });
+    for (Feature* feature : features) {
+      if (feature->level >= 0) feature->level = used[feature->level];
+      if (feature->level > Feature::first_effect) continue;
+      feature->sums = feature->sums(places).eval();
+      feature->counts = feature->counts(places).eval();
+    }
     names = std::move(kept);
   }
   for (Part& part : parts) {
@@ -249,7 +292,8 @@ Model Assembly::finish(Index n_features) {
   head_of.back() = length(parts_[0].heads) - 1;
   for (Index d = targets_; d < length(aligned_); ++d) {
     Head own = parts_[0].heads[0];
-    const auto frame = std::make_shared<const Frame>(aligned_[d]);
+    const auto frame = std::make_shared<Frame>(*own.terms.at(0).frame);
+    frame->centres = aligned_[d].centres;
     for (Term& term : own.terms) term.frame = frame;
     head_of[d] = length(parts_[0].heads);
     parts_[0].heads.push_back(std::move(own));
@@ -258,6 +302,7 @@ Model Assembly::finish(Index n_features) {
   drop_unused_levels(description_.info.levels, parts_);
   if (targets_ == 0) {
     report_.adaptation = 0;
+    report_.hypotheses = {{"unadapted", 1}};
     report_.adaptation_reason = "The fit had no target; for_domain adapts the model to one.";
   }
   auto state = std::make_shared<Model::State>();

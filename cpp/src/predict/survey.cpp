@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "base/parallel.h"
+#include "predict/levels.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -17,7 +18,7 @@ constexpr double bell_unit = 1.2533, bell_deviation = 0.6745;
 // All that the source shows of one feature.
 struct Profile {
   Feature feature;  // with its knee, if its tails are heavy
-  Fences fences;
+  Fences fences, edges{};
   double median = 0, variance = 0, unit = 1, tamed_unit = 1;
   double filled = 0;  // the share of the rows on which it is not 0
   bool is_indicator = true;
@@ -34,7 +35,7 @@ double unit_of(const Distribution& column, const Feature& feature) {
 }
 
 void measure_number(const Distribution& column, const Tuning& tuning, Profile& profile) {
-  const double median = profile.median = column.median();
+  const double median = profile.median = column.centre(tuning);
   const double lowest = column.values.front().x, highest = column.values.back().x;
   require(std::max(highest, -lowest) < largest_value, "column ", profile.feature.column,
           " of X has values beyond ", largest_value, "; scale X down");
@@ -45,6 +46,7 @@ void measure_number(const Distribution& column, const Tuning& tuning, Profile& p
   profile.unit = profile.tamed_unit =
       profile.is_indicator ? highest - lowest : unit_of(column, profile.feature);
   if (profile.is_indicator) return;
+  profile.edges = column.rounded({lowest, highest}, tuning, 1);
 
   Distribution deviations;
   for (const Distribution::Value& value : column.values) {
@@ -64,42 +66,78 @@ void measure_number(const Distribution& column, const Tuning& tuning, Profile& p
     return;
   }
   profile.feature.origin = median;
-  profile.feature.knee = tuning.knee * robust;
+  profile.feature.knee = tuning.heavy_tails * robust;
   profile.tamed_unit = unit_of(column, profile.feature);
 }
 
-std::vector<Profile> profiles_of(const Cells& cells, Index j, bool has_levels,
-                                 const Tuning& tuning) {
+// A saved index gives away the labels of rows that were sorted by them, in the source alone.
+void refuse_row_numbers(const Job& job, const Cells& cells, Index j) {
+  const Examples& examples = cells.examples();
+  const Vec values = cells.values(j);
+  // So many measurements in so narrow a range would hardly ever be all different.
+  const double count = real(examples.population_labelled),
+               span = values.maxCoeff() - values.minCoeff();
+  if (cells.columns().size() == 1 || !(values.array() == values.array().floor()).all() ||
+      span > count * std::min(count / 2 / std::pow(job.tuning.sure_errors, 2),
+                              1 / job.tuning.wild_share)) {
+    return;
+  }
+  std::map<std::pair<std::int32_t, double>, Index> rows;
+  for (Index i = 0; i < values.size(); ++i) {
+    if (!rows.try_emplace({examples.domains[i], values(i)}, i).second) return;
+  }
+  std::vector<Index> order;
+  order.reserve(rows.size());
+  for (const auto& [place, i] : rows) order.push_back(i);
+  const Mat labels = examples.Portion::responses(order);
+  const Mat steps = labels.bottomRows(labels.rows() - 1) - labels.topRows(labels.rows() - 1);
+  const double by_chance = 2 * (labels.rowwise() - labels.colwise().mean()).squaredNorm();
+  const bool is_sorted =
+      examples.classifies
+          ? steps.squaredNorm() < job.tuning.wild_share * by_chance
+          : steps.colwise().minCoeff().cwiseProduct(steps.colwise().maxCoeff()).maxCoeff() >= 0;
+  require(!is_sorted, "the column ", job.feature_names.empty() ? text(j) : job.feature_names[j],
+          " of X numbers the rows, and they are sorted by y, so it gives y away; drop it or, if it "
+          "is a measurement, add 0.5 to it");
+}
+
+// `levels` has the sums over each level's rows, if the column is a category.
+std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j, const Mat* levels,
+                                 double fewest) {
+  const Tuning& tuning = job.tuning;
+  const Examples& examples = cells.examples();
   Distribution column = cells.distribution(j);
-  const Fences fences = has_levels ? Fences() : cells.fences(j, column, tuning).value_or(Fences());
+  const Fences fences = levels ? Fences() : cells.fences(j, column, tuning).value_or(Fences());
   column.keep_within(fences);
-  const double rows = real(cells.examples().count());
   std::vector<Profile> found;
-  const auto add = [&](Index level, Index count) -> Profile& {
-    found.push_back({{j, level}, fences});
-    found.back().filled = real(count) / rows;
+  const auto add = [&](Feature feature, double filled) -> Profile& {
+    found.push_back({std::move(feature), fences});
+    found.back().filled = filled;
     return found.back();
   };
-  if (column.values.size() > 1 && has_levels) {
-    for (const Distribution::Value& value : column.values) {
-      if (value.x >= 0) add(static_cast<Index>(value.x), value.count);
-    }
-  } else if (column.values.size() > 1) {
-    measure_number(column, tuning, add(Feature::number, 0));
+  if (column.values.size() > 1 && levels) {
+    for (LevelFeature& one : level_features(job, cells, j, *levels, fewest))
+      add(std::move(one.feature), one.filled).unit = one.unit;
+  } else if (real(column.unusual()) >= fewest) {
+    if (column.values.back().x == std::floor(column.values.back().x))
+      refuse_row_numbers(job, cells, j);
+    measure_number(column, tuning, add({j}, 0));
     if (!(found.back().unit > smallest_unit)) found.pop_back();
   }
-  const Index gaps = cells.examples().count() - column.count();
-  if (real(std::min(gaps, column.count())) >= tuning.flagged_gaps) add(Feature::gap, gaps);
+  const Index gaps = examples.count() - column.count();
+  if (real(std::min(gaps, column.count())) >= tuning.group_rows)
+    add({j, Feature::gap}, real(gaps) / real(examples.count()));
   return found;
 }
 
-// Columns that have the same gaps share one indicator.
-std::vector<Profile> all_profiles(const Context& context, const Cells& cells, const Levels& levels,
-                                  const Tuning& tuning) {
+// A feature must set the `fewest` rows apart, unless none does. Columns that have the same gaps
+// share one indicator.
+std::vector<Profile> all_profiles(const Job& job, const Cells& cells, double fewest) {
+  const std::map<Index, Mat> sums = sums_by_level(job, cells.examples());
   std::vector<std::vector<Profile>> by_column(cells.columns().size());
-  parallel_for(context, length(by_column), [&](Index k, int) {
+  parallel_for(job.context, length(by_column), [&](Index k, int) {
     const Index j = cells.columns()[k];
-    by_column[k] = profiles_of(cells, j, levels.count(j) > 0, tuning);
+    by_column[k] = profiles_of(job, cells, j, sums.count(j) > 0 ? &sums.at(j) : nullptr, fewest);
   });
   std::vector<Profile> profiles;
   std::set<std::vector<Index>> patterns;
@@ -110,6 +148,7 @@ std::vector<Profile> all_profiles(const Context& context, const Cells& cells, co
       if (!is_repeated) profiles.push_back(one);
     }
   }
+  if (profiles.empty() && fewest > 1) return all_profiles(job, cells, 1);
   require(!profiles.empty(), "all rows of X are equal, or differ by less than ", smallest_unit,
           ", on the labelled rows, so nothing can be predicted from them");
   return profiles;
@@ -128,9 +167,9 @@ void admit_words(const Cells& cells, Frame& frame) {
 
 }  // namespace
 
-Survey::Survey(const Context& context, const Cells& cells, const Levels& levels,
-               const Tuning& tuning) {
-  const std::vector<Profile> profiles = all_profiles(context, cells, levels, tuning);
+Survey::Survey(const Job& job, const Cells& cells) {
+  const Tuning& tuning = job.tuning;
+  const std::vector<Profile> profiles = all_profiles(job, cells, 2);
   double filled = 0;
   for (const Profile& profile : profiles) filled += profile.filled / real(length(profiles));
   const bool mostly_zero = length(profiles) > narrow_table && filled < 1 - sparse_share;
@@ -139,28 +178,30 @@ Survey::Survey(const Context& context, const Cells& cells, const Levels& levels,
   const auto has_unit = [&](const Profile& profile) {
     return profile.feature.level == Feature::number && (mostly_zero || !profile.is_indicator);
   };
-  double variance = 0, numbers = 0, narrowest = HUGE_VAL, widest = 0;
+  double variance = 0, numbers = 0, cells_a_row = 0, narrowest = HUGE_VAL, widest = 0;
   for (const Profile& profile : profiles) {
     narrowest = std::min(narrowest, profile.unit);
     widest = std::max(widest, profile.unit);
     has_heavy_tails = has_heavy_tails || profile.feature.knee > 0;
     variance += has_unit(profile) ? profile.variance : 0;
     numbers += has_unit(profile) ? 1 : 0;
+    cells_a_row += has_unit(profile) ? profile.filled : 0;
   }
   units_differ = widest > tuning.like_units * narrowest;
   // Sparse rows get about the length of a row of indicators.
   const double spread =
-      numbers > 0 ? std::sqrt(variance / numbers / (mostly_zero ? filled : 1)) : 0;
+      numbers > 0 ? std::sqrt(variance / (mostly_zero ? cells_a_row : numbers)) : 0;
 
   const Index count = length(profiles);
   common = {{{}, mostly_zero}, {RowVec(count), RowVec(count), RowVec(count), RowVec(count)}};
   for (Index j = 0; j < count; ++j) {
     const Profile& profile = profiles[j];
-    common.encoding.features.push_back({profile.feature.column, profile.feature.level});
+    common.encoding.features.push_back(profile.feature);
+    common.encoding.features[j].knee = 0;
     common.frame.lowest(j) = profile.fences.lowest;
     common.frame.highest(j) = profile.fences.highest;
     common.frame.centres(j) = profile.median;
-    common.frame.factors(j) = (profile.is_indicator ? tuning.indicator_range : 1) / profile.unit;
+    common.frame.factors(j) = 1 / profile.unit;
     const bool is_stored = !mostly_zero || profile.filled > 1 - sparse_share;
     if (profile.feature.level != Feature::number || !is_stored) continue;
     movable.push_back(j);
@@ -181,16 +222,28 @@ Survey::Survey(const Context& context, const Cells& cells, const Levels& levels,
     tamed.frame.centres(j) = 0;
     tamed.frame.factors(j) = 1 / profile.tamed_unit;
   }
+  if (mostly_zero || !cells.examples().classifies) return;
+  for (Reading* reading : {&as_given, &common, &tamed}) {
+    Frame& frame = reading->frame;
+    frame.floors = frame.ceilings = RowVec(count);
+    for (Index j = 0; j < count; ++j) {
+      const Feature& feature = reading->encoding.features[j];
+      const auto read = [&](double x) {
+        return (feature.tamed(x) - frame.centres(j)) * frame.factors(j);
+      };
+      frame.floors(j) = read(profiles[j].edges.lowest);
+      frame.ceilings(j) = read(profiles[j].edges.highest);
+    }
+  }
 }
 
 std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
                                   const Reading& reading, const std::vector<Index>& features,
                                   const Tuning& tuning) {
-  // Each source gets a head of its own, which takes room.
-  constexpr Index most_sources = 64, sweeps = 10;
+  constexpr Index sweeps = 10;  // enough to converge
   const Examples& examples = cells.examples();
   const Index sources = std::count(examples.has_domain.begin(), examples.has_domain.end(), 1);
-  if (sources < 2 || sources > most_sources || features.empty()) return {};
+  if (sources < 2 || features.empty()) return {};
   const std::vector<Index> classes(examples.labels.begin(), examples.labels.end());
   const std::vector<Index> domains(examples.domains.begin(), examples.domains.end());
   const Block block(context, reading.encoding, reading.frame, examples.rows);
@@ -230,12 +283,14 @@ Frame target_frame(const Context& context, const Cells& cells, const Encoding& e
     double &lowest = frame.lowest(j), &highest = frame.highest(j);
     if (std::isinf(lowest)) return;
     const Fences source{lowest, highest};
-    const Distribution all_cells = cells.distribution(column);
-    if (all_cells.values.empty()) return;
-    const double median = all_cells.median(), reach = (highest - lowest) / 2;
+    const double reach = (highest - lowest) / 2;
     // Most targets keep well within the source's fences, and need none of their own.
     const Fences inner{lowest + reach / 2, highest - reach / 2};
-    if (inner.holds(all_cells.values.front().x) && inner.holds(all_cells.values.back().x)) return;
+    const Fences range = cells.range(column);
+    if (range.lowest >= inner.lowest && range.highest <= inner.highest) return;
+    const Distribution all_cells = cells.distribution(column);
+    if (real(all_cells.count()) < tuning.fewest_rows) return;
+    const double median = all_cells.centre(tuning);
     const Fences own = cells.fences(column, all_cells, tuning).value_or(source);
     lowest = std::min({lowest, own.lowest, median - reach});
     highest = std::max({highest, own.highest, median + reach});
@@ -243,13 +298,13 @@ Frame target_frame(const Context& context, const Cells& cells, const Encoding& e
   return frame;
 }
 
-Frame without_idle_fences(const Context& context, const Cells& cells, const Encoding& encoding,
-                          Frame frame) {
-  parallel_for(context, encoding.count(), [&](Index j, int) {
-    const Distribution column = cells.distribution(encoding.features[j].column);
-    const bool is_empty = column.values.empty();
-    if (is_empty || column.values.front().x >= frame.lowest(j)) frame.lowest(j) = -HUGE_VAL;
-    if (is_empty || column.values.back().x <= frame.highest(j)) frame.highest(j) = HUGE_VAL;
+Frame with_far_fences(const Job& job, const Cells& cells, const Encoding& encoding, Frame frame) {
+  const double growth = (job.tuning.far_gap - job.tuning.wild_gap) / (1 + 2 * job.tuning.wild_gap);
+  parallel_for(job.context, encoding.count(), [&](Index j, int) {
+    const Fences column = cells.range(encoding.features[j].column);
+    const double further = growth * (frame.highest(j) - frame.lowest(j));
+    if (column.lowest >= frame.lowest(j)) frame.lowest(j) -= further;
+    if (column.highest <= frame.highest(j)) frame.highest(j) += further;
   });
   return frame;
 }

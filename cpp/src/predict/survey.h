@@ -2,19 +2,11 @@
 
 // How the source's columns may be read, and where each domain's wild cells begin.
 
-#include <map>
-#include <string>
 #include <vector>
 
 #include "predict/cells.h"
 
 namespace tcakit::prediction {
-
-using Levels = std::map<Index, std::vector<std::string>>;
-
-// Rows are held sparse if they have over so many features, and this share of the values is 0.
-constexpr Index narrow_table = 256;
-constexpr double sparse_share = 0.9;
 
 // The most features of dense rows that have so many values other than 0.
 inline Index most_dense_features(Index values) {
@@ -29,9 +21,10 @@ struct Reading {
   std::vector<Frame> aligned{};
 };
 
-// A column that is constant in the source has no feature.
+// What is constant in the source has no feature. Nor has what sets a single row apart, which a
+// stored model would give away.
 struct Survey {
-  Survey(const Context& context, const Cells& cells, const Levels& levels, const Tuning& tuning);
+  Survey(const Job& job, const Cells& cells);
 
   Reading as_given;
   // An indicator has a range of 1 and a number a spread of about 1, in the second after its heavy
@@ -46,7 +39,7 @@ struct Survey {
 };
 
 // For each domain, the reading's frame with these features' offsets taken off. The labels show what
-// is an offset and what is other shares. It is empty for one source, and for very many.
+// is an offset and what is other shares. It is empty for one source.
 std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
                                   const Reading& reading, const std::vector<Index>& features,
                                   const Tuning& tuning);
@@ -55,8 +48,7 @@ std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
 Frame target_frame(const Context& context, const Cells& cells, const Encoding& encoding,
                    Frame frame, const Tuning& tuning);
 
-// Takes down each fence that no cell of the sample lies beyond, so that a regressor extrapolates.
-Frame without_idle_fences(const Context& context, const Cells& cells, const Encoding& encoding,
-                          Frame frame);
+// Moves out each fence that no cell of the sample lies beyond, so that later rows may go further.
+Frame with_far_fences(const Job& job, const Cells& cells, const Encoding& encoding, Frame frame);
 
 }  // namespace tcakit::prediction

@@ -6,13 +6,10 @@
 #include "base/input.h"
 #include "linalg/cholesky.h"
 #include "linalg/multiply.h"
-#include "predict/neighbourhood.h"
+#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 namespace {
-
-// The source keeps a little weight, which decides wherever the target's labels do not.
-constexpr double most_labels_part = 0.99;
 
 // Adds the function features · weights of a view.
 void add_view(const Context& context, const View& view, const std::shared_ptr<const Frame>& frame,
@@ -39,7 +36,7 @@ Mat factored(const Context& context, Mat a) {
 }  // namespace
 
 Target::Target(const Job& job, const Source& source, const Examples& examples,
-               std::vector<Index> own_outputs)
+               std::vector<Index> own_outputs, const std::shared_ptr<const Frame>& unadapted)
     : job(job),
       source(source),
       examples(examples),
@@ -53,15 +50,20 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
       from_source(c, k) = source.outputs[c] == outputs[k] ? 1 : 0;
   }
   if (source.classifies) responses = responses(all, outputs).eval();
-  for (Index i = 0; i < label_weights.size(); ++i) {
-    label_weights(i) /= examples.label_weights(examples.labels[i]);
-  }
-  label_weights /= label_weights.sum();
+  const auto totals =
+      examples.label_weights.array() * real(source.classifies ? length(outputs) : 1);
+  label_factors = (totals > 0).select(totals.inverse(), 0);
+  for (Index i = 0; i < label_weights.size(); ++i)
+    label_weights(i) *= label_factors(examples.labels[i]);
+  own_label_weights = label_weights.cwiseProduct(
+      examples.weights.cwiseQuotient(examples.stands_for).head(label_weights.size()));
 
   const Context& context = job.context;
   const Cells cells(context, examples);
   Frame frame = target_frame(context, cells, source.encoding, *source.frame, job.tuning);
-  if (!source.classifies) frame = without_idle_fences(context, cells, source.encoding, frame);
+  frame = with_far_fences(job, cells, source.encoding, std::move(frame));
+  if (has_new_class()) frame.floors = frame.ceilings = RowVec();  // It may lie anywhere.
+  constants = constants_of(job, cells, source.encoding);
   const auto moments = cells.moments(context, source.encoding, frame, source.movable,
                                      std::vector<Index>(examples.count()));
   means = spreads = trust = trust_in_faults = RowVec(length(moments));
@@ -74,30 +76,39 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
     const double other = source.second_values(k);
     const double off =
         found.squares - 2 * other * found.sum + other * other * (found.weight - found.at_median);
-    const bool stays = usual > job.tuning.mostly_constant ||
+    // The moments of a row or two would give them away.
+    const bool stays = found.count < job.tuning.fewest_rows || usual > sparse_share ||
                        (other != 0 && off <= 1e-6 * other * other * found.weight);
     trust(k) = stays ? 0 : step_at(job.tuning.half_trusted_rows, found.count, 2);
-    trust_in_faults(k) = stays ? 0 : step_at(job.tuning.half_trusted_faults, found.count, 4);
+    trust_in_faults(k) = stays ? 0 : step_at(job.tuning.fewest_rows, found.count, 4);
   }
-  as_given = std::make_shared<const Frame>(std::move(frame));
+  // Terms in one frame share their kernel.
+  const bool is_same = frame.lowest == unadapted->lowest && frame.highest == unadapted->highest &&
+                       frame.word_factor == 0 && !has_new_class();
+  as_given = is_same ? unadapted : std::make_shared<const Frame>(std::move(frame));
 }
 
 // Labels that the source predicts as well as its own rows add nothing new, and count like those.
 // The more they are missed by, the more weight they get.
-double Target::labels_part(const Mat& residuals) const {
+double Target::labels_part(const Mat& residuals, Index output) const {
   if (examples.labelled() == 0) return 0;
   const double own = examples.label_weights.sum();
-  const double variance = source.classifies ? 1 - 1 / real(length(source.outputs))
-                                            : source.variance * real(responses.cols());
-  const double noise = variance * source.error();
-  const double excess = label_weights.dot(residuals.rowwise().squaredNorm()) - noise;
-  // Labels of only some classes would favour those, as the source's classes all weigh alike.
+  const double variance =
+      source.classifies ? 1 - 1 / real(length(source.outputs)) : source.variance;
+  const double noise = variance * source.error(output);
+  const double excess =
+      label_weights.dot(residuals.rowwise().squaredNorm()) / label_weights.sum() - noise;
+  // Labels of only some classes say little of where the others are.
   const double present = real((examples.label_weights.array() > 0).count());
   const double coverage = source.classifies ? (present - 1) / real(length(outputs) - 1) : 1;
   const double count =
-      source.classifies ? coverage / label_weights.squaredNorm() : real(examples.labelled());
+      source.classifies ? coverage / label_weights.squaredNorm() * std::pow(label_weights.sum(), 2)
+                        : real(examples.population_labelled);
   const double needed = step_at(job.tuning.half_weight_labels * noise, count * excess, 1);
-  return std::min(std::max(own / (own + source.weight), needed), most_labels_part);
+  // A new class must weigh as much as any of the source's.
+  const double least = has_new_class() ? present / (present + real(length(source.outputs))) : 0;
+  return std::min(std::max({own / (own + source.weight), needed, least}),
+                  1 - job.tuning.least_part);
 }
 
 std::shared_ptr<const Frame> Target::moved(const RowVec& moves, const RowVec& stretches) const {
@@ -119,6 +130,37 @@ Sight::Sight(const Target& target, const Learner& learner, std::shared_ptr<const
       features_(block.rows().count(), learner.view.width() + 1) {
   target.job.context.enter("features");
   features_ << learner.view.features(target.job.context, block), Vec::Ones(features_.rows());
+  const Examples& examples = target.examples;
+  const Index count = examples.labelled(), width = learner.view.width();
+  sum_sample(target.own_label_weights);
+  if (count == examples.population_labelled) return;
+  LabelledSums rest = sums_beyond(target.job, examples, {target.source.encoding, *frame_},
+                                  learner.view, target.label_factors, block);
+  Mat moment(width + 1, examples.width);
+  moment << rest.moment, rest.responses;
+  labelled_.moment += examples.classifies ? moment(all, target.outputs) : moment;
+  labelled_.scatter.topLeftCorner(width, width) += rest.scatter;
+  labelled_.scatter.bottomLeftCorner(1, width) += rest.features;
+  labelled_.scatter(width, width) = 1;
+}
+
+// A class that has no label there is stood in for by its mean in the source, so that all classes
+// still weigh alike.
+void Sight::sum_sample(const Vec& weights) {
+  const Target& target = *target_;
+  if (weights.size() == 0) return;
+  labelled_ = LabelledSums(features_.cols(), length(target.outputs));
+  labelled_.add(target.job.context, features_.topRows(weights.size()), target.responses, weights);
+  if (!target.source.classifies) return;
+  const Index classes = length(target.outputs);
+  const Vec absent =
+      (target.label_factors(target.outputs).array() == 0).cast<double>() / real(classes);
+  labelled_.add(target.job.context, class_means(), Mat::Identity(classes, classes), absent);
+}
+
+// The source's classes weigh alike, so their means are the moment's columns times their number.
+Mat Sight::class_means() const {
+  return real(length(target_->source.outputs)) * source_moment().transpose();
 }
 
 // The source's landmarks stand in for its rows, on which the added features are then about 0.
@@ -127,11 +169,10 @@ void Sight::extend(const Block& block) {
   const Context& context = job.context;
   if (!first_distinct_row(context, block.rows())) return;
   const View& view = learner_->view;
-  const Block landmarks = Neighbourhood(context, block, job.tuning)
-                              .landmarks(context, job.options.n_landmarks, job.options.seed);
-  const View& own = own_view_.emplace(context, block, landmarks,
-                                      ViewKernel{KernelType::rbf, job.tuning.class_rbf,
-                                                 smooth_features(job.options.n_landmarks) / 2 + 1});
+  const Block landmarks = Landmarks(job, block, job.options.n_landmarks).points;
+  const View& own = own_view_.emplace(
+      context, block, landmarks,
+      ViewKernel{KernelType::rbf, smooth_features(job.options.n_landmarks) / 2 + 1});
   const Block& stand_ins = view.basis->landmarks();
   Mat known(stand_ins.rows().count(), features_.cols());
   known << view.features(context, stand_ins), Vec::Ones(known.rows());
@@ -142,6 +183,7 @@ void Sight::extend(const Block& block) {
   Mat both(features_.rows(), own.width() + features_.cols());
   both << own.features(context, block) - product(context, features_, overlap_), features_;
   features_ = std::move(both);
+  sum_sample(target_->label_weights);
 }
 
 Mat Sight::source_moment() const {
@@ -150,11 +192,12 @@ Mat Sight::source_moment() const {
   return product(target_->job.context, moment, target_->from_source);
 }
 
-Mat Sight::regression(const Mat& values, double ridge) const {
+Mat Sight::regression(const Mat& values) const {
   const Context& context = target_->job.context;
   LabelledSums sums(features_.cols(), values.cols());
   sums.add(context, features_, values, target_->weights);
-  sums.scatter.diagonal().head(features_.cols() - 1).array() += ridge;
+  sums.scatter.diagonal().head(features_.cols() - 1).array() +=
+      std::sqrt(target_->job.tuning.least_ridge);
   return solved(context, factored(context, std::move(sums.scatter)), sums.moment);
 }
 
@@ -169,7 +212,7 @@ Head Sight::head(const Mat& weights) const {
   return head;
 }
 
-Ridge::Ridge(const Sight& sight, double labels_part, const Mat& penalty)
+Ridge::Ridge(const Sight& sight, double labels_part, const Mat& penalty, Index output)
     : sight_(&sight), part_(labels_part) {
   const Target& target = sight.target();
   const Learner& learner = sight.learner();
@@ -178,12 +221,12 @@ Ridge::Ridge(const Sight& sight, double labels_part, const Mat& penalty)
   const Index width = sight.features().cols();
   LabelledSums sums(width, length(target.outputs));
   if (part_ > 0) {
-    sums.add(context, sight.features().topRows(target.responses.rows()), target.responses,
-             part_ * target.label_weights);
+    sums.scatter = part_ * sight.labelled().scatter;
+    sums.moment = part_ * sight.labelled().moment;
   }
   if (penalty.size() > 0) sums.scatter += penalty;
   auto diagonal = sums.scatter.diagonal();
-  diagonal.head(width - 1).array() += learner.ridge;
+  diagonal.head(width - 1).array() += learner.ridges(output);
   diagonal.tail(learner.view.width() + 1).head(learner.view.width()) +=
       (1 - part_) * learner.variances;
   diagonal(width - 1) += 1 - part_;
@@ -208,26 +251,28 @@ double Ridge::signal(const Mat& weights) const {
   return moment_.cwiseProduct(weights).sum() - moment_.bottomRows(1).squaredNorm();
 }
 
+Mat Ridge::residuals() const {
+  const Target& target = sight_->target();
+  return target.responses -
+         product(target.job.context, sight_->features().topRows(target.responses.rows()), weights_);
+}
+
 Mat Ridge::held_out_residuals() const {
   const Target& target = sight_->target();
   const auto labelled = sight_->features().topRows(target.responses.rows());
   Mat whitened = labelled.transpose();
   solve_lower(target.job.context, lower_, whitened);
   const Vec leverages =
-      part_ * target.label_weights.cwiseProduct(whitened.colwise().squaredNorm().transpose());
-  return (1 - leverages.array()).max(1e-8).inverse().matrix().asDiagonal() *
-         (target.responses - product(target.job.context, labelled, weights_));
+      part_ * target.own_label_weights.cwiseProduct(whitened.colwise().squaredNorm().transpose());
+  return (1 - leverages.array()).max(1e-8).inverse().matrix().asDiagonal() * residuals();
 }
 
 Head source_head(const Job& job, const Source& source, const std::shared_ptr<const Frame>& frame) {
-  double kept = 0;
-  for (const Learner& learner : source.learners) {
-    if (learner.part >= job.tuning.least_part) kept += learner.part;
-  }
   Head head{source.mean_response, {}};
   for (const Learner& learner : source.learners) {
-    if (learner.part < job.tuning.least_part) continue;
-    add_view(job.context, learner.view, frame, learner.part / kept * learner.weights(), head);
+    if (learner.parts.isZero()) continue;
+    add_view(job.context, learner.view, frame, learner.weights() * learner.parts.asDiagonal(),
+             head);
   }
   return head;
 }

@@ -27,6 +27,7 @@ Basis::Basis(const Context& context, KernelType type, double gamma, Block landma
 }
 
 Mat Basis::values(const Context& context, const Block& block) const {
+  if (!packed_) return block.rows().to_dense(context);
   Mat kernel(block.rows().count(), packed_->count());
   kernel_block(context, {type_, gamma_}, block.rows(), *packed_, output_of(kernel));
   return kernel;
@@ -50,7 +51,7 @@ View::View(const Context& context, const Block& sample, const Block& landmarks,
     return;
   }
   const double gamma = with_gamma(context, rows, {kernel.type, {}}).gamma.value_or(1);
-  basis = std::make_shared<const Basis>(context, kernel.type, kernel.sharpness * gamma, landmarks);
+  basis = std::make_shared<const Basis>(context, kernel.type, gamma, landmarks);
   Mat centred = basis->values(context, landmarks);
   const RowVec means = column_sums(context, centred) / real(centred.rows());
   add_to_rows(context, -means, centred);

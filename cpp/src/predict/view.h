@@ -4,6 +4,7 @@
 
 #include "kernel/mapping.h"
 #include "predict/encoding.h"
+#include "predict/tuning.h"
 
 namespace tcakit::prediction {
 
@@ -21,7 +22,6 @@ class Basis {
   const Block& landmarks() const { return landmarks_; }
   bool has_landmarks() const { return landmarks_.rows().count() > 0; }
 
-  // The values themselves, which needs landmarks.
   Mat values(const Context& context, const Block& block) const;
   // From an encoded row to its values times the weights.
   Mapping mapping(const ConstMatRef& weights) const;
@@ -33,14 +33,8 @@ class Basis {
   Anchors<double> packed_;
 };
 
-// The trailing three fifths of a smooth kernel's components add time and no accuracy.
-inline Index smooth_features(Index landmarks) {
-  return std::min(landmarks, std::max<Index>(400, landmarks * 2 / 5));
-}
-
 struct ViewKernel {
   KernelType type;
-  double sharpness;  // gamma, as a multiple of the median rule's
   Index most_features;
 };
 

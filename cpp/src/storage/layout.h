@@ -68,6 +68,8 @@ void report_records(Archive& archive, R& report) {
   archive.field("report.neighbor_recall", report.neighbor_recall);
   archive.field("report.adaptation", report.adaptation);
   if (report.adaptation) archive.field("report.adaptation_reason", report.adaptation_reason);
+  member_field(archive, "report.hypotheses", report.hypotheses, &Hypothesis::name);
+  member_field(archive, "report.hypothesis_weights", report.hypotheses, &Hypothesis::weight);
   member_field(archive, "report.phases", report.seconds, &Phase::first);
   member_field(archive, "report.seconds", report.seconds, &Phase::second);
   member_field(archive, "report.warning_kinds", report.warnings, &Warning::kind);

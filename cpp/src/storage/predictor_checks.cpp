@@ -34,6 +34,9 @@ void check_frame(const prediction::Frame& frame, const Encoding& encoding) {
   check_shape(frame.factors, 1, encoding.count(), "the factors");
   require(frame.lowest.size() == encoding.count() && frame.highest.size() == encoding.count(),
           "the fences do not match the features");
+  require(frame.floors.size() == frame.ceilings.size() &&
+              (frame.floors.size() == 0 || frame.floors.size() == encoding.count()),
+          "the floors and ceilings do not match the features");
   require(frame.word_factor == 0 || (encoding.word_slots > 0 && std::isfinite(frame.word_factor)),
           "new words have no place");
 }
@@ -59,16 +62,18 @@ void check_source(const prediction::Source& source, const PredictorInfo& info) {
   check_frame(*source.frame, source.encoding);
   for (const prediction::Learner& learner : source.learners) {
     const Index width = learner.view.width();
-    require(width > 0 && learner.ridge > 0 && learner.part >= 0 && learner.part <= 1 + 1e-6,
+    check_shape(learner.ridges, 1, outputs, "the ridges");
+    check_shape(learner.parts, 1, outputs, "the learners' parts");
+    require(width > 0 && learner.ridges.minCoeff() > 0 && learner.parts.minCoeff() >= 0 &&
+                learner.parts.maxCoeff() <= 1 + 1e-6,
             "a learner has no features or no ridge");
     check_shape(learner.view.axes, check_basis(*learner.view.basis, source.encoding), width,
                 "the axes");
     check_shape(learner.view.centre, 1, width, "the features' centres");
     check_shape(learner.variances, width, 1, "the variances");
     check_shape(learner.moment, width, outputs, "the moments");
-    require(!info.classifies || learner.view.basis->has_landmarks(), "a learner has no landmarks");
   }
-  check_shape(source.errors, learners, learners, "the errors");
+  check_shape(source.errors, outputs * learners, learners, "the errors");
   for (const Mat* moments : {&source.means, &source.variances})
     check_shape(*moments, groups, movable, "the columns' moments");
   for (const RowVec* row : {&source.at_median, &source.second_values})
@@ -81,6 +86,11 @@ void check_source(const prediction::Source& source, const PredictorInfo& info) {
 }
 
 void check_head(const prediction::Head& head, const Encoding& encoding, Index outputs) {
+  require((head.mixture.array() >= 0).all() && head.mixture.allFinite(),
+          "a hypothesis has no weight");
+  if (head.log_class_weights.size() > 0)
+    check_shape(head.log_class_weights, 1, outputs, "the class weights");
+  outputs *= std::max<Index>(head.mixture.size(), 1);
   check_shape(head.intercept, 1, outputs, "the intercepts");
   require(!head.terms.empty(), "a head has no terms");
   for (const prediction::Term& term : head.terms) {
@@ -90,13 +100,16 @@ void check_head(const prediction::Head& head, const Encoding& encoding, Index ou
   }
 }
 
-void check_watches(const prediction::Part& part) {
+void check_watches(const prediction::Part& part, Index outputs) {
   const prediction::Source& source = *part.source;
   const Index landmarks = source.learners.back().view.basis->landmarks().rows().count();
   require(part.watches.size() == part.heads.size() && landmarks > 0 &&
               source.learners.size() > (source.classifies ? 0 : 1) && source.least_distance > 0 &&
               std::isfinite(source.score_weight),
           "the measure of novelty does not match the source and the heads");
+  require(source.units.size() == 0 ||
+              (source.units.size() == part.encoding.count() && !part.encoding.mostly_zero),
+          "the units do not match the features");
   check_shape(source.reaches, landmarks, 1, "the reaches");
   for (const Vec* quantiles : {&source.quantiles, &source.group_quantiles}) {
     require(quantiles->size() > 0 && quantiles->allFinite() &&
@@ -104,7 +117,10 @@ void check_watches(const prediction::Part& part) {
             "the quantiles of strangeness are not in order");
   }
   for (const prediction::Watch& watch : part.watches) {
-    require(watch.scale > 0 && watch.scale <= 1, "the scale of strangeness is out of range");
+    require(
+        watch.scale > 0 && watch.scale <= 1 && watch.kept_in_doubt > 0 && watch.kept_in_doubt <= 1,
+        "the scale of strangeness or of doubt is out of range");
+    if (watch.priors.size() > 0) check_shape(watch.priors, 1, outputs, "the priors");
     for (const prediction::Lookout& lookout : watch.lookouts) {
       check_frame(*lookout.frame, part.encoding);
       check_shape(lookout.reaches, landmarks, 1, "the reaches");
@@ -120,8 +136,11 @@ void check_part(const prediction::Part& part, const PredictorInfo& info, Index n
   for (const prediction::Feature& feature : part.encoding.features) {
     columns.push_back(feature.column);
     const auto levels = info.levels.find(feature.column);
-    require(feature.level < (levels == info.levels.end() ? 0 : length(levels->second)),
-            "a feature has no level");
+    const Index count = levels == info.levels.end() ? 0 : length(levels->second);
+    require(feature.level < count, "a feature has no level");
+    if (feature.level > prediction::Feature::first_effect) continue;
+    check_shape(feature.sums, 1, count, "the levels' sums");
+    check_shape(feature.counts, 1, count, "the levels' counts");
   }
   require(!columns.empty() && are_below(columns, n_features) &&
               std::is_sorted(columns.begin(), columns.end()),
@@ -132,7 +151,7 @@ void check_part(const prediction::Part& part, const PredictorInfo& info, Index n
   for (const prediction::Head& head : part.heads) check_head(head, part.encoding, info.n_outputs);
   if (!part.source) return;
   check_source(*part.source, info);
-  check_watches(part);
+  check_watches(part, info.n_outputs);
 }
 
 }  // namespace

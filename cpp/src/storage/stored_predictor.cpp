@@ -9,6 +9,20 @@ namespace {
 using prediction::Basis;
 using prediction::Frame;
 
+// Release 0.2.0 stored one ridge, one blend and one matrix of errors for all outputs.
+void spread_over_outputs(prediction::Source& source) {
+  const Index outputs = length(source.outputs);
+  if (source.errors.rows() != source.errors.cols()) return;
+  require(outputs == source.mean_response.size() && source.errors.rows() <= 3,
+          "the errors do not match the rest");
+  source.errors = source.errors.replicate(outputs, 1).eval();
+  for (prediction::Learner& learner : source.learners) {
+    for (RowVec* row : {&learner.ridges, &learner.parts}) {
+      if (row->size() == 1) *row = RowVec::Constant(outputs, (*row)(0));
+    }
+  }
+}
+
 // The records of a predictor's parts, which are written and read by the same calls.
 template <class Archive>
 class PartRecords {
@@ -37,6 +51,11 @@ class PartRecords {
     member_field(archive_, name + ".levels", features, &Feature::level);
     member_field(archive_, name + ".origins", features, &Feature::origin);
     member_field(archive_, name + ".knees", features, &Feature::knee);
+    for (Index j = 0; j < length(features); ++j) {
+      if (features[j].level > Feature::first_effect) continue;
+      dense(text(name, ".sums", j), features[j].sums);
+      dense(text(name, ".counts", j), features[j].counts);
+    }
     archive_.field(name + ".mostly_zero", own.encoding.mostly_zero);
     archive_.field(name + ".word_slots", own.encoding.word_slots);
     list(name + ".head", own.heads,
@@ -53,12 +72,16 @@ class PartRecords {
       head(of_watch + ".groups", watch.groups);
       head(of_watch + ".doubt", watch.doubt);
       archive_.field(of_watch + ".scale", watch.scale);
+      dense(of_watch + ".priors", watch.priors);
+      archive_.field(of_watch + ".kept_in_doubt", watch.kept_in_doubt);
+      constants(of_watch, watch.constants);
     });
     if constexpr (reads) {
       auto read = std::make_shared<prediction::Source>();
       read->classifies = classifies;
       read->encoding = own.encoding;
       source(name + ".source", *read);
+      spread_over_outputs(*read);
       own.source = std::move(read);
     } else {
       source(name + ".source", *own.source);
@@ -69,6 +92,8 @@ class PartRecords {
   template <class H>
   void head(const std::string& name, H& own) {
     dense(name + ".intercept", own.intercept);
+    dense(name + ".mixture", own.mixture);
+    dense(name + ".log_class_weights", own.log_class_weights);
     list(name + ".term", own.terms, [&](const std::string& of_term, auto& term) {
       link(of_term + ".basis", term.basis);
       link(of_term + ".frame", term.frame);
@@ -88,8 +113,8 @@ class PartRecords {
       dense(of_learner + ".centre", learner.view.centre);
       dense(of_learner + ".variances", learner.variances);
       dense(of_learner + ".moment", learner.moment);
-      archive_.field(of_learner + ".ridge", learner.ridge);
-      archive_.field(of_learner + ".part", learner.part);
+      dense(of_learner + ".ridge", learner.ridges);
+      dense(of_learner + ".part", learner.parts);
     });
     dense(name + ".mean_response", own.mean_response);
     dense(name + ".errors", own.errors);
@@ -106,11 +131,20 @@ class PartRecords {
     archive_.field(name + ".sharpness", own.sharpness);
     dense(name + ".output_means", own.output_means);
     dense(name + ".output_deviations", own.output_deviations);
+    dense(name + ".units", own.units);
+    constants(name, own.constants);
     dense(name + ".reaches", own.reaches);
     archive_.field(name + ".least_distance", own.least_distance);
     archive_.field(name + ".score_weight", own.score_weight);
     dense(name + ".quantiles", own.quantiles);
     dense(name + ".group_quantiles", own.group_quantiles);
+  }
+
+  template <class C>
+  void constants(const std::string& name, C& own) {
+    member_field(archive_, name + ".constants.columns", own.values, &Entry::column);
+    member_field(archive_, name + ".constants.values", own.values, &Entry::value);
+    archive_.field(name + ".constants.novelty", own.novelty);
   }
 
   // A vector is a list, and a matrix has its shape too.
@@ -139,6 +173,8 @@ class PartRecords {
     dense(name + ".highest", frame.highest);
     dense(name + ".centres", frame.centres);
     dense(name + ".factors", frame.factors);
+    dense(name + ".floors", frame.floors);
+    dense(name + ".ceilings", frame.ceilings);
     archive_.field(name + ".word_factor", frame.word_factor);
     archive_.field(name + ".no_words", frame.no_words);
     return std::make_shared<const Frame>(std::move(frame));
@@ -195,6 +231,7 @@ void predictor_records(const Context& context, Archive& archive, P& predictor) {
   archive.field("options.predictor.seed", info.options.seed);
   archive.field("options.predictor.estimate_shares", info.options.estimate_shares);
   archive.field("options.predictor.class_shares", info.options.class_shares);
+  archive.field("options.predictor.shift", info.options.shift);
   archive.field("report.scaled_columns", info.scaled_columns);
   archive.field("predictor.classifies", info.classifies);
   archive.field("predictor.domains", info.domains);

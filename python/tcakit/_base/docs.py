@@ -173,6 +173,10 @@ Zt : array of shape (n_target_rows, n_components_)
     The target's embedding.
 """,
     "predictor_parameters": """
+shift : "auto", "measurement" or "population", default="auto"
+    What is known of the way in which a target differs. "measurement" says that the same kinds of
+    thing were measured differently, so the shift is removed. "population" says that the columns mean
+    what they did, so the source's function is kept. With "auto" the rows decide.
 scale_columns : "auto" or bool, default="auto"
     Whether to bring the columns to one scale first, which may also tame heavy tails. "auto" does so
     if held-out source labels are then predicted clearly better.
@@ -189,7 +193,7 @@ domains_ : array of shape (n_domains,)
 scaled_columns_ : bool
     Whether the columns were brought to one scale.
 report_ : Report
-    How much was adapted and why, and the time by phase.
+    The weights of the hypotheses, how much was adapted and why, and the time by phase.
 """,
     "new_rows": """
 X : matrix of shape (n_rows, n_features)

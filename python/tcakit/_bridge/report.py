@@ -40,6 +40,9 @@ class Report:
         Several targets count as one. None for an embedding.
     adaptation_reason : str
         Why it was adapted that much, in a sentence or two.
+    hypotheses : dict or None
+        The weight of each account of the shift in a predictor's answer, by its name. The weights sum
+        to 1, and "unadapted" comes first. None for an embedding, or a model of release 0.2.0.
 
     Examples
     --------
@@ -64,3 +67,4 @@ class Report:
     neighbor_recall: float | None = None
     adaptation: float | None = None
     adaptation_reason: str = ""
+    hypotheses: dict[str, float] | None = None

@@ -130,6 +130,7 @@ def read_coding(each: Each, use: LabelUse | None, is_told: bool) -> Coding:
         len(coding.domains) > 1
         and not coding.roles.is_target.any()
         and coding.counts.labelled.any()
+        and use.needs_target
     ):
         raise ValueError(NO_ROLES)
     parts = [part for part in each(partial(_find_labels, coding, use.kind)) if part]

@@ -28,6 +28,8 @@ class LabelUse:
     signed: bool = False
     # For a fitted model: labels that stand for those of its source.
     known: NDArray[Any] | None = None
+    # Otherwise, several domains that are all labelled are sources.
+    needs_target: bool = True
 
 
 def label_kind(label_kernel: Any) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tcakit import _core
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import byte_count, integer, seed_of
+from tcakit._base.parameters import byte_count, choice, integer, seed_of
 from tcakit._base.types import Codes, Floats
 from tcakit._bridge.inputs import Inputs
 from tcakit._bridge.names import names_of, values_of
@@ -54,12 +54,14 @@ class Predictor(Stored):
     }
     _label_kind: ClassVar[str]
     _tuning: ClassVar[dict[str, float]] = {}  # for the benchmark's experiments
+    shift: str
     scale_columns: bool | str
     n_landmarks: int
 
     def __init__(
         self,
         *,
+        shift: str = "auto",
         scale_columns: bool | str = "auto",
         n_landmarks: int = 1000,
         max_memory: float | None = None,
@@ -128,7 +130,12 @@ class Predictor(Stored):
 
     @shared_docs
     def for_domain(
-        self: PredictorType, X: Any, y: Any = None, sample_weight: Any = None
+        self: PredictorType,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        shift: str | None = None,
     ) -> PredictorType:
         """Give a new predictor, adapted to one new domain. No source data is needed.
 
@@ -142,6 +149,8 @@ class Predictor(Stored):
         y : array of shape (n_rows,) or (n_rows, n_outputs), optional
             Any labels that are known, with NaN or None on the other rows.
         $sample_weight
+        shift : "auto", "measurement" or "population", optional
+            What is known of this domain's shift, in place of the predictor's own ``shift``.
 
         Returns
         -------
@@ -165,14 +174,15 @@ class Predictor(Stored):
         given = of_fit(X, sample_weight=sample_weight).stacked
         arguments = Arguments([Part("X", X, "y", y, -1)], given, self._outputs())
         use = LabelUse(self._label_kind, signed=True, known=self._known_labels())
-        options = self._options()
+        site = type(self)(**self.get_params(deep=False))
+        site.shift = self.shift if shift is None else shift
+        options = site._options()
         rows = self._read(as_numbers(arguments, schema), use)
         inputs = core_inputs(rows, header, self.n_jobs)
         classes = self._classes_with(rows.coding)
         self._add_labels(options, inputs, classes, [])
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
             adapted = _core.for_domain(model, inputs, options, runtime)
-        site = type(self)(**self.get_params(deep=False))
         site._take(adapted, self._unnamed_columns, classes)
         return site
 
@@ -255,6 +265,8 @@ class Predictor(Stored):
 
     def _options(self) -> _core.PredictorOptions:
         options = _core.PredictorOptions()
+        shifts = _core.Shift.__members__
+        options.shift = shifts[choice("shift", self.shift, tuple(shifts))]
         options.n_landmarks = integer("n_landmarks", self.n_landmarks)
         options.seed, options.tuning = seed_of(self.random_state), self._tuning
         if self.max_memory is not None:
@@ -276,7 +288,8 @@ class Predictor(Stored):
     def _fit(self, arguments: Arguments) -> None:
         options, arguments = self._options(), matched_by_name(arguments)
         header, schema = arguments.header(), learn_schema(arguments.checked_for_labels())
-        rows = self._read(as_numbers(arguments, schema), LabelUse(self._label_kind, signed=True))
+        use = LabelUse(self._label_kind, signed=True, needs_target=False)
+        rows = self._read(as_numbers(arguments, schema), use)
         coding, inputs = rows.coding, core_inputs(rows, header, self.n_jobs)
         inputs["levels"] = schema.levels
         if arguments.has_domains:
@@ -296,7 +309,7 @@ class Predictor(Stored):
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         """Take a loaded model, and the parameters that made it."""
         self.scale_columns = "auto" if options.scale_columns is None else options.scale_columns
-        self.n_landmarks = options.n_landmarks
+        self.shift, self.n_landmarks = options.shift.name, options.n_landmarks
         self.max_memory = options.max_memory
         self.random_state = options.seed or None
         self._adopt(model, model.column_labels)

@@ -76,6 +76,7 @@ class TransferClassifier(ClassifierMixin, Predictor):
         *,
         class_weight: Any = None,
         class_shares: Any = "auto",
+        shift: str = "auto",
         scale_columns: bool | str = "auto",
         n_landmarks: int = 1000,
         max_memory: float | None = None,

@@ -1,0 +1,189 @@
+#include "predict/landmarks.h"
+
+#include <map>
+
+#include "base/input.h"
+#include "graph/neighbors.h"
+#include "kernel/gamma.h"
+#include "linalg/multiply.h"
+#include "linalg/symmetric_eigen.h"
+
+namespace tcakit::prediction {
+namespace {
+
+using Groups = std::vector<std::vector<Index>>;
+
+// Each row's coordinate on a random direction.
+Vec projections(const Rows& rows, std::uint64_t direction) {
+  Vec found = Vec::Zero(rows.count());
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    rows.read(i, entries);
+    for (const auto& [column, x] : entries) found(i) += x * Random(direction + column).symmetric();
+  }
+  return found;
+}
+
+// The seed is stored, so draws from it alone could be undone. This key cannot be told without the
+// rows. Each bit compares two of them, which rounding hardly ever changes.
+std::uint64_t secret_key(const Rows& rows, Random& random) {
+  const Vec values = projections(rows, random.next());
+  std::uint64_t key = 0;
+  for (int bit = 0; bit < 64; ++bit) {
+    const double first = values(random.below(rows.count()));
+    key = 2 * key + (first < values(random.below(rows.count())) ? 1 : 0);
+  }
+  return key;
+}
+
+// A copy of a copy counts as long as the steps back to the original add up to no more than `reach`.
+std::vector<Index> find_originals(const Neighbors& nearest, Index count, double reach) {
+  std::vector<Index> originals(count, -1);
+  for (Index first = 0; first < count; ++first) {
+    if (originals[first] >= 0) continue;
+    originals[first] = first;
+    for (std::vector<Entry> waiting{{first, reach}}; !waiting.empty();) {
+      const auto [i, left] = waiting.back();
+      waiting.pop_back();
+      for (Index e = i * nearest.k; e < (i + 1) * nearest.k; ++e) {
+        const double step = std::sqrt(nearest.squared_distances[e]);
+        if (step > left || originals[nearest.indices[e]] >= 0) continue;
+        originals[nearest.indices[e]] = first;
+        waiting.push_back({nearest.indices[e], left - step});
+      }
+    }
+  }
+  return originals;
+}
+
+// Each free row takes its nearest free ones, and those that are left over search again among
+// themselves. The last few join the last group.
+Groups group_rows(const Context& context, const Rows& rows, Neighbors nearest,
+                  const std::vector<Index>& originals, Index size) {
+  std::vector<Index> searched = positions(rows.count());
+  std::vector<bool> is_free(rows.count());
+  for (const Index i : originals) is_free[i] = true;
+  for (Groups groups;;) {
+    for (Index s = 0; s < length(searched); ++s) {
+      std::vector<Index> group{searched[s]};
+      for (Index e = s * nearest.k; e < (s + 1) * nearest.k && length(group) < size; ++e) {
+        if (is_free[searched[nearest.indices[e]]]) group.push_back(searched[nearest.indices[e]]);
+      }
+      if (!is_free[searched[s]] || length(group) < size) continue;
+      for (const Index i : group) is_free[i] = false;
+      groups.push_back(std::move(group));
+    }
+    const auto is_taken = [&](Index i) { return !is_free[i]; };
+    searched.erase(std::remove_if(searched.begin(), searched.end(), is_taken), searched.end());
+    if (length(searched) < size) {
+      if (groups.empty()) groups.emplace_back();
+      groups.back().insert(groups.back().end(), searched.begin(), searched.end());
+      return groups;
+    }
+    const Index k = std::min(nearest.k, length(searched) - 1);
+    nearest = neighbors_within(context, rows.select(searched), k);
+  }
+}
+
+// A group's mean, plus a random mixture of the directions in which all rows leave their groups'
+// means. That noise has the group's own size.
+void draw_dense(const Context& context, const Block& block, const Groups& groups, Random& random,
+                Landmarks& landmarks) {
+  const auto rows = as_eigen(block.dense());
+  const Index count = landmarks.parts.rows();
+  Mat means(length(groups), rows.cols()), directions = Mat::Zero(rows.rows(), rows.cols());
+  Vec radii(length(groups)), inverse_lengths(rows.rows());
+  double members = 0;
+  for (Index g = 0; g < length(groups); ++g) {
+    means.row(g) = rows(groups[g], all).colwise().mean();
+    const Mat residuals = rows(groups[g], all).rowwise() - means.row(g);
+    radii(g) = residuals.norm() / std::sqrt(residuals.rows());
+    inverse_lengths(groups[g]) = (residuals.rowwise().norm().array() + radii(g) + 1e-150).inverse();
+    directions(groups[g], all) = residuals;
+    members += real(residuals.rows());
+  }
+  Mat points(count, rows.cols());
+  for (Index l = 0; l < count; ++l) {
+    context.poll();
+    const Index own = l * length(groups) / count;
+    // A uniform draw has a variance of 1/3, and a direction a length of about 1/2.
+    const double size = radii(own) * std::sqrt(12 / members);
+    for (const std::vector<Index>& group : groups) {
+      for (const Index i : group)
+        landmarks.parts(l, i) = size * inverse_lengths(i) * random.symmetric();
+    }
+    points.row(l) = means.row(own);
+  }
+  const Mat noise = product(context, landmarks.parts, directions);
+  landmarks.points = Block(to_matrix(points + noise));
+  landmarks.noise = RowVec::Zero(rows.cols());
+  for (Index l = 0; l < count; ++l)
+    landmarks.noise += random.symmetric() * std::sqrt(3 / real(count)) * noise.row(l);
+}
+
+// Each word is taken from a random row of the group. A value would show which words share a row, so
+// it is the group's mean if enough of its rows have the word, and else the word's usual size.
+void draw_sparse(const Job& job, const Block& block, const Groups& groups, Random& random,
+                 Landmarks& landmarks) {
+  const SparseMatrix& rows = block.sparse();
+  std::vector<Moments> words(rows.cols);
+  for (Index e = 0; e < length(rows.values); ++e) words[rows.columns[e]].add(rows.values[e], 1, 1);
+  SparseMatrix points{landmarks.parts.rows(), rows.cols, {0}, {}, {}};
+  std::vector<Entry> entries;
+  for (Index l = 0; l < points.rows; ++l) {
+    job.context.poll();
+    const std::vector<Index>& group = groups[l * length(groups) / points.rows];
+    std::map<Index, Moments> held;
+    for (const Index i : group) {
+      block.rows().read(i, entries);
+      for (const auto& [column, x] : entries) held[column].add(x, 1, 1);
+    }
+    entries.clear();
+    for (const auto& [column, own] : held) {
+      if (real(random.below(length(group))) >= own.count) continue;
+      const double usual = std::sqrt(words[column].squares / words[column].count);
+      const bool is_shared = own.count >= job.tuning.fewest_rows;
+      entries.push_back({column, is_shared ? own.mean() : std::copysign(usual, own.sum)});
+    }
+    append_row(points, entries);
+  }
+  landmarks.points = Block(std::move(points));
+}
+
+}  // namespace
+
+Landmarks::Landmarks(const Job& job, const Block& block, Index count)
+    : originals(block.rows().count()) {
+  const Context& context = job.context;
+  const Index n = block.rows().count(), size = std::lround(job.tuning.group_rows);
+  require(first_distinct_row(context, block.rows()).has_value(),
+          "all rows of X are equal on the sample of labelled rows; raise n_landmarks");
+  Random random(job.options.seed);
+  const std::vector<Index> order = descending_order(projections(block.rows(), random.next()));
+  const Rows rows = block.rows().select(order);
+  const Neighbors nearest = neighbors_within(context, rows, std::min(3 * size, n - 1));
+  const double typical =
+      1 / with_gamma(context, rows, {KernelType::exponential, {}}).gamma.value_or(1);
+  const std::vector<Index> firsts = find_originals(nearest, n, job.tuning.copy_distance * typical);
+  for (Index k = 0; k < n; ++k) originals[order[k]] = order[firsts[k]];
+  Groups groups = group_rows(context, rows, nearest, firsts, size);
+  for (std::vector<Index>& group : groups) {
+    for (Index& i : group) i = order[i];
+  }
+
+  // Random points span less than as many rows do, so a small source gets more where that is cheap.
+  parts = Mat::Zero(std::min(count, std::max(n, std::min(2 * n, smooth_features(count)))), n);
+  Random secret(secret_key(rows, random));
+  if (rows.sparse()) {
+    draw_sparse(job, block, groups, secret, *this);
+  } else {
+    draw_dense(context, block, groups, secret, *this);
+  }
+  for (Index l = 0; l < parts.rows(); ++l) {
+    const std::vector<Index>& group = groups[l * length(groups) / parts.rows()];
+    // A row is in its group's mean, and it also chose the others.
+    parts.row(l)(group).array() += 2 / real(length(group) + 1);
+  }
+}
+
+}  // namespace tcakit::prediction

@@ -1,0 +1,84 @@
+#include "predict/levels.h"
+
+#include "base/columns.h"
+
+namespace tcakit::prediction {
+
+SumLevels::Answer SumLevels::answer(const Context& context, const Portion& portion) const {
+  Answer sums;
+  for (const Index size : sizes) sums.push_back(Mat::Zero(size, 2 + portion.width));
+  for_each_block(context, portion.count(), Encoding::most_block_rows, [&](Index first, Index size) {
+    const Mat cells =
+        Rows(take_columns(context, portion.rows.slice(first, size), columns)).to_dense(context);
+    for (Index i = first; i < first + size; ++i) {
+      if (portion.labels[i] < 0 || has_domain[portion.domains[i]] == 0) continue;
+      RowVec row(2 + portion.width);
+      row << 1, portion.weights(i), portion.weights(i) * portion.responses({i});
+      for (Index k = 0; k < cells.cols(); ++k) {
+        const double level = cells(i - first, k);
+        if (level >= 0 && level < real(sizes[k])) sums[k].row(std::lround(level)) += row;
+      }
+    }
+  });
+  return sums;
+}
+
+void SumLevels::join(Answer& total, const Answer& later) {
+  for (Index k = 0; k < length(total); ++k) total[k] += later.at(k);
+}
+
+std::map<Index, Mat> sums_by_level(const Job& job, const Examples& examples) {
+  if (job.levels.empty()) return {};
+  SumLevels question{{}, {}, {}, examples.has_domain};
+  for (const auto& [column, names] : job.levels) {
+    question.columns.push_back(column);
+    question.sizes.push_back(length(names));
+  }
+  std::vector<Mat> sums = examples.population.ask(question);
+  std::map<Index, Mat> found;
+  for (Index k = 0; k < length(question.columns); ++k)
+    found[question.columns[k]] = std::move(sums.at(k));
+  return found;
+}
+
+// The covariance of a row's response with the mean of its level's other rows is the effects'
+// variance τ². The best linear unbiased predictor then adds σ² / τ² rows to each level's count.
+std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Index column,
+                                         const Mat& sums, double fewest) {
+  const Examples& examples = cells.examples();
+  const RowVec totals = sums.colwise().sum(), weights = sums.col(1);
+  const RowVec is_kept = (sums.col(0).array() >= fewest).cast<double>();
+  const Index landmarks = job.options.n_landmarks;
+  const Index most = examples.classifies ? smooth_features(landmarks) : landmarks;
+  std::vector<LevelFeature> found;
+  if (is_kept.sum() <= real(std::max(most, narrow_table))) {
+    for (Index level = 0; level < sums.rows(); ++level) {
+      if (is_kept(level) > 0) found.push_back({{column, level}, weights(level) / totals(1), 1});
+    }
+    return found;
+  }
+  const Vec levels = cells.values(column), shares = examples.stands_for / examples.stands_for.sum();
+  const Mat responses = examples.responses();
+  for (Index k = 0; k < examples.width; ++k) {
+    const double mean = totals(2 + k) / totals(1);
+    const RowVec centred = is_kept.cwiseProduct(sums.col(2 + k).transpose() - mean * weights);
+    const Vec labels = responses.col(k).array() - mean;
+    Vec products = Vec::Zero(examples.count());
+    for (Index i = 0; i < products.size(); ++i) {
+      const Index level = levels(i) >= 0 ? std::lround(levels(i)) : -1;
+      if (level < 0 || level >= sums.rows() || is_kept(level) == 0) continue;
+      const double own = examples.weights(i);
+      products(i) =
+          shares(i) * labels(i) * (centred(level) - own * labels(i)) / (weights(level) - own);
+    }
+    const double between = products.sum(), whole = shares.dot(labels.cwiseAbs2());
+    if (!(between > job.tuning.sure_errors * products.norm())) continue;
+    const double added = std::max(whole / between - 1, epsilon) * totals(1) / totals(0);
+    const RowVec counts = is_kept.cwiseProduct(weights).array() + added;
+    found.push_back(
+        {{column, Feature::first_effect - k, mean, 0, centred, counts}, 1, std::sqrt(between)});
+  }
+  return found;
+}
+
+}  // namespace tcakit::prediction
