@@ -171,8 +171,10 @@ Landmarks::Landmarks(const Job& job, const Block& block, Index count)
     for (Index& i : group) i = order[i];
   }
 
-  // Random points span less than as many rows do, so a small source gets more where that is cheap.
-  parts = Mat::Zero(std::min(count, std::max(n, std::min(2 * n, smooth_features(count)))), n);
+  // Among more columns than rows, random points span less than as many rows do. So there are more,
+  // where that is cheap.
+  const Index wanted = rows.cols() > n ? std::max(n, std::min(2 * n, smooth_features(count))) : n;
+  parts = Mat::Zero(std::min(count, wanted), n);
   Random secret(secret_key(rows, random));
   if (rows.sparse()) {
     draw_sparse(job, block, groups, secret, *this);

@@ -163,10 +163,17 @@ Vote Outlook::source_vote() const {
   const Source& source = target_.source;
   // A class that the source lacks has no share either.
   const Mat logits = ((source.sharpness * scores_).rowwise() + source.biases) * target_.from_source;
-  return {{}, logits, logits.topRows(target_.responses.rows())};
+  Vote vote{{}, logits, logits.topRows(target_.responses.rows())};
+  for (const Sight& sight : sights_) {
+    Mat weights = sight.learner().weights();
+    append_rows(weights, source.mean_response);
+    vote.weights.emplace_back(&sight, source.sharpness * sight.learner().parts(0) * weights * target_.from_source);
+  }
+  return vote;
 }
 
 Vote Outlook::plain_vote() const {
+  if (labels_part_ == 0) return source_vote();
   std::vector<Ridge> ridges;
   ridges.reserve(sights_.size());
   for (const Sight& sight : sights_) ridges.emplace_back(sight, labels_part_);
