@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18...4.0)
-project(tcakit VERSION 0.2.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES NONE)
+project(tcakit VERSION 0.3.0 DESCRIPTION "Transfer Component Analysis" LANGUAGES NONE)
 include(cpp/cmake/Compiler.cmake)
 
 option(TCAKIT_OPENMP "Use OpenMP if the compiler has it" ON)

@@ -126,6 +126,21 @@ void a_loaded_source_adapts_as_a_joint_fit_does() {
   EXPECT(throws<InvalidArgument>("4 features", [&] { (void)base.for_domain(Matrix(9, 4)); }));
 }
 
+void a_new_domain_is_told_its_shift() {
+  const Problem problem(240, 5);
+  const Model base = fit_classifier(problem.dataset());
+  Matrix target = problem.X;
+  for (double& x : target.values) x += 5;
+  NewDomain known;
+  for (const Shift shift : {Shift::measurement, Shift::population}) {
+    known.shift = shift;
+    const Model site = Model::from_bytes(base.for_domain(target, known).to_bytes());
+    EXPECT(site.predictor()->options.shift == shift);
+    EXPECT(site.report().hypotheses.at(0).name == "unadapted");
+    EXPECT((site.report().adaptation > 0.9) == (shift == Shift::measurement));
+  }
+}
+
 void a_far_row_is_novel_to_a_loaded_model() {
   const Problem problem(300, 9);
   const Model model = Model::from_bytes(fit_classifier(problem.dataset()).to_bytes());
@@ -171,6 +186,7 @@ int main() {
       {"misuse names its cause", misuse_names_its_cause},
       {"every phase can be cancelled", every_phase_can_be_cancelled},
       {"a loaded source adapts as a joint fit does", a_loaded_source_adapts_as_a_joint_fit_does},
+      {"a new domain is told its shift", a_new_domain_is_told_its_shift},
       {"a far row is novel to a loaded model", a_far_row_is_novel_to_a_loaded_model},
       {"raw records become positions and gaps", raw_records_become_positions_and_gaps},
       {"chunks give the model of one process", chunks_give_the_model_of_one_process},

@@ -52,7 +52,7 @@ def test_classes_and_column_labels_are_kept():
 def test_a_record_has_all_its_fields(name, kind):
     assert type(opened(name)) is getattr(tcakit, kind)
     added = {
-        "report": ", adaptation=None, adaptation_reason=''",
+        "report": ", adaptation=None, adaptation_reason='', hypotheses=None",
         "diagnosis": ", unknown_share=None, overruled_share=None",
     }
     assert repr(opened(name)).replace(added[name], "") == EXPECTED[name]

@@ -36,7 +36,7 @@ class Stored(BaseEstimator):
         landmarks: training rows too, unless you gave your own. Guard such a file, or a pickle, as
         you guard the data.
 
-        A predictor's file holds no row. Its landmarks are random mixtures of rows, and it also
+        A predictor's file holds no row. Its landmarks are synthetic points, and it also
         holds sums over the rows, statistics of each column and the levels of categories. That is no
         formal guarantee of privacy.
 

@@ -23,9 +23,9 @@ class TransferClassifier(ClassifierMixin, Predictor):
     """A classifier that learns from labelled sources and predicts a shifted target.
 
     It needs no tuning, and takes raw frames with categories and gaps. It learns the source once, as
-    sums over landmark features, and adapts from those to each target: its scores should not differ
-    between the domains within a class, and should be smooth over neighbouring rows. Where classes
-    overlap, it stays near the unadapted model. Its time is linear in the rows.
+    sums over landmark features, and adapts from those to each target. Its answer is a mixture of
+    hypotheses about the shift, in which the unadapted model always has a part. Its time is linear
+    in the rows.
 
     Parameters
     ----------

@@ -19,8 +19,8 @@ class TransferRegressor(RegressorMixin, Predictor):
     """A regressor that learns from labelled sources and predicts a shifted target.
 
     It needs no tuning. It blends a linear and two kernel ridge regressions. If the target has moved
-    in a way that no source row does, as under another instrument, TCA's penalty makes them ignore
-    that shift. It works on landmark features, so its time is linear in the rows and it takes sparse
+    in a way that no source row does, as under another instrument, that shift is taken off its
+    columns. It works on landmark features, so its time is linear in the rows and it takes sparse
     input. ``y`` may have several columns, and each is learnt from the rows that have a value in it.
 
     Parameters
