@@ -122,6 +122,6 @@ def test_no_column_is_too_small_or_too_still_to_count(kind, adapted):
     Xs, Xt = rng.normal(size=(2, 300, 6)) * [1, 1, 1, 1e-3, 0, 0] + [0, 0, 0, 0, 7, 0]
     model = kind().fit(Xs, Xs[:, 0] > 0)
     model = model.for_domain(Xt) if adapted else model
-    rows = [0.8, 0, 0, 0, 7, 0] + np.diag([0, 0, 0, 8e-3, 50, 50])
+    rows = np.array([0.8, 0, 0, 0, 7, 0]) + np.diag([0, 0, 0, 8e-3, 50, 50])
     novelty = model.novelty(rows)
     assert novelty[0] < 0.8 < 0.95 < novelty[3:].min()

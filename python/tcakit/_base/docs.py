@@ -175,8 +175,8 @@ Zt : array of shape (n_target_rows, n_components_)
     "predictor_parameters": """
 shift : "auto", "measurement" or "population", default="auto"
     What is known of the way in which a target differs. "measurement" says that the same kinds of
-    thing were measured differently, so the shift is removed. "population" says that the columns mean
-    what they did, so the source's function is kept. With "auto" the rows decide.
+    thing were measured differently, so the shift is removed. "population" says that the columns
+    mean what they did, so the source's function is kept. With "auto" the rows decide.
 scale_columns : "auto" or bool, default="auto"
     Whether to bring the columns to one scale first, which may also tame heavy tails. "auto" does so
     if held-out source labels are then predicted clearly better.

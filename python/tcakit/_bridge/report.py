@@ -41,8 +41,8 @@ class Report:
     adaptation_reason : str
         Why it was adapted that much, in a sentence or two.
     hypotheses : dict or None
-        The weight of each account of the shift in a predictor's answer, by its name. The weights sum
-        to 1, and "unadapted" comes first. None for an embedding, or a model of release 0.2.0.
+        The weight of each account of the shift in a predictor's answer, by its name. The weights
+        sum to 1, and "unadapted" comes first. None for an embedding, or a model of release 0.2.0.
 
     Examples
     --------
