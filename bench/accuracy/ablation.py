@@ -22,7 +22,7 @@ from bench.accuracy.predictors import Record
 FIRST_STAGE = """wild_gap=1e9 heavy_tails=1e9 like_units=1e9 group_rows=2 copy_distance=0
 ridge_tolerance=0 least_ridge=1e-4""".split()  # noqa: SIM905
 EITHER = "spread_floor=1e-9 half_trusted_rows=1e-9".split()  # noqa: SIM905
-CLASSES = """half_weight_labels=1e-9 neighbors=0.5 rounds=0 class_terms=0.5 likelihood_steps=300
+CLASSES = """half_weight_labels=1e-9 neighbors=0.5 rounds=0 class_terms=0.5
 least_unadapted=0.01 most_unadapted=0 overlap_error=1e9 foreign_move=1e9 other_prior=1
 one_class_variance=1e-9 one_class_fit=1e-9 half_guessed=1e9""".split()  # noqa: SIM905
 VALUES = "extrapolation_error=0 foreign_length=1e9 faintest_direction=1e-2".split()  # noqa: SIM905

@@ -117,8 +117,8 @@ double quantile_at(const Vec& quantiles, double share) {
 
 // Each row's mean of the values of its neighbours.
 Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
-  const auto k = static_cast<Index>(
-      std::min(2 * job.tuning.neighbors, real(values.size()) * job.tuning.rare_share + 1));
+  const auto k = static_cast<Index>(std::min(std::max(2 * job.tuning.neighbors, 1.0),
+                                             real(values.size()) * job.tuning.rare_share + 1));
   const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
   Vec means = Vec::Zero(values.size());
   for (Index e = 0; e < length(nearest.indices); ++e) means(e / k) += values(nearest.indices[e]);

@@ -167,7 +167,8 @@ Vote Outlook::source_vote() const {
   for (const Sight& sight : sights_) {
     Mat weights = sight.learner().weights();
     append_rows(weights, source.mean_response);
-    vote.weights.emplace_back(&sight, source.sharpness * sight.learner().parts(0) * weights * target_.from_source);
+    vote.weights.emplace_back(
+        &sight, source.sharpness * sight.learner().parts(0) * weights * target_.from_source);
   }
   return vote;
 }

@@ -6,6 +6,12 @@
 
 namespace tcakit::prediction {
 
+namespace {
+
+constexpr int enough_steps = 40;  // for both iterations below to settle
+
+}  // namespace
+
 Mat softmax(Mat logits) {
   for (Index i = 0; i < logits.rows(); ++i) {
     auto row = logits.row(i);
@@ -28,7 +34,6 @@ std::vector<Index> winners_of(const ConstMatRef& values) {
 // Newton's steps for the sharpness take turns with steps that give each class its own total.
 void calibrate(const Job& job, const Mat& scores, const Mat& indicators, const Vec& weights,
                Source& source) {
-  constexpr int enough_steps = 40;
   // As if one more row had been a mistake, so that perfect scores are not infinitely sure.
   const double doubt = 1 / real(scores.rows() + 1);
   const Mat wanted = (1 - doubt) * indicators.array() + doubt / real(scores.cols());
@@ -58,7 +63,7 @@ RowVec likeliest_shares(const Job& job, const Mat& logits, const Vec& weights,
   const double kept = job.tuning.least_part;
   const RowVec start = (1 - kept) * before.array() + kept / real(before.size());
   RowVec shares = start;
-  for (Index step = 0; real(step) < job.tuning.likelihood_steps; ++step) {
+  for (int step = 0; step < enough_steps; ++step) {
     job.context.poll();
     const Vec factors = weights.cwiseQuotient(likelihoods * shares.transpose());
     shares = shares.cwiseProduct(factors.transpose() * likelihoods);

@@ -104,8 +104,6 @@ class Tuning {
   double rounds = set("rounds", 8);
   // The weight of the terms that pull the classes' means together.
   double class_terms = set("class_terms", 3);
-  // The estimate of the shares takes so many steps, since later ones drift towards a single class.
-  double likelihood_steps = set("likelihood_steps", 30);
 
   // The weights of a classifier's hypotheses.
   // The unadapted model has the second if all rows look like the source's, and at least the first.
