@@ -48,7 +48,9 @@ def records(base: Any, task: Task) -> Iterator[Record]:
         }
     for setting, known in labelled_trials(task):
         is_known = np.isin(np.arange(len(task.yt)), known)
-        site = base.for_domain(task.Xt, np.where(is_known, task.yt.astype(object), None))
+        labels = task.yt.astype(object)
+        labels[~is_known] = None
+        site = base.for_domain(task.Xt, labels)
         yield {
             "setting": setting,
             "score": 100 * np.mean((site.predict(task.Xt) == task.yt)[~is_known]),

@@ -9,6 +9,6 @@ install(EXPORT tcakitTargets NAMESPACE tcakit:: DESTINATION "${package_dir}")
 
 configure_package_config_file(cpp/cmake/tcakitConfig.cmake.in tcakitConfig.cmake
                               INSTALL_DESTINATION "${package_dir}")
-write_basic_package_version_file(tcakitConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(tcakitConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/tcakitConfig.cmake"
               "${PROJECT_BINARY_DIR}/tcakitConfigVersion.cmake" DESTINATION "${package_dir}")

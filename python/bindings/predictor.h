@@ -36,10 +36,17 @@ inline void bind_predictors(py::module_& m) {
       .def_readonly("domains", &PredictorInfo::domains)
       .def_readonly("domain_names", &PredictorInfo::domain_names)
       .def_readonly("levels", &PredictorInfo::levels)
+      .def_readonly("relied_on", &PredictorInfo::relied_on)
+      .def_readonly("empty_columns", &PredictorInfo::empty_columns)
       .def_readonly("n_outputs", &PredictorInfo::n_outputs);
 
   m.def("fit_classifier", binding_of(fit_classifier, fit_chunked_classifier));
   m.def("fit_regressor", binding_of(fit_regressor, fit_chunked_regressor));
+  m.attr("unknown_level") = unknown_level;
+  m.attr("blank_level") = blank_level;
+  m.def("distinct_levels", &distinct_levels);
+  m.def("match_levels", &match_levels);
+  m.def("check_known_levels", &check_known_levels);
   m.def("check_adaptable", &check_adaptable);
   m.def("for_domain", [](const Model& model, const py::dict& inputs,
                          const PredictorOptions& options, const Runtime& runtime) {

@@ -160,8 +160,18 @@ class PredictorInfo:
     domains: list[int]
     domain_names: ClassNames
     levels: dict[int, list[str]]
+    relied_on: list[int]
+    empty_columns: list[int]
     n_outputs: int
 
+unknown_level: int
+blank_level: int
+
+def distinct_levels(spellings: list[str]) -> list[str]: ...
+def match_levels(levels: list[str], spellings: list[str], were_numbers: bool) -> list[int]: ...
+def check_known_levels(
+    column: str, levels: list[str], spellings: list[str], places: list[int], rows: list[int]
+) -> None: ...
 def check_adaptable(model: Model, /) -> None: ...
 def for_domain(
     model: Model, data: _Inputs, options: PredictorOptions, runtime: Runtime, /

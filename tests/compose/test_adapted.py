@@ -1,15 +1,18 @@
 """From two domains to predictions and a diagnosis."""
 
+import pickle
+
 import numpy as np
 import pytest
 from reference import shifted_clusters
 from scipy import sparse
-from sklearn.linear_model import Ridge
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 import tcakit
-from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, diagnose
+from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, DomainScaler, diagnose
 
 X, Y, _ = shifted_clusters([270])
 DOMAINS = np.repeat([1, -1], [150, 120])
@@ -86,3 +89,16 @@ def test_diagnose_scores_a_regression_and_takes_few_rows():
     assert 0 <= diagnose(TCA(3), Xs[:10], Xt[:10], ys[:10]).after.domain_score <= 1
     with pytest.raises(ValueError, match="10 rows or more"):
         diagnose(TCA(), Xs, Xt[:5])
+
+
+@pytest.mark.parametrize("adapter", [TCA(2), DomainScaler()])
+def test_a_frozen_adapter_stays_as_it_was(adapter):
+    y = np.arange(60) % 2
+    Xs, Xt = np.random.default_rng(0).normal(size=(2, 60, 3)) + 4 * y[:, None]
+    Zs, Zt = adapter.adapt(Xs, Xt + 1)
+    before = pickle.dumps(adapter)
+    model = AdaptedClassifier(FrozenEstimator(adapter), LogisticRegression())
+    model.adapt(Xs[:40], Xt + 9, y[:40])
+    assert pickle.dumps(adapter) == before
+    expected = LogisticRegression().fit(Zs[:40], y[:40]).predict_proba(Zt)
+    np.testing.assert_allclose(model.predict_proba(Xt + 1), expected, atol=1e-5)

@@ -161,6 +161,34 @@ void raw_records_become_positions_and_gaps() {
   EXPECT(throws<InvalidArgument>("record 1", [&] { (void)to_table({{1.0, ash}, {1.0}}); }));
 }
 
+void records_are_encoded_in_any_spelling() {
+  const std::vector<std::string> plans{"01", "Plus", "Zürich"};
+  std::vector<RawRecord> records;
+  std::vector<std::int32_t> classes;
+  for (int i = 0; i < 60; ++i) {
+    records.push_back({std::sin(i), plans[i % 3], RawValue()});
+    classes.push_back(i % 3);
+  }
+  const CodedTable table = to_table(records);
+  Dataset data;
+  data.X = table.X;
+  data.levels = table.levels;
+  data.classes = classes;
+  const Model model = Model::from_bytes(fit_classifier(data).to_bytes());
+  const auto with_plan = [](const RawValue& plan) {
+    return RawRecord{0.0, plan, std::string("?")};
+  };
+  const Matrix X = model.encode({with_plan(1.0), with_plan(std::string(" plus\t")),
+                                 with_plan(std::string("ZÜRICH")), with_plan(std::string("1")),
+                                 with_plan(std::string(" "))});
+  EXPECT(X(0, 1) == 0 && X(1, 1) == 1 && X(2, 1) == 2 && X(3, 1) == -1);
+  EXPECT(std::isnan(X(4, 1)) && std::isnan(X(0, 2)));
+  for (int i = 0; i < 60; ++i) records[i][1] = std::string(i % 2 == 0 ? "B" : "P+");
+  EXPECT(throws<InvalidArgument>("'B' and 'P+'", [&] { (void)model.encode(records); }));
+  records[0][0] = std::string("?");
+  EXPECT(throws<InvalidArgument>("column 0 mixes", [&] { (void)to_table(records); }));
+}
+
 void chunks_give_the_model_of_one_process() {
   const Problem problem(300, 9);
   const testing::Chunks chunks(problem, {1, 199, 100});
@@ -189,6 +217,7 @@ int main() {
       {"a new domain is told its shift", a_new_domain_is_told_its_shift},
       {"a far row is novel to a loaded model", a_far_row_is_novel_to_a_loaded_model},
       {"raw records become positions and gaps", raw_records_become_positions_and_gaps},
+      {"records are encoded in any spelling", records_are_encoded_in_any_spelling},
       {"chunks give the model of one process", chunks_give_the_model_of_one_process},
   });
 }

@@ -7,6 +7,7 @@ import os
 from contextlib import ExitStack
 
 import dask
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -109,3 +110,10 @@ def test_a_worker_of_another_release_is_named(client, repeat):
             lambda release: setattr(__import__("tcakit"), "__version__", release),
             tcakit.__version__,
         )
+
+
+def test_an_array_that_is_cut_anew_keeps_its_order(client, repeat):
+    rows = TABLE[COLUMNS].to_numpy()
+    cut = da.from_array(rows, (30, 1)).rechunk((70, 2), method="p2p" if client else "tasks")
+    model = TransferRegressor(n_landmarks=20).fit(cut, TABLE.y.to_numpy())
+    assert model.score(cut, TABLE.y.to_numpy()) > 0.999

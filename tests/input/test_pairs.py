@@ -55,7 +55,7 @@ def test_a_predictor_trains_on_the_few_labels_too(adapter):
 
 def test_a_class_that_only_the_target_has_and_labels_only_on_the_target():
     model = AdaptedClassifier(JDA(4))
-    model.adapt(SOURCES, TARGET, LABELS, yt=FEW + 1)
+    model.adapt(SOURCES, TARGET, LABELS, yt=np.where(FEW == 2, 3, FEW))
     assert model.classes_.tolist() == [0, 1, 2, 3]
     model.adapt(SOURCES, TARGET, None, yt=FEW)
     assert model.estimator_.n_samples_fit_ == KNOWN[70:].sum()

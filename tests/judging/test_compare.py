@@ -67,10 +67,11 @@ def test_scores_are_those_of_leaving_each_label_out(scoring, classes, metric):
     ],
 )
 def test_no_label_is_tested_that_was_trained_on(model):
-    """Each target row has a class of its own, which only a leak could predict."""
+    """Each target row has a class that lies far off in the source, and only a leak predicts it."""
     own = np.array([f"row {i}" if i < 6 else None for i in range(80)])
     nearest = KNeighborsClassifier(1)
-    result = compare({"m": model}, Xs, Xt, ys.astype(str), own, scoring=accuracy, baseline=nearest)
+    source, labels = np.r_[Xs, Xs[:6] + 50], np.r_[ys.astype(str), own[:6]]
+    result = compare({"m": model}, source, Xt, labels, own, scoring=accuracy, baseline=nearest)
     assert [row.score for row in result.scores.values()] == [0, 0]
     assert result.best == BASELINE
     assert "cannot tell the candidates apart" in str(result)

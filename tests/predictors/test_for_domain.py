@@ -131,7 +131,6 @@ def test_a_domain_of_one_row_is_barely_adapted_to(kind):
     [
         ((XT[:0],), "0 sample|no rows|0 rows"),
         ((XT[:, :4],), "4 features"),
-        ((np.full((5, 5), np.inf),), "infinity"),
         ((XT, YT[:50]), "50"),
         ((XT, None, np.zeros(100)), "positive weight"),
     ],

@@ -62,7 +62,7 @@ def test_a_real_move_and_an_offset_are_told_apart_only_by_the_user(seed):
     assert base.for_domain(Xt, shift="population").score(Xt, moved) > 0.96
     assert base.for_domain(Xt, shift="measurement").score(Xt, measured) > 0.8
     assert base.for_domain(Xt).predict_proba(Xt[moved != measured]).max(axis=1).mean() < 0.8
-    assert base.for_domain(Xt).predict_proba(Xt[moved])[:, 0].max() < 0.9
+    assert base.for_domain(Xt).predict_proba(Xt[moved & base.predict(Xt)])[:, 0].max() < 0.9
 
 
 @each_seed

@@ -164,7 +164,6 @@ def with_value(values, value):
         ({}, {"y": np.zeros(160)}, "one class|constant"),
         ({}, {"y": with_value(Y, np.nan), "labeled": SOURCE}, "missing"),
         ({}, {"y": XT}, "call adapt"),
-        ({}, {"X": with_value(X, np.inf)}, "infinity"),
         ({}, {"X": np.ones_like(X)}, "all rows of X are equal"),
         ({}, {"X": X * 1e200}, "scale X down"),
         ({}, {"labeled": np.zeros(160, bool)}, "no row is labelled"),

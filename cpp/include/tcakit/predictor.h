@@ -51,6 +51,9 @@ struct PredictorInfo {
   ClassNames domain_names;                             // empty, or one for each
   std::map<Index, std::vector<std::string>> levels{};  // as in Dataset: those that the source had
   Index n_outputs = 0;                                 // classes, or real targets
+  // In increasing order: the categories that explain the labels, and the other columns of which
+  // the source held nothing.
+  std::vector<Index> relied_on{}, empty_columns{};
 };
 
 // What may be known of a new domain, for Model::for_domain. A span is empty or has one entry a row.
@@ -71,6 +74,25 @@ struct NewDomain {
 
 // Throws InvalidArgument, with the reason, if Model::for_domain cannot adapt this model.
 TCAKIT_API void check_adaptable(const Model& model);
+
+// The levels that some texts name: without padding or blanks, and in an order that case leaves
+// alone.
+TCAKIT_API std::vector<std::string> distinct_levels(const std::vector<std::string>& spellings);
+
+// Each spelling's position among the levels. One that is no level itself may differ from just one
+// in padding and letter case or, if it was read as a number, in leading zeros.
+inline constexpr Index unknown_level = -1, blank_level = -2;
+TCAKIT_API std::vector<Index> match_levels(const std::vector<std::string>& levels,
+                                           const std::vector<std::string>& spellings,
+                                           bool were_numbers = false);
+
+// For a column that a model relies on: throws InvalidArgument if nearly no row has a known level.
+// `places` is from match_levels, and `rows` counts each spelling's.
+TCAKIT_API void check_known_levels(const std::string& column,
+                                   const std::vector<std::string>& levels,
+                                   const std::vector<std::string>& spellings,
+                                   const std::vector<Index>& places,
+                                   const std::vector<Index>& rows);
 
 // Raw records as the X and the levels of a Dataset. A column that holds any text is a category.
 struct CodedTable {

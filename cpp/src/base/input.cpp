@@ -26,19 +26,15 @@ void check_csr(const MatrixView& view, const char* name) {
   }
 }
 
-bool is_taken(double value, Gaps gaps) {
-  return std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value));
-}
-
 // x · 0 is NaN exactly when x is not finite.
-bool all_taken(const Rows& rows, Index row, Gaps gaps, Vec& dense, std::vector<Entry>& entries) {
+bool all_finite(const Rows& rows, Index row, Vec& dense, std::vector<Entry>& entries) {
   if (!rows.sparse()) {
     rows.read(row, dense.data());
     if ((dense * 0.0).sum() == 0) return true;
   }
   rows.read(row, entries);
   return std::all_of(entries.begin(), entries.end(),
-                     [&](const Entry& entry) { return is_taken(entry.value, gaps); });
+                     [&](const Entry& entry) { return std::isfinite(entry.value); });
 }
 
 }  // namespace
@@ -57,7 +53,8 @@ void check_layout(const MatrixView& view, const char* name) {
 
 void check_matrix(const Context& context, const MatrixView& view, const char* name, Gaps gaps) {
   check_layout(view, name);
-  if (view.scalar != Scalar::float64 && view.scalar != Scalar::float32) return;
+  if (gaps == Gaps::allowed || (view.scalar != Scalar::float64 && view.scalar != Scalar::float32))
+    return;
 
   const Rows rows(view);
   std::mutex mutex;
@@ -67,7 +64,7 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
     Vec dense(view.sparse() ? 0 : view.cols);
     std::vector<Entry> entries;
     for (Index i = first; i < first + size; ++i) {
-      if (all_taken(rows, i, gaps, dense, entries)) continue;
+      if (all_finite(rows, i, dense, entries)) continue;
       const std::lock_guard<std::mutex> lock(mutex);
       first_bad = std::min(first_bad, i);
       return;
@@ -78,7 +75,7 @@ void check_matrix(const Context& context, const MatrixView& view, const char* na
   std::vector<Entry> entries;
   rows.read(first_bad, entries);
   for (const Entry& entry : entries) {
-    require(is_taken(entry.value, gaps), name, " contains ",
+    require(std::isfinite(entry.value), name, " contains ",
             std::isnan(entry.value) ? "NaN" : "infinity", " at row ", first_bad, ", column ",
             entry.column, "; every value must be finite");
   }

@@ -11,7 +11,7 @@ void check_layout(const MatrixView& view, const char* name);
 
 enum class Gaps : std::uint8_t { refused, allowed };
 
-// check_layout, and refuses infinity and, as a rule, NaN. It names the first place.
+// check_layout, and as a rule refuses NaN and infinity. It names the first place.
 void check_matrix(const Context& context, const MatrixView& view, const char* name,
                   Gaps gaps = Gaps::refused);
 

@@ -82,6 +82,18 @@ Fences Distribution::rounded(Fences bounds, const Tuning& tuning, double directi
   return {middle - on_grid(middle - bounds.lowest), middle + on_grid(bounds.highest - middle)};
 }
 
+Fences Distribution::within_codes(Fences usual, const Tuning& tuning) const {
+  // The stretch before a code is longer than that which holds the next fifth of the values.
+  const auto next = static_cast<Index>(real(length(values)) * tuning.wild_share);
+  const double common = std::max(tuning.rare_share * real(count()), tuning.fewest_rows);
+  const auto is_code = [&](auto end) {
+    return next >= 2 && real(end->count) >= common && real(end[1].count) < common &&
+           !usual.holds(end->x) && std::abs(end[1].x - end->x) > std::abs(end[next].x - end[1].x);
+  };
+  return {is_code(values.begin()) ? std::nextafter(values.front().x, HUGE_VAL) : -HUGE_VAL,
+          is_code(values.rbegin()) ? std::nextafter(values.back().x, -HUGE_VAL) : HUGE_VAL};
+}
+
 Index Distribution::unusual() const {
   const double middle = median();
   Index total = 0;
@@ -143,7 +155,7 @@ Distribution Cells::distribution(Index column) const {
   for_each(column, [&](Index i, double x) {
     zeros.weight -= examples_.stands_for(i);
     zeros.count -= 1;
-    if (!std::isnan(x)) found.values.push_back({x, examples_.stands_for(i), 1});
+    if (std::isfinite(x)) found.values.push_back({x, examples_.stands_for(i), 1});
   });
   zeros.weight = std::max(zeros.weight, epsilon * total_weight_);
   if (zeros.count > 0) found.values.push_back(zeros);
@@ -165,7 +177,7 @@ std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuni
   std::map<double, std::vector<Index>> wild;
   Vec is_ordinary = Vec::Ones(examples_.labelled());
   for_each(column, [&](Index i, double x) {
-    if (std::isnan(x) || fences.holds(x) || i >= examples_.labelled()) return;
+    if (!std::isfinite(x) || fences.holds(x) || i >= examples_.labelled()) return;
     wild[x].push_back(i);
     is_ordinary(i) = 0;
   });

@@ -14,7 +14,7 @@ namespace tcakit::prediction {
 struct Fences {
   double lowest = -HUGE_VAL, highest = HUGE_VAL;
 
-  bool holds(double x) const { return x >= lowest && x <= highest; }
+  bool holds(double x) const { return x >= lowest && x <= highest && std::isfinite(x); }
 };
 
 // The distinct values of a column, without its gaps and in increasing order.
@@ -35,6 +35,9 @@ struct Distribution {
   // The bounds would give away the extreme cells. This moves them outwards, or inwards if the
   // `direction` is −1, to a distance from the centre that is a power of √2 times a usual one.
   Fences rounded(Fences bounds, const Tuning& tuning, double direction) const;
+  // The fences that keep out a code for a missing value, such as −1, at either end. A code lies
+  // outside the `usual` range, and is common among values that otherwise are not.
+  Fences within_codes(Fences usual, const Tuning& tuning) const;
   // How many cells differ from the median.
   Index unusual() const;
 

@@ -330,9 +330,7 @@ Adapted Mixture::run() {
 
   // A model deserves a say as far as the rows are like those that it learnt from.
   const double least = shift == Shift::automatic ? tuning_.least_unadapted : tuning_.least_part;
-  const double familiar = shift == Shift::automatic
-                              ? familiar_share(target_, given_.block(), given_.source_scores())
-                              : 0;
+  const double familiar = shift == Shift::automatic ? familiar_share(target_, given_.glance()) : 0;
   unexplained_ = given_.mismatch(accounts_[0].vote.logits.rowwise() + log_of(before_));
   one_class_ = belief_in_one_class();
   const double trusted = (1 - std::max(tuning_.most_unadapted * familiar, least)) *
@@ -361,8 +359,11 @@ Adapted Mixture::run() {
   const RowVec found = target_.weights.transpose() * chances;
   adapted.shares = known_.value_or(labelled_ > 0 ? found : estimate_from(heaviest->vote.logits));
   adapted.reason = reason(separation, fault, adapted.amount);
-  adapted.watch = target_watch(standardised_->first_sight(), standardised_->block(),
-                               standardised_->source_scores(), winners_of(chances), adapted.amount);
+  // Standardising takes off a shift, but it may also squeeze an unknown group into the others.
+  std::vector<Glance> glances{given_.glance()};
+  if (standardised_ != &given_) glances.push_back(standardised_->glance());
+  adapted.watch =
+      target_watch(standardised_->first_sight(), glances, winners_of(chances), adapted.amount);
   adapted.watch.priors = priors_for(job_.options, before_, known_.value_or(found));
 
   return adapted;

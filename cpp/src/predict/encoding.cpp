@@ -58,7 +58,7 @@ void add_new_words(const Encoding& encoding, const Frame& frame, const std::vect
   constexpr double largest = 1 / (1 - sparse_share);
   std::map<Index, double> slots;
   for (const auto& [column, x] : entries) {
-    if (std::isnan(x) || encoding.reads(column) ||
+    if (!std::isfinite(x) || encoding.reads(column) ||
         std::binary_search(frame.no_words.begin(), frame.no_words.end(), column)) {
       continue;
     }
@@ -117,7 +117,11 @@ double Frame::value(const Encoding& encoding, Index j, double x) const {
     if (!(x >= 0 && x < real(feature.sums.size()))) return 0;
     return feature.sums(std::lround(x)) / feature.counts(std::lround(x)) * factors(j);
   }
-  const bool holds = feature.level == Feature::gap ? is_gap(j, x) : x == real(feature.level);
+  const bool holds = feature.level == Feature::gap
+                         ? is_gap(j, x)
+                         : x == real(feature.level) ||
+                               std::any_of(feature.spellings.begin(), feature.spellings.end(),
+                                           [&](Index other) { return x == real(other); });
   return holds ? factors(j) : 0;
 }
 

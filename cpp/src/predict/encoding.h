@@ -26,8 +26,10 @@ struct Feature {
 
   // A level's effect is the sum of its rows' centred responses, over a count that shrinks it.
   RowVec sums{}, counts{};
+  // During a fit, the positions of the targets' other spellings of the level.
+  std::vector<Index> spellings{};
 
-  void fields(Message& message) { message(column, level, origin, knee, sums, counts); }
+  void fields(Message& message) { message(column, level, origin, knee, sums, counts, spellings); }
   double tamed(double x) const { return knee > 0 ? std::asinh((x - origin) / knee) : x; }
 };
 
@@ -68,7 +70,9 @@ struct Frame {
   void fields(Message& message) {
     message(lowest, highest, centres, factors, word_factor, no_words, floors, ceilings);
   }
-  bool is_gap(Index j, double x) const { return !(x >= lowest(j) && x <= highest(j)); }
+  bool is_gap(Index j, double x) const {
+    return !(x >= lowest(j) && x <= highest(j)) || std::isinf(x);
+  }
   double value(const Encoding& encoding, Index j, double x) const;
 };
 

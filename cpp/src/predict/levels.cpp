@@ -6,14 +6,17 @@ namespace tcakit::prediction {
 
 SumLevels::Answer SumLevels::answer(const Context& context, const Portion& portion) const {
   Answer sums;
-  for (const Index size : sizes) sums.push_back(Mat::Zero(size, 2 + portion.width));
+  for (const Index size : sizes) sums.push_back(Mat::Zero(size, 3 + portion.width));
   for_each_block(context, portion.count(), Encoding::most_block_rows, [&](Index first, Index size) {
     const Mat cells =
         Rows(take_columns(context, portion.rows.slice(first, size), columns)).to_dense(context);
     for (Index i = first; i < first + size; ++i) {
-      if (portion.labels[i] < 0 || has_domain[portion.domains[i]] == 0) continue;
-      RowVec row(2 + portion.width);
-      row << 1, portion.weights(i), portion.weights(i) * portion.responses({i});
+      RowVec row = RowVec::Zero(3 + portion.width);
+      if (portion.labels[i] >= 0 && has_domain[portion.domains[i]] != 0) {
+        row << 1, portion.weights(i), portion.weights(i) * portion.responses({i}), 0;
+      } else if (portion.is_target(i)) {
+        row(2 + portion.width) = portion.weights(i);
+      }
       for (Index k = 0; k < cells.cols(); ++k) {
         const double level = cells(i - first, k);
         if (level >= 0 && level < real(sizes[k])) sums[k].row(std::lround(level)) += row;
@@ -27,24 +30,70 @@ void SumLevels::join(Answer& total, const Answer& later) {
   for (Index k = 0; k < length(total); ++k) total[k] += later.at(k);
 }
 
-std::map<Index, Mat> sums_by_level(const Job& job, const Examples& examples) {
+namespace {
+
+// Kelley's ε²: the share of the variance between the levels, less the most that chance gives.
+double explained_share(const Mat& sums, bool classifies, const Tuning& tuning) {
+  const RowVec totals = sums.colwise().sum();
+  const double levels = real((sums.col(0).array() > 0).count());
+  if (levels < 2 || totals(0) <= levels) return 0;
+  const RowVec means = totals.tail(sums.cols() - 2) / totals(1);
+  const Mat centred = sums.rightCols(means.size()) - sums.col(1) * means;
+  const RowVec between =
+      sums.col(1).cwiseMax(1e-300).cwiseInverse().transpose() * centred.cwiseAbs2() / totals(1);
+  // Real responses are z-scores.
+  const double share =
+      classifies ? between.sum() / (1 - means.squaredNorm() + epsilon) : between.maxCoeff();
+  const double freedom = totals(0) - levels;
+  return 1 - ((1 - share) * (totals(0) - 1) + tuning.sure_errors * std::sqrt(2 * (levels - 1))) /
+                 freedom;
+}
+
+Category category_of(const Job& job, Index column, const Mat& sums, bool classifies) {
+  Category category{sums.leftCols(sums.cols() - 1), {}, false};
+  category.is_relied_on =
+      explained_share(category.sums, classifies, job.tuning) > job.tuning.rare_share;
+  const std::vector<std::string>& names = job.levels.at(column);
+  std::vector<std::string> known;
+  std::vector<Index> known_places, rows;
+  for (Index level = 0; level < sums.rows(); ++level) {
+    rows.push_back(std::lround(std::min(sums(level, sums.cols() - 1), 1e15)));
+    if (sums(level, 0) == 0) continue;
+    known.push_back(names[level]);
+    known_places.push_back(level);
+  }
+  const std::vector<Index> places = match_levels(known, names);
+  if (category.is_relied_on)
+    check_known_levels(column_name(job.feature_names, column), known, names, places, rows);
+  for (Index level = 0; level < sums.rows(); ++level) {
+    if (sums(level, 0) == 0 && places[level] >= 0)
+      category.spellings[known_places[places[level]]].push_back(level);
+  }
+  return category;
+}
+
+}  // namespace
+
+std::map<Index, Category> categories_of(const Job& job, const Examples& examples) {
   if (job.levels.empty()) return {};
   SumLevels question{{}, {}, {}, examples.has_domain};
   for (const auto& [column, names] : job.levels) {
     question.columns.push_back(column);
     question.sizes.push_back(length(names));
   }
-  std::vector<Mat> sums = examples.population.ask(question);
-  std::map<Index, Mat> found;
+  const std::vector<Mat> sums = examples.population.ask(question);
+  std::map<Index, Category> found;
   for (Index k = 0; k < length(question.columns); ++k)
-    found[question.columns[k]] = std::move(sums.at(k));
+    found[question.columns[k]] =
+        category_of(job, question.columns[k], sums.at(k), examples.classifies);
   return found;
 }
 
 // The covariance of a row's response with the mean of its level's other rows is the effects'
 // variance τ². The best linear unbiased predictor then adds σ² / τ² rows to each level's count.
 std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Index column,
-                                         const Mat& sums, double fewest) {
+                                         const Category& category, double fewest) {
+  const Mat& sums = category.sums;
   const Examples& examples = cells.examples();
   const RowVec totals = sums.colwise().sum(), weights = sums.col(1);
   const RowVec is_kept = (sums.col(0).array() >= fewest).cast<double>();
@@ -53,7 +102,10 @@ std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Ind
   std::vector<LevelFeature> found;
   if (is_kept.sum() <= real(std::max(most, narrow_table))) {
     for (Index level = 0; level < sums.rows(); ++level) {
-      if (is_kept(level) > 0) found.push_back({{column, level}, weights(level) / totals(1), 1});
+      if (is_kept(level) == 0) continue;
+      found.push_back({{column, level}, weights(level) / totals(1), 1});
+      if (category.spellings.count(level) > 0)
+        found.back().feature.spellings = category.spellings.at(level);
     }
     return found;
   }
@@ -77,6 +129,10 @@ std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Ind
     const RowVec counts = is_kept.cwiseProduct(weights).array() + added;
     found.push_back(
         {{column, Feature::first_effect - k, mean, 0, centred, counts}, 1, std::sqrt(between)});
+    for (const auto& [level, others] : category.spellings) {
+      found.back().feature.sums(others).setConstant(centred(level));
+      found.back().feature.counts(others).setConstant(counts(level));
+    }
   }
   return found;
 }

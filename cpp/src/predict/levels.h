@@ -9,7 +9,12 @@
 
 namespace tcakit::prediction {
 
-// For each level, a row of the number of its examples, their weight and their weighted responses.
+inline std::string column_name(const std::vector<std::string>& names, Index column) {
+  return names.empty() ? text(column) : names[column];
+}
+
+// For each level, a row of the number of its examples in the source, their weight and their
+// weighted responses. A last entry counts its examples in the targets.
 struct SumLevels : Asking<Topic::level_sums, std::vector<Mat>> {
   std::vector<Index> columns, sizes;
   std::vector<std::uint8_t> has_domain;
@@ -19,8 +24,15 @@ struct SumLevels : Asking<Topic::level_sums, std::vector<Mat>> {
   static void join(Answer& total, const Answer& later);
 };
 
-// Those sums, by column.
-std::map<Index, Mat> sums_by_level(const Job& job, const Examples& examples);
+struct Category {
+  Mat sums;  // as above, without the last entry
+  // For each level, the others that only the targets have, and that spell it in another way.
+  std::map<Index, std::vector<Index>> spellings;
+  bool is_relied_on;  // whether it explains more than a rare part of a response's variance
+};
+
+// By column. Refuses one that is relied on, if the targets have nearly none of its levels.
+std::map<Index, Category> categories_of(const Job& job, const Examples& examples);
 
 struct LevelFeature {
   Feature feature;
@@ -30,6 +42,6 @@ struct LevelFeature {
 // An indicator for each level that has the `fewest` examples. If the learners have too few features
 // to tell so many apart, then the levels' effect on each response that they explain.
 std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Index column,
-                                         const Mat& sums, double fewest);
+                                         const Category& category, double fewest);
 
 }  // namespace tcakit::prediction

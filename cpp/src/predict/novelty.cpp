@@ -228,14 +228,15 @@ Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
   return {{{std::move(frame), source.reaches}}, {}, {}, 1, source.constants};
 }
 
-double familiar_share(const Target& target, const Block& block, const Mat& scores) {
+double familiar_share(const Target& target, const Glance& glance) {
   const Source& source = target.source;
-  const Vec own = strangeness_of(target.job.context, source, source.reaches, block, scores);
+  const Vec own =
+      strangeness_of(target.job.context, source, source.reaches, glance.block, glance.scores);
   const double limit = quantile_at(source.quantiles, 1 - target.job.tuning.rare_share);
   return (own.array() <= limit).select(target.weights, 0).sum();
 }
 
-Watch target_watch(const Sight& sight, const Block& block, const Mat& scores,
+Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
                    const std::vector<Index>& classes, double amount) {
   const Target& target = sight.target();
   const Source& source = target.source;
@@ -245,10 +246,15 @@ Watch target_watch(const Sight& sight, const Block& block, const Mat& scores,
   if (real(target.examples.count()) * tuning.rare_share < 2)
     return source_watch(source, sight.frame());
   job.context.enter("novelty");
-  Watch watch{
-      {{sight.frame(), reaches_of(job.context, source, block)}}, {}, {}, 1, target.constants};
-  const Vec own = strangeness_of(job.context, source, watch.lookouts[0].reaches, block, scores);
-  const Vec around = among_neighbors(job, block, own), whole = own + tuning.group_weight * around;
+  Watch watch{{}, {}, {}, 1, target.constants};
+  Vec own = Vec::Zero(target.examples.count());
+  for (const auto& [frame, block, scores] : glances) {
+    watch.lookouts.push_back({frame, reaches_of(job.context, source, block)});
+    own += strangeness_of(job.context, source, watch.lookouts.back().reaches, block, scores) /
+           real(length(glances));
+  }
+  const Vec around = among_neighbors(job, glances.back().block, own),
+            whole = own + tuning.group_weight * around;
   // A shift makes rows stranger, and some more than others. So the more ordinary half of the target
   // is given the level and the spread of the source's.
   const Vec& usual = source.group_quantiles;

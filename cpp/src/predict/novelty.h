@@ -18,11 +18,19 @@ Constants constants_of(const Job& job, const Cells& cells, const Encoding& encod
 // For rows that are taken to be like the source's in this frame.
 Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame);
 
-// These two take the target's sample in one frame, with a classifier's scores before calibration.
-// The share of its rows that are no stranger than most of the source's.
-double familiar_share(const Target& target, const Block& block, const Mat& scores);
-// `classes` has a classifier's answer for each row, and `amount` is how far it was adapted.
-Watch target_watch(const Sight& sight, const Block& block, const Mat& scores = {},
+// The target's sample in one frame, with a classifier's scores before calibration.
+struct Glance {
+  std::shared_ptr<const Frame> frame;
+  const Block& block;
+  Mat scores;
+};
+
+// The share of the target's rows that are no stranger than most of the source's.
+double familiar_share(const Target& target, const Glance& glance);
+
+// The last glance is in the frame of the sight. `classes` has a classifier's answer for each row,
+// and `amount` is how far it was adapted.
+Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
                    const std::vector<Index>& classes = {}, double amount = 0);
 
 // For each row, the share of the source's held-out rows that are less strange.

@@ -77,7 +77,7 @@ struct Predictor {
 // `classes` is their number, if it is known yet.
 void check_predictor_options(const PredictorOptions& options, std::optional<Index> classes = {});
 
-// Refuses infinity, and a cell of a category that is not the position of a level, −1 or NaN.
+// Refuses a cell of a category that is not the position of a level, −1 or NaN.
 void check_cells(const Context& context, const MatrixView& X, const Levels& levels);
 
 }  // namespace tcakit::prediction

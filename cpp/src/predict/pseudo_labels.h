@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "predict/target.h"
+#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 
@@ -32,7 +32,7 @@ class Outlook {
   Vote source_vote() const;
   // The same, but it has learnt from the target's labels too.
   Vote plain_vote() const;
-  const Block& block() const { return block_; }
+  Glance glance() const { return {sights_[0].frame(), block_, scores_}; }
   const Sight& first_sight() const { return sights_[0]; }
   // The weighted squared distance of each class's mean from the source's, under these logits.
   double mismatch(const Mat& logits) const;

@@ -5,14 +5,10 @@
 #include <iomanip>
 #include <set>
 
-#include "base/check.h"
-#include "base/matrix.h"
-#include "tcakit/predictor.h"
+#include "predict/levels.h"
 
 namespace tcakit {
 namespace {
-
-using ColumnLevels = std::map<Index, std::vector<std::string>>;
 
 // As Python spells the level of a number.
 std::string level_of(const RawValue& cell) {
@@ -25,27 +21,57 @@ bool is_gap(const RawValue& cell) {
   return std::holds_alternative<std::monostate>(cell) || (number != nullptr && std::isnan(*number));
 }
 
-Matrix encoded(const std::vector<RawRecord>& records, const ColumnLevels& levels, Index width,
+// Its numbers and its texts are matched apart.
+void encode_levels(const std::vector<RawRecord>& records, Index j, const std::string& name,
+                   const std::vector<std::string>& levels, bool is_relied_on, Matrix& X) {
+  std::vector<std::string> all_spellings;
+  std::vector<Index> all_places, counts;
+  for (const bool numbers : {false, true}) {
+    std::map<std::string, std::vector<Index>> rows;
+    for (Index i = 0; i < X.rows; ++i) {
+      const RawValue& cell = records[i][j];
+      if (!is_gap(cell) && std::holds_alternative<double>(cell) == numbers)
+        rows[level_of(cell)].push_back(i);
+    }
+    std::vector<std::string> spellings;
+    spellings.reserve(rows.size());
+    for (const auto& [spelling, own] : rows) spellings.push_back(spelling);
+    const std::vector<Index> places = match_levels(levels, spellings, numbers);
+    for (Index k = 0; k < length(places); ++k) {
+      const std::vector<Index>& own = rows[spellings[k]];
+      if (places[k] != blank_level) as_eigen(X).col(j)(own).setConstant(real(places[k]));
+      all_spellings.push_back(spellings[k]);
+      all_places.push_back(places[k]);
+      counts.push_back(length(own));
+    }
+  }
+  if (is_relied_on) check_known_levels(name, levels, all_spellings, all_places, counts);
+}
+
+Matrix encoded(const std::vector<RawRecord>& records, const PredictorInfo& info, Index width,
                const std::vector<std::string>& names) {
   Matrix X(length(records), width);
+  as_eigen(X).setConstant(NAN);
   for (Index i = 0; i < X.rows; ++i) {
     require(length(records[i]) == width, "record ", i, " has ", records[i].size(),
             " cells, but there are ", width, " columns");
-    for (Index j = 0; j < width; ++j) {
+  }
+  for (Index j = 0; j < width; ++j) {
+    const auto is_in = [&](const std::vector<Index>& list) {
+      return std::binary_search(list.begin(), list.end(), j);
+    };
+    if (const auto known = info.levels.find(j); known != info.levels.end()) {
+      encode_levels(records, j, prediction::column_name(names, j), known->second,
+                    is_in(info.relied_on), X);
+      continue;
+    }
+    for (Index i = 0; i < X.rows && !is_in(info.empty_columns); ++i) {
       const RawValue& cell = records[i][j];
-      const auto known = levels.find(j);
-      if (is_gap(cell)) {
-        X(i, j) = NAN;
-      } else if (known != levels.end()) {
-        const std::vector<std::string>& own = known->second;
-        const auto place = std::find(own.begin(), own.end(), level_of(cell));
-        X(i, j) = place == own.end() ? -1 : real(place - own.begin());
-      } else if (const auto* number = std::get_if<double>(&cell)) {
-        X(i, j) = *number;
-      } else {
-        throw InvalidArgument(text("the column ", names.empty() ? text(j) : names[j], " holds '",
-                                   level_of(cell), "' in record ", i,
-                                   ", but the fit had numbers there"));
+      if (const auto* number = std::get_if<double>(&cell)) X(i, j) = *number;
+      if (const auto* word = std::get_if<std::string>(&cell)) {
+        require(distinct_levels({*word}).empty(), "the column ", prediction::column_name(names, j),
+                " holds '", *word, "' in record ", i,
+                ", but the fit had numbers there; give a number, or a gap");
       }
     }
   }
@@ -62,14 +88,24 @@ CodedTable to_table(const std::vector<RawRecord>& records) {
       if (const auto* word = std::get_if<std::string>(&record[j])) words[j].insert(*word);
     }
   }
-  ColumnLevels levels;
-  for (const auto& [column, own] : words) levels[column].assign(own.begin(), own.end());
-  return {encoded(records, levels, length(records[0]), {}), levels};
+  PredictorInfo info;
+  for (const auto& [column, own] : words) {
+    std::vector<std::string> levels = distinct_levels({own.begin(), own.end()});
+    if (!levels.empty()) info.levels[column] = std::move(levels);
+  }
+  CodedTable table{encoded(records, info, length(records[0]), {}), info.levels};
+  for (const auto& [column, levels] : info.levels) {
+    require(!(as_eigen(table.X).col(column).array() == real(unknown_level)).any(), "the column ",
+            column, " mixes numbers and text such as '", levels[0],
+            "'; if that marks a gap, give a gap, and if the column holds categories, make all of "
+            "it text");
+  }
+  return table;
 }
 
 Matrix Model::encode(const std::vector<RawRecord>& records) const {
-  return encoded(records, predictor() ? predictor()->levels : ColumnLevels(), n_features(),
-                 feature_names());
+  static const PredictorInfo no_levels;
+  return encoded(records, predictor() ? *predictor() : no_levels, n_features(), feature_names());
 }
 
 }  // namespace tcakit

@@ -241,12 +241,9 @@ Adapted adapt_regressor(const Target& target) {
   const Block block(target.job.context, source.encoding, *correction.frame, target.examples.rows);
   const Sight smooth(target, source.learners.at(1), correction.frame, block);
   const double amount = correction.fault * (1 - correction.kept);
-  return {{{"unadapted", 1 - amount}, {"standardised", amount}},
-          {std::move(head)},
-          {},
-          amount,
-          reason,
-          target_watch(smooth, block)};
+  return {
+      {{"unadapted", 1 - amount}, {"standardised", amount}}, {std::move(head)}, {}, amount, reason,
+      target_watch(smooth, {{correction.frame, block, {}}})};
 }
 
 }  // namespace tcakit::prediction

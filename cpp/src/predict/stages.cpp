@@ -142,9 +142,20 @@ void Assembly::learn(Population population, const std::vector<Index>& outputs,
     const Cells cells(context, examples);
     const Survey survey(job_, cells);
     check_budget(examples, strata, survey.common.encoding);
+    PredictorInfo& info = description_.info;
+    std::set<Index> relied_on(info.relied_on.begin(), info.relied_on.end());
+    relied_on.insert(survey.relied_on.begin(), survey.relied_on.end());
+    info.relied_on.assign(relied_on.begin(), relied_on.end());
+    const auto has_values = [&](Index j) {
+      return !std::binary_search(survey.empty_columns.begin(), survey.empty_columns.end(), j);
+    };
+    if (parts_.empty()) info.empty_columns = survey.empty_columns;
+    info.empty_columns.erase(
+        std::remove_if(info.empty_columns.begin(), info.empty_columns.end(), has_values),
+        info.empty_columns.end());
     bool scaled = false;
     auto source = std::make_shared<Source>(learn_source(job_, cells, survey, scaled));
-    description_.info.scaled_columns = description_.info.scaled_columns || scaled;
+    info.scaled_columns = info.scaled_columns || scaled;
     aligned_ = std::exchange(source->aligned, {});
     const auto frame = std::make_shared<const Frame>(
         with_far_fences(job_, cells, source->encoding, *source->frame));
@@ -270,6 +281,7 @@ void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
       places.push_back(level);
     }
     for (Feature* feature : features) {
+      feature->spellings.clear();
       if (feature->level >= 0) feature->level = used[feature->level];
       if (feature->level > Feature::first_effect) continue;
       feature->sums = feature->sums(places).eval();

@@ -96,18 +96,24 @@ void refuse_row_numbers(const Job& job, const Cells& cells, Index j) {
       examples.classifies
           ? steps.squaredNorm() < job.tuning.wild_share * by_chance
           : steps.colwise().minCoeff().cwiseProduct(steps.colwise().maxCoeff()).maxCoeff() >= 0;
-  require(!is_sorted, "the column ", job.feature_names.empty() ? text(j) : job.feature_names[j],
+  require(!is_sorted, "the column ", column_name(job.feature_names, j),
           " of X numbers the rows, and they are sorted by y, so it gives y away; drop it or, if it "
           "is a measurement, add 0.5 to it");
 }
 
-// `levels` has the sums over each level's rows, if the column is a category.
-std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j, const Mat* levels,
-                                 double fewest) {
+// `levels` is null unless the column is a category.
+std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j,
+                                 const Category* levels, double fewest) {
   const Tuning& tuning = job.tuning;
   const Examples& examples = cells.examples();
   Distribution column = cells.distribution(j);
-  const Fences fences = levels ? Fences() : cells.fences(j, column, tuning).value_or(Fences());
+  Fences fences;
+  if (!levels) {
+    const Fences codes = column.within_codes({column.median(), column.median()}, tuning);
+    column.keep_within(codes);
+    fences = cells.fences(j, column, tuning).value_or(Fences());
+    fences = {std::max(fences.lowest, codes.lowest), std::min(fences.highest, codes.highest)};
+  }
   column.keep_within(fences);
   std::vector<Profile> found;
   const auto add = [&](Feature feature, double filled) -> Profile& {
@@ -132,12 +138,13 @@ std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j, co
 
 // A feature must set the `fewest` rows apart, unless none does. Columns that have the same gaps
 // share one indicator.
-std::vector<Profile> all_profiles(const Job& job, const Cells& cells, double fewest) {
-  const std::map<Index, Mat> sums = sums_by_level(job, cells.examples());
+std::vector<Profile> all_profiles(const Job& job, const Cells& cells,
+                                  const std::map<Index, Category>& categories, double fewest) {
   std::vector<std::vector<Profile>> by_column(cells.columns().size());
   parallel_for(job.context, length(by_column), [&](Index k, int) {
     const Index j = cells.columns()[k];
-    by_column[k] = profiles_of(job, cells, j, sums.count(j) > 0 ? &sums.at(j) : nullptr, fewest);
+    by_column[k] =
+        profiles_of(job, cells, j, categories.count(j) > 0 ? &categories.at(j) : nullptr, fewest);
   });
   std::vector<Profile> profiles;
   std::set<std::vector<Index>> patterns;
@@ -148,7 +155,7 @@ std::vector<Profile> all_profiles(const Job& job, const Cells& cells, double few
       if (!is_repeated) profiles.push_back(one);
     }
   }
-  if (profiles.empty() && fewest > 1) return all_profiles(job, cells, 1);
+  if (profiles.empty() && fewest > 1) return all_profiles(job, cells, categories, 1);
   require(!profiles.empty(), "all rows of X are equal, or differ by less than ", smallest_unit,
           ", on the labelled rows, so nothing can be predicted from them");
   return profiles;
@@ -169,7 +176,13 @@ void admit_words(const Cells& cells, Frame& frame) {
 
 Survey::Survey(const Job& job, const Cells& cells) {
   const Tuning& tuning = job.tuning;
-  const std::vector<Profile> profiles = all_profiles(job, cells, 2);
+  const std::map<Index, Category> categories = categories_of(job, cells.examples());
+  for (const Index j : cells.columns()) {
+    if (categories.count(j) > 0 && categories.at(j).is_relied_on) relied_on.push_back(j);
+    if (categories.count(j) == 0 && cells.range(j).lowest > cells.range(j).highest)
+      empty_columns.push_back(j);
+  }
+  const std::vector<Profile> profiles = all_profiles(job, cells, categories, 2);
   double filled = 0;
   for (const Profile& profile : profiles) filled += profile.filled / real(length(profiles));
   const bool mostly_zero = length(profiles) > narrow_table && filled < 1 - sparse_share;
@@ -282,18 +295,31 @@ Frame target_frame(const Context& context, const Cells& cells, const Encoding& e
     const Index column = encoding.features[j].column;
     double &lowest = frame.lowest(j), &highest = frame.highest(j);
     if (std::isinf(lowest)) return;
-    const Fences source{lowest, highest};
-    const double reach = (highest - lowest) / 2;
-    // Most targets keep well within the source's fences, and need none of their own.
-    const Fences inner{lowest + reach / 2, highest - reach / 2};
-    const Fences range = cells.range(column);
-    if (range.lowest >= inner.lowest && range.highest <= inner.highest) return;
-    const Distribution all_cells = cells.distribution(column);
-    if (real(all_cells.count()) < tuning.fewest_rows) return;
-    const double median = all_cells.centre(tuning);
-    const Fences own = cells.fences(column, all_cells, tuning).value_or(source);
-    lowest = std::min({lowest, own.lowest, median - reach});
-    highest = std::max({highest, own.highest, median + reach});
+    // Most targets keep within the range that the source's fences were drawn around.
+    const double middle = (lowest + highest) / 2, reach = (highest - lowest) / 2;
+    const double ordinary = reach / (1 + tuning.wild_gap);
+    const Fences source{lowest, highest}, usual{middle - ordinary, middle + ordinary},
+        range = cells.range(column);
+    if (range.lowest >= usual.lowest && range.highest <= usual.highest) return;
+    Distribution all_cells = cells.distribution(column);
+    const Fences codes = all_cells.within_codes(usual, tuning);
+    all_cells.keep_within(codes);
+    if (real(all_cells.count()) >= tuning.fewest_rows) {
+      const double median = all_cells.centre(tuning);
+      const std::optional<Fences> found = cells.fences(column, all_cells, tuning);
+      const Fences own = found.value_or(source);
+      // A fence gives way to the target's own ordinary cells, but not to the source's code.
+      if (found) all_cells.keep_within(own);
+      const auto is_beyond = [&](double end, double fence) {
+        return std::nextafter(end, fence) != fence && !source.holds(end);
+      };
+      if (is_beyond(std::min(all_cells.values.at(0).x, middle), lowest))
+        lowest = std::min(own.lowest, median - reach);
+      if (is_beyond(std::max(all_cells.values.back().x, middle), highest))
+        highest = std::max(own.highest, median + reach);
+    }
+    lowest = std::max(lowest, codes.lowest);
+    highest = std::min(highest, codes.highest);
   });
   return frame;
 }

@@ -35,7 +35,8 @@ struct Survey {
   bool has_heavy_tails = false;
   // The features whose mean and spread a target may have changed.
   std::vector<Index> movable;
-  std::vector<Index> continuous;  // those of them that are no indicators
+  std::vector<Index> continuous;                // those of them that are no indicators
+  std::vector<Index> relied_on, empty_columns;  // as in PredictorInfo
 };
 
 // For each domain, the reading's frame with these features' offsets taken off. The labels show what

@@ -186,6 +186,10 @@ void check_predictor(const prediction::Predictor& predictor, const Model::State&
   require(info.levels.empty() || (info.levels.begin()->first >= 0 &&
                                   info.levels.rbegin()->first < state.mapping.n_features),
           "the levels are not those of columns");
+  for (const std::vector<Index>* columns : {&info.relied_on, &info.empty_columns}) {
+    require(is_increasing(*columns) && are_below(*columns, state.mapping.n_features),
+            "a list of columns is out of order or of range");
+  }
   require(!predictor.parts.empty() && predictor.head_of.size() == info.domains.size() + 1,
           "the heads do not match the domains");
   for (const prediction::Part& part : predictor.parts) {

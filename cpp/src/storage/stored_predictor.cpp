@@ -238,6 +238,8 @@ void predictor_records(const Context& context, Archive& archive, P& predictor) {
   archive.field("predictor.domain_names", info.domain_names.names);
   archive.field("predictor.domain_kind", info.domain_names.kind);
   archive.field("predictor.n_outputs", info.n_outputs);
+  archive.field("predictor.relied_on", info.relied_on);
+  archive.field("predictor.empty_columns", info.empty_columns);
   archive.field("predictor.head_of", predictor.head_of);
   std::vector<Index> categories;
   categories.reserve(info.levels.size());

@@ -17,6 +17,7 @@ from tcakit._compose.pipelines import fit_on_labelled, fit_transform_steps
 from tcakit._compose.steps import flat_steps, takes_domains
 from tcakit._embeddings.tca import TCA
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
+from tcakit._input.containers import as_table
 from tcakit._input.dataset import Dataset, read_dataset, with_labels
 from tcakit._input.features import check_labels, unnamed_columns
 from tcakit._input.labels import LabelUse, warn_of_column_vector
@@ -105,7 +106,8 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
         """
         arguments = of_adapt(Xs, Xt, ys, yt, sample_weight, covariates=covariates)
         adapter = self._new_adapter()
-        if hasattr(adapter, "adapt") and (
+        # A frozen adapter hands on the calls that would fit it again.
+        if hasattr(type(adapter), "adapt") and (
             covariates is None or has_fit_parameter(adapter, "covariates")
         ):
             data = with_labels(None, arguments, LabelUse(self._label_kind, signed=True))
@@ -177,6 +179,7 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
 
     def _embed(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
+        X = as_table(X, getattr(self, "feature_names_in_", ()))
         check_labels(list(self._unnamed_columns), X)
         return _as_matrix(self.adapter_.transform(X))
 

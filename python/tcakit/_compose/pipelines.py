@@ -1,17 +1,25 @@
 """Fitting any step on partly labelled domains, so that none takes a placeholder for a label."""
 
 from contextlib import suppress
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.validation import has_fit_parameter
 
 from tcakit._base.types import Floats, Mask
-from tcakit._compose.steps import is_skada_step, parts_of, supervised_parts, takes_domains
+from tcakit._compose.steps import (
+    flat_steps,
+    is_skada_step,
+    parts_of,
+    supervised_parts,
+    takes_domains,
+)
 from tcakit._estimator.weights import fit_weighted
 from tcakit._input.columns import LARGEST_EXACT_FLOAT, is_numeric
 from tcakit._input.dataset import Dataset
@@ -121,7 +129,11 @@ def fit_transform_steps(steps: list[Any], data: Dataset) -> Any:
         raise ValueError(f"adapter={steps[-1]!r} takes no covariates")
     X = data.X
     for step in steps:
-        if takes_domains(step):
+        if isinstance(step, FrozenEstimator):
+            for inner in flat_steps(step.estimator):
+                is_scaler = "sample_domain" in signature(inner.transform).parameters
+                X = inner.transform(X, **({"sample_domain": data.domains} if is_scaler else {}))
+        elif takes_domains(step):
             X = fit_adapting(step, "fit_transform", X, data)
         else:
             X = _fit_transform_plain(step, X, data)

@@ -16,10 +16,11 @@ from tcakit._compose.moments import join_moments, moments_of, with_moments
 from tcakit._estimator.new_rows import answer_rows, output_container
 from tcakit._estimator.reading import read_fit_rows
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
+from tcakit._input.dataset import Dataset
 from tcakit._input.features import feature_names, record_features, unnamed_columns
 from tcakit._input.frames import is_dask
 from tcakit._input.labels import LabelUse
-from tcakit._input.matrices import result_dtype
+from tcakit._input.matrices import refuse_values, result_dtype
 
 
 @shared_docs
@@ -185,6 +186,8 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 raise ValueError(f"{name}={value!r} must be True or False")
         header = arguments.header()
         rows = read_fit_rows(replace(arguments, has_gaps=True), LabelUse("none", optional=True))
+        if isinstance(rows, Dataset):
+            refuse_values(rows.X, arguments.parts[0].X, "X", has_gaps=True)
         domains, sizes = rows.coding.domains, rows.coding.counts.weighted
         if (sizes == 1).any():
             raise ValueError(

@@ -8,6 +8,7 @@ from typing import Any
 from sklearn import get_config
 
 from tcakit._input.beside import Domains, domains_beside
+from tcakit._input.containers import as_table
 from tcakit._input.features import check_features
 from tcakit._input.frames import is_dask
 from tcakit._input.matrices import as_matrix, header_of
@@ -49,6 +50,7 @@ def answer_rows(
     An answer that will be put in a ``container`` is computed. With a ``schema``, X may be a raw
     table.
     """
+    X = as_table(X, getattr(estimator, "feature_names_in_", ()))
     header = header_of(X) if schema is None else in_order(header_of(X), schema.names)
     check_features(estimator, header, by_label=by_label)
     if not is_dask(X):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tcakit._input.containers import as_table
 from tcakit._input.frames import check_same_columns, column_labels, is_dask
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import header_of
@@ -27,7 +28,7 @@ class Arguments:
     # Those such as sample_domain and sample_weight, which cover the rows of all parts.
     stacked: dict[str, Any]
     fitted_outputs: list[Any] = field(default_factory=list)
-    has_gaps: bool = False  # Whether X may hold NaN.
+    has_gaps: bool = False  # Whether X may hold NaN and infinity.
 
     @property
     def is_dask(self) -> bool:
@@ -94,13 +95,15 @@ def of_fit(
         "sample_weight": sample_weight,
         **own,
     }
-    return Arguments([Part("X", X, "y", y)], _given(stacked))
+    return Arguments([Part("X", as_table(X), "y", y)], _given(stacked))
 
 
 def holds_matrices(Xs: Any) -> bool:
     """A list of rows is one matrix, and a list of matrices is several."""
     if not isinstance(Xs, list | tuple) or not Xs:
         return False
+    if isinstance(Xs[0], list | tuple) and Xs[0] and isinstance(Xs[0][0], Mapping):
+        return True
     return len(Xs[0].shape if hasattr(Xs[0], "shape") else np.shape(Xs[0])) == 2
 
 
@@ -130,7 +133,10 @@ def _listed(X: Any, y: Any, side: str, role: str, sign: int) -> list[Part]:
             f"X{side} is a list of {len(X)} {role}, so y{side} must be a list of as many"
         )
     pairs = enumerate(zip(X, y or [None] * len(X), strict=True))
-    return [Part(f"X{side}[{i}]", A, f"y{side}[{i}]", b, sign * (i + 1)) for i, (A, b) in pairs]
+    return [
+        Part(f"X{side}[{i}]", as_table(A), f"y{side}[{i}]", b, sign * (i + 1))
+        for i, (A, b) in pairs
+    ]
 
 
 def of_adapt(
@@ -143,6 +149,7 @@ def of_adapt(
     **own: Any,
 ) -> Arguments:
     """The sources are the domains 1, 2 and so on, and the targets −1, −2 and so on."""
+    Xs, Xt = as_table(Xs), as_table(Xt)
     _refuse_common_mistakes(Xs, Xt, ys, yt)
     sources, targets = [Part("Xs", Xs, "ys", ys, 1)], [Part("Xt", Xt, "yt", yt, -1)]
     if holds_matrices(Xs):

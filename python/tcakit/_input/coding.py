@@ -4,6 +4,7 @@ A part is one of ``adapt``'s matrices, or a chunk on Dask. Each is counted by it
 decide the coding, and each part is then encoded by itself.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,6 +26,13 @@ from tcakit._input.roles import (
     decide_roles,
     is_negative,
     labelled_rows,
+)
+from tcakit._input.strays import (
+    extremes_of,
+    refuse_codes,
+    refuse_foreign,
+    refuse_placeholder,
+    refuse_twins,
 )
 
 # Gives a function's result for each part.
@@ -101,18 +109,42 @@ class _Labels(NamedTuple):
     width: int
     numeric: bool
     classes: NDArray[Any] | None  # if they could be classes
+    counts: tuple[Counter[Any], Counter[Any]]  # of those, in the sources and in the targets
+    extremes: list[Floats]  # of each column of numbers
 
 
 def _find_labels(coding: Coding, kind: str, beside: Beside) -> _Labels | None:
-    labelled = labelled_rows(beside, coding.places(beside), coding.roles)
+    places = coding.places(beside)
+    labelled = labelled_rows(beside, places, coding.roles)
     if beside.y is None or not labelled.any():
         return None
     known, is_vector = beside.y[labelled].known(), beside.y.values.ndim == 1
     check_known(known)
     as_classes = kind != "linear" and is_vector and could_be_classes(known)
     width = 1 if is_vector else beside.y.values.shape[1]
-    classes = factorize(known, "y")[0] if as_classes else None
-    return _Labels(int(labelled.sum()), width, is_numeric(known), classes)
+    classes, counts, extremes = None, (Counter[Any](), Counter[Any]()), []
+    if as_classes:
+        classes, codes = factorize(known, "y")
+        sides = codes + len(classes) * coding.roles.is_target[places[labelled]]
+        table = np.bincount(sides, minlength=2 * len(classes)).reshape(2, -1)
+        for side, own in zip(counts, table, strict=True):
+            side.update(dict(zip(classes[own > 0].tolist(), own[own > 0].tolist(), strict=True)))
+    if kind != "delta" and is_numeric(known):
+        extremes = list(map(extremes_of, beside.y[labelled].floats().reshape(-1, width).T))
+    return _Labels(int(labelled.sum()), width, is_numeric(known), classes, counts, extremes)
+
+
+def _refuse_strays(coding: Coding, parts: list[_Labels], use: LabelUse) -> None:
+    """A fitted model's own labels, which are the first part, are not judged again."""
+    is_fitted = use.known is not None
+    if coding.classes is None:
+        for columns in zip(*(part.extremes for part in parts[is_fitted:]), strict=True):
+            refuse_codes(np.concatenate(columns))
+        return
+    source, target = (sum((part.counts[k] for part in parts), Counter[Any]()) for k in (0, 1))
+    refuse_foreign(set(source), set(target), "the target")
+    refuse_placeholder(set(source), target, coding.counts.rows[coding.roles.is_target].sum())
+    refuse_twins(target if is_fitted else source + target)
 
 
 def _with_source(each: Each, known: NDArray[Any], ask: Callable[[Beside], Any]) -> list[Any]:
@@ -150,8 +182,17 @@ def read_coding(each: Each, use: LabelUse | None, is_told: bool) -> Coding:
     coding = replace(coding, n_labelled=sum(part.rows for part in parts))
     count, numeric = None if classes is None else len(classes), all(part.numeric for part in parts)
     if not takes_classes(use, numeric, count, coding.n_labelled):
-        return coding if use.optional else replace(coding, n_outputs=parts[0].width)
-    return coding if use.optional and count == 1 else replace(coding, classes=classes)
+        if use.optional:
+            return coding
+        coding = replace(coding, n_outputs=parts[0].width)
+    elif use.optional and count == 1:
+        return coding
+    else:
+        coding = replace(coding, classes=classes)
+    # Whole numbers that only may be classes can differ between domains in any way.
+    if not (use.optional and numeric):
+        _refuse_strays(coding, parts, use)
+    return coding
 
 
 def encode(coding: Coding, beside: Beside) -> Coded:

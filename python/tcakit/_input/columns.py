@@ -86,12 +86,15 @@ def joined(columns: list[Column], join: Any = np.concatenate) -> Column:
 
 
 def _of_array(values: NDArray[Any]) -> Column:
-    if values.dtype.kind not in "OT":
+    if values.dtype.kind not in "OTS":
         return Column(values, values != values)
     values = values.astype(object, copy=False)
     # pandas' NA compares to NA, which has no truth value.
     gaps = [type(v) is not str and (v is None or str(v == v) != "True") for v in values.flat]
-    return Column(values, np.array(gaps, bool).reshape(values.shape))
+    missing = np.array(gaps, bool).reshape(values.shape)
+    if values.size and isinstance(values.flat[missing.argmin()], bytes):
+        values = np.frompyfunc(lambda v: v.decode() if isinstance(v, bytes) else v, 1, 1)(values)
+    return Column(values, missing)
 
 
 def column_of(values: Any, name: str) -> Column:

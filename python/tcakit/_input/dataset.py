@@ -13,9 +13,9 @@ from tcakit._input.arguments import Arguments
 from tcakit._input.beside import Beside, is_single, read_argument, read_beside
 from tcakit._input.coding import Coded, Coding, encode, read_coding
 from tcakit._input.columns import Column
-from tcakit._input.frames import check_same_columns, refuse_dask, stack_frames
+from tcakit._input.frames import check_same_columns, column_labels, refuse_dask, stack_frames
 from tcakit._input.labels import LabelUse
-from tcakit._input.matrices import as_matrix, row_count, stack_matrices
+from tcakit._input.matrices import as_matrix, refuse_values, row_count, stack_matrices
 from tcakit._input.order import (
     check_matched,
     check_orders,
@@ -114,9 +114,15 @@ def read_rows(arguments: Arguments, *, raw: bool = False) -> Any:
         refuse_dask(X, name)
         check_same_columns(parts[0], X, (names[0], name))
     if len(parts) == 1:
-        return parts[0] if raw else as_matrix(parts[0])
+        X = parts[0] if raw else as_matrix(parts[0])
+        # The core would name an infinite cell's column only by its place.
+        if not raw and not arguments.has_gaps and column_labels(parts[0]):
+            refuse_values(X, parts[0], names[0], has_gaps=True)
+        return X
     if raw and (frame := stack_frames(list(parts))) is not None:
         return frame
+    if raw and all(len(getattr(X, "shape", ())) == 1 for X in parts):
+        return np.concatenate(parts)  # such as texts, for a pipeline's first step
     return stack_matrices(list(parts), list(names), has_gaps=raw or arguments.has_gaps)
 
 

@@ -49,6 +49,28 @@ def as_frame(X: Any, name: str = "X") -> "nw.DataFrame[Any] | None":
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def _decoded(pyarrow: Any, values: Any) -> Any:
+    """Few of Arrow's functions take views, and NumPy gets a dictionary's last entry for a null."""
+    chunks = pyarrow.chunked_array([values]) if isinstance(values, pyarrow.Array) else values
+    is_coded = pyarrow.types.is_dictionary(chunks.type)
+    own = chunks.type.value_type if is_coded else chunks.type
+    plain = {"string_view": pyarrow.large_string(), "binary_view": pyarrow.large_binary()}
+    wanted = plain.get(str(own), own)
+    if not is_coded:
+        return chunks if wanted == own else chunks.cast(wanted)
+    pieces = [chunk.dictionary.cast(wanted).take(chunk.indices) for chunk in chunks.chunks]
+    return pyarrow.chunked_array(pieces, wanted)
+
+
+def holds_numbers(frame: "nw.DataFrame[Any]") -> list[bool]:
+    """For each column, whether its type is that of numbers or booleans."""
+    found = [dtype.is_numeric() or dtype == nw.Boolean for dtype in frame.schema.dtypes()]
+    if all(found) or not frame.implementation.is_pandas():
+        return found
+    # narwhals does not know pandas' sparse columns, nor those of the other byte order.
+    return [dtype.kind in "biuf" for dtype in frame.to_native().dtypes]
+
+
 def as_series(values: Any) -> "nw.Series[Any] | None":
     """One column of a frame library as a narwhals series, or None for anything else."""
     if _is_plain(values):
@@ -60,10 +82,7 @@ def as_series(values: Any) -> "nw.Series[Any] | None":
         is_arrow = isinstance(values.dtype, pandas.ArrowDtype)
         values = pyarrow.array(values) if is_arrow else pandas.Series(values)
     if pyarrow is not None and isinstance(values, pyarrow.Array | pyarrow.ChunkedArray):
-        # NumPy gets the last entry of a dictionary for each null, so dictionaries are decoded.
-        values = pyarrow.chunked_array(values)
-        if pyarrow.types.is_dictionary(values.type):
-            values = values.cast(values.type.value_type)
+        values = _decoded(pyarrow, values)
     series = nw.from_native(values, series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
 

@@ -11,16 +11,19 @@ from sklearn.utils.validation import check_array
 
 from tcakit._base.types import Rows
 from tcakit._input.columns import column_of, is_numeric
+from tcakit._input.containers import as_table
 from tcakit._input.frames import (
     as_frame,
     as_series,
     check_same_columns,
     column_labels,
+    holds_numbers,
     is_dask,
     is_dask_frame,
     refuse_dask,
     stack_frames,
 )
+from tcakit._input.texts import is_number
 
 CORE_DTYPES = tuple(map(np.dtype, ["float64", "float32", "uint8", "int16", "int32", "int64"]))
 INDEX_DTYPES = tuple(map(np.dtype, ["int32", "int64"]))
@@ -60,30 +63,48 @@ def _as_numbers(X: Any, name: str) -> NDArray[Any]:
         ) from error
 
 
+def _of_pandas(frame: Any) -> Any:
+    """Sparse columns stay so only if all are, and if the cells that they leave out are 0."""
+    fills = [getattr(dtype, "fill_value", None) for dtype in frame.dtypes]
+    if all(fill == 0 for fill in fills):
+        return frame.sparse.to_coo()
+    if any(fill is not None for fill in fills):
+        return column_of(frame, "X").floats()
+    return frame
+
+
 def _numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
     """The frame's values, ready for scikit-learn's check_array."""
     has_odd_gaps = False
-    for label, dtype in frame.schema.items():
-        if dtype.is_numeric() or dtype == nw.Boolean:
+    odd = [
+        (label, t) for label, t in frame.schema.items() if not t.is_numeric() and t != nw.Boolean
+    ]
+    are_numbers = dict(zip(frame.columns, holds_numbers(frame), strict=True)) if odd else {}
+    for label, dtype in odd:
+        if are_numbers[label]:
             continue
         column = column_of(frame.get_column(label).to_native(), name)
         has_odd_gaps |= bool(column.missing.any())
         known = column.known()
-        for value in () if is_numeric(known) else known:
+        for value in () if is_numeric(known) else sorted(known, key=is_number):
             if not isinstance(value, Number | np.bool_) or isinstance(value, np.timedelta64):
                 raise ValueError(
                     f"{name}'s column {label!r} holds {value!r} ({dtype}), which is not a "
-                    "number; encode the column, as with a ColumnTransformer, or drop it"
+                    "number; read the file with na_values= or decimal= if it should be one, or "
+                    "else encode the column, as with a ColumnTransformer, or drop it"
                 )
     if has_odd_gaps:
         return column_of(frame.to_native(), name).floats()
-    # scikit-learn keeps pandas' sparse columns sparse, but would widen other frames' float32.
-    return frame.to_native() if frame.implementation.is_pandas() else frame.to_numpy()
+    # scikit-learn would widen the float32 of frames other than pandas'.
+    if not frame.implementation.is_pandas():
+        return frame.to_numpy()
+    return _of_pandas(frame.to_native()) if odd else frame.to_native()
 
 
 def as_matrix(X: Any, name: str = "X") -> Any:
     """A 2-D array or a CSR matrix: X itself if it is well formed. The core checks the values."""
     refuse_dask(X, name)
+    X = as_table(X)
     if sparse.issparse(X):
         if X.ndim != 2:
             raise ValueError(f"{name} is a {X.ndim}-D sparse array; reshape it to a 2D one")
@@ -100,12 +121,15 @@ def as_matrix(X: Any, name: str = "X") -> Any:
     X = check_array(
         X, accept_sparse="csr", dtype=list(CORE_DTYPES), ensure_all_finite=False, input_name=name
     )
-    return _as_csr(X) if sparse.issparse(X) else np.require(X, requirements="A")
+    if sparse.issparse(X):
+        return _as_csr(X)
+    return np.require(X, X.dtype.newbyteorder("="), "A")
 
 
 def row_count(X: Any, name: str = "X") -> int:
     """The rows of a matrix, or of a table or column of text that a pipeline has yet to encode."""
     refuse_dask(X, name)
+    X = as_table(X)
     has_rows = len(getattr(X, "shape", ())) > 0 and not sparse.issparse(X)
     return (X if has_rows else as_matrix(X, name)).shape[0]
 
@@ -168,31 +192,36 @@ def as_columns(values: Any, name: str) -> Any:
     return np.asanyarray(values)[:, None]
 
 
-def _refuse_gaps(X: Any, given: Any, name: str) -> None:
-    """``given`` is X as the user holds it, perhaps with names for the columns."""
-    places = (
-        X.indices[np.isnan(X.data)] if sparse.issparse(X) else np.isnan(X).any(axis=0).nonzero()
-    )
-    if gaps := np.unique(places).tolist():
-        labels = column_labels(given, name)
-        columns = [labels[j] for j in gaps] if labels else gaps
-        raise ValueError(
-            f"Input {name} contains NaN, in the columns {columns[:10]}; fill the gaps first, as "
-            "with scikit-learn's SimpleImputer"
-        )
+def refuse_values(X: Any, given: Any, name: str, *, has_gaps: bool) -> None:
+    """Name the columns that hold infinity or NaN. ``given`` is X as the user holds it."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        if np.isfinite(X.sum(dtype=np.float64)):
+            return
+    steps = {
+        "NaN": (np.isnan, "fill the gaps first, as with scikit-learn's SimpleImputer"),
+        "infinity": (np.isinf, "put a finite number there"),
+    }
+    for value, (test, step) in list(steps.items())[has_gaps:]:
+        places = X.indices[test(X.data)] if sparse.issparse(X) else test(X).any(axis=0).nonzero()
+        if found := np.unique(places).tolist():
+            labels = column_labels(given, name)
+            columns = [labels[j] for j in found] if labels else found
+            raise ValueError(
+                f"Input {name} contains {value}, in the columns {columns[:10]}; {step}"
+            )
 
 
 def stack_matrices(parts: list[Any], names: list[str], *, has_gaps: bool = False) -> Any:
-    """The rows of matrices that have the same features, one above the next."""
+    """The rows of matrices that have the same features, one above the next.
+
+    With ``has_gaps``, whoever reads them judges NaN and infinity.
+    """
     matrices = [as_matrix(parts[0], names[0])]
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_same_columns(parts[0], part, (names[0], name))
         matrices.append(as_pair(matrices[0], part, (names[0], name))[1])
-    for name, given, X in zip(names, parts, matrices, strict=True):
-        if not np.isfinite(X.sum(dtype=np.float64)):
-            if not has_gaps:
-                _refuse_gaps(X, given, name)
-            check_array(X, accept_sparse=True, ensure_all_finite="allow-nan", input_name=name)
+    for name, given, X in () if has_gaps else zip(names, parts, matrices, strict=True):
+        refuse_values(X, given, name, has_gaps=False)
     return stack_rows(matrices)
 
 

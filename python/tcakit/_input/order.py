@@ -67,10 +67,12 @@ def check_matched(arguments: dict[str, Any]) -> None:
 def refuse_reshuffled(values: Any, name: str) -> None:
     """Dask shuffles each selection of columns by itself, and anew at each reading.
 
-    The shuffles whose order depends on timing are those that wait at a task named "barrier".
+    The shuffles whose order depends on timing are those that wait at a task named "barrier". An
+    array that is cut anew waits at one too, but keeps its order.
     """
-    keys = values.__dask_graph__() if is_dask(values) else ()
-    if any("barrier-" in str(key) for key in keys):
+    graph = values.__dask_graph__() if is_dask(values) else {}
+    specs = (getattr(graph[key], "spec", None) for key in graph if "barrier-" in str(key))
+    if any(type(spec).__name__ != "ArrayRechunkSpec" for spec in specs):
         raise ValueError(
             f"{name} comes from a shuffle, sort, set_index or merge, which Dask repeats in another "
             "order at each reading, so rows would get other rows' labels; persist() the frame, or "

@@ -12,6 +12,7 @@ from tcakit._input.columns import Column, distinct_values, factorize, places_amo
 from tcakit._input.labels import could_be_classes
 from tcakit._input.order import check_matched, computed
 from tcakit._input.roles import is_minus_one
+from tcakit._input.strays import extremes_of, refuse_codes, refuse_foreign
 
 
 def _read(
@@ -42,6 +43,7 @@ def accuracy(
     # Codes let any type of class be compared, and a mix of text and numbers be refused.
     sides = factorize(known, "y"), factorize(predicted[rows], "y")
     both = distinct_values([names for names, _ in sides], "y, beside the model's classes,")
+    refuse_foreign(set(classes.tolist()), set(sides[0][0].tolist()), "y")
     codes = [places_among(both, names)[places] for names, places in sides]
     return float(np.average(codes[0] == codes[1], weights=weights[rows]))
 
@@ -52,6 +54,8 @@ def r2(X: Any, predicted: NDArray[Any], y: Any, sample_weight: Any, outputs: lis
     values, predicted = truth.floats().reshape(len(truth), -1), predicted.reshape(len(truth), -1)
     if values.shape != predicted.shape:
         raise ValueError(f"y has {values.shape[1]} outputs, but the model has {predicted.shape[1]}")
+    for column in values.T:
+        refuse_codes(extremes_of(column))
     scores = [
         r2_score(values[rows, j], predicted[rows, j], sample_weight=weights[rows])
         for j, rows in enumerate(~np.isnan(values.T))

@@ -146,6 +146,15 @@ def _dead_columns(found: Diagnosis, context: Context) -> str | None:
     )
 
 
+def _new_levels(found: Diagnosis, context: Context) -> str | None:
+    if found.drift is None or not (columns := found.drift._mostly_new()):
+        return None
+    return (
+        f"in the columns {columns[:10]}, most of the target's rows have a level that the source "
+        "lacks; if those are other names for its levels, spell them as the source does."
+    )
+
+
 def _unknown_rows(found: Diagnosis, context: Context) -> str | None:
     if (found.unknown_share or 0) <= UNKNOWN_SHARE:
         return None
@@ -157,6 +166,7 @@ def _unknown_rows(found: Diagnosis, context: Context) -> str | None:
 
 CHECKS = {
     "dead_columns": _dead_columns,
+    "new_levels": _new_levels,
     "unknown_rows": _unknown_rows,
     "disagreement": _disagreement,
     "class_shares": _class_shares,

@@ -29,6 +29,7 @@ def linear_baseline(X: Any, classify: bool, balanced: bool) -> Pipeline:
     """What a careful user would try first."""
     # Standardising would make the rarest words the loudest.
     scaler = MaxAbsScaler() if sparse.issparse(X) else StandardScaler()
+    scaler.set_output(transform="default")  # A frame could not hold sparse rows.
     if not classify:
         return make_pipeline(scaler, RidgeCV(RIDGE_PENALTIES))
     weights = "balanced" if balanced else None

@@ -7,7 +7,7 @@ as large as a move of one standard deviation.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import bdtr, chdtrc, kolmogorov, ndtri
 
 from tcakit._base.types import Floats
 from tcakit._judging.rank_test import rank_pvalue, share_pvalue
@@ -18,6 +18,8 @@ TRIMMED_SHARE = 0.01
 FEWEST_TESTED_ROWS = 5
 # A column is dead if the target has under this part of the source's spread.
 DEAD_SPREAD = 0.02
+# A change of shape is measured on so many ranges, which hold equally many rows.
+RANGES = 16
 
 
 class Tally(NamedTuple):
@@ -62,14 +64,31 @@ def _pvalue_of_values(counts: Floats) -> float:
     return min(np.count_nonzero(cells.sum(axis=0)) * share_pvalue(cells[:, most], rows), 1)
 
 
+def _pvalue_of_all_values(counts: Floats) -> float:
+    """The same, for many small changes: Fisher's combination of each value's mid-p."""
+    rows, target = counts.sum(axis=0).astype(int), counts[1].astype(int)
+    share = target.sum() / rows.sum()
+    # Each tail is taken from its own end, so that a small one keeps its digits.
+    tails = [
+        (bdtr(own, rows, chance) + np.where(own > 0, bdtr((own - 1).clip(0), rows, chance), 0)) / 2
+        for own, chance in ((target, share), (rows - target, 1 - share))
+    ]
+    pvalues = (2 * np.minimum(*tails)).clip(1e-300, 1)
+    return float(chdtrc(2 * len(rows), -2 * np.log(pvalues).sum()))
+
+
 def _of_levels(tally: Tally, levels: list[str]) -> Change:
     before, after = tally.counts / tally.counts.sum(axis=1, keepdims=True)
     size, pvalue = _distance(before, after), _pvalue_of_values(tally.counts)
+    if len(before) > 2:
+        pvalue = min(2 * pvalue, 2 * _pvalue_of_all_values(tally.counts), 1)
     names = [levels[int(value)] for value in tally.values]
     if after.max() == 1:
         return Change("dead", size, pvalue, f"always {names[after.argmax()]!r}")
     new = after * (before == 0)
-    if _distance_of_one(0, min(new.sum(), 1)) > size / np.sqrt(2):
+    # Good and Turing: as many rows would be new by chance as have a level of their own.
+    by_chance = before[tally.counts[0] == 1].sum()
+    if _distance_of_one(by_chance, np.clip(new.sum(), by_chance, 1)) > size / np.sqrt(2):
         detail = f"{new.sum():.0%} of the rows, such as {names[new.argmax()]!r}"
         return Change("new levels", size, pvalue, detail)
     most = np.abs(after - before).argmax()
@@ -89,13 +108,24 @@ def _moments(values: Floats, counts: Floats) -> tuple[float, float]:
     return values[ends[0]] + move, np.sqrt(np.average((deviations - move) ** 2, weights=counts))
 
 
+def _shape(counts: Floats) -> tuple[float, float]:
+    """The distance on ranges, less what chance gives; and Kolmogorov and Smirnov's p-value."""
+    rows = counts.sum(axis=1)
+    shares, chance = counts / rows[:, None], (1 / rows).sum()
+    largest = np.abs(np.cumsum(shares[0] - shares[1])).max()
+    ranges = ((shares.cumsum(axis=1) - shares / 2).mean(axis=0) * RANGES).astype(int)
+    distance = _distance(*np.array([np.bincount(ranges, own) for own in shares]))
+    return np.sqrt(max(distance**2 - RANGES * chance, 0)), kolmogorov(largest / np.sqrt(chance))
+
+
 def _of_numbers(tally: Tally) -> Change:
     counts = tally.counts.sum(axis=0)
     scores = ndtri((counts.cumsum() - counts / 2) / counts.sum())
     # Van der Waerden's test of the level, and Klotz's of the spread. Two values have only a share.
     pvalues = [rank_pvalue(scores, *tally.counts)]
+    shape, of_shape = _shape(tally.counts)
     if len(counts) > 2:
-        pvalues.append(rank_pvalue(scores**2, *tally.counts))
+        pvalues += [rank_pvalue(scores**2, *tally.counts), of_shape]
     if len(counts) > 2 and counts.max() >= FEWEST_TESTED_ROWS:
         pvalues.append(_pvalue_of_values(tally.counts))
     pvalue = min(len(pvalues) * min(pvalues), 1)
@@ -119,7 +149,9 @@ def _of_numbers(tally: Tally) -> Change:
     is_gain = abs(new_mean - ratio * mean) < abs(new_mean - mean) / 2 and stretch > 1 / 3
     kind = "spread" if is_gain or stretch > abs(move) else "level"
     detail = f"mean from {mean:.4g} to {new_mean:.4g}, spread × {ratio:.3g}"
-    return Change(kind, float(np.hypot(move, stretch)), pvalue, detail)
+    size = float(np.hypot(move, stretch))
+    # A move or a stretch shows on the ranges too, but no larger than it is.
+    return Change(*(("shape", shape) if shape > 2 * size else (kind, size)), pvalue, detail)
 
 
 def changes_in(tally: Tally, levels: list[str] | None) -> list[Change]:

@@ -10,7 +10,6 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_array
 
 from tcakit._base.docs import shared_docs
 from tcakit._base.parameters import integer, seed_of
@@ -19,7 +18,7 @@ from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.beside import read_groups
 from tcakit._input.dataset import Dataset, read_dataset, with_labels
 from tcakit._input.labels import LabelUse
-from tcakit._input.matrices import as_matrix
+from tcakit._input.matrices import as_matrix, refuse_values
 from tcakit._input.tables import matched_by_name
 from tcakit._judging.candidates import held_out_responses, linear_baseline
 from tcakit._judging.comparison import BASELINE, Comparison, judge_rows, judge_sources
@@ -30,6 +29,8 @@ from tcakit._judging.stages import label_kind_of
 
 # These metrics count a rare class in full, so a fair baseline does too.
 BALANCED_METRICS = ("balanced_accuracy", "f1", "recall")
+# Answers that differ by under this part of their spread are the same, as single precision has it.
+ROUNDING = 1e-6
 
 
 def _check_models(candidates: Any, baseline: Any) -> None:
@@ -99,7 +100,9 @@ def _check_metric(scorer: PooledScorer, name: str, model: Any) -> None:
 def _default_baseline(X: Any, classify: bool, balanced: bool) -> Any:
     try:
         encoders = [TableEncoder().fit(X)] if needs_encoding(X) else []
-        check_array(encoders[0].transform(X) if encoders else as_matrix(X), accept_sparse=True)
+        refuse_values(
+            encoders[0].transform(X) if encoders else as_matrix(X), X, "X", has_gaps=False
+        )
     except ValueError as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise ValueError(
@@ -118,6 +121,25 @@ def _out_of_fold(model: Any, fits: Iterable[Dataset], folds: Rows) -> Responses:
     ]
     order = np.argsort(np.argsort(folds[folds >= 0], kind="stable"))
     return with_margins({m: np.concatenate([part[m] for part in parts])[order] for m in parts[0]})
+
+
+def _without_rounding(answers: dict[str, Responses]) -> dict[str, Responses]:
+    """A model that differs from an earlier one only by rounding gets that one's answers."""
+
+    def are_alike(a: Any, b: Any) -> bool:
+        if a.dtype.kind != "f":
+            return np.array_equal(a, b)
+        return np.allclose(a, b, rtol=ROUNDING**2, atol=ROUNDING * a[np.isfinite(a)].std())
+
+    kept: dict[str, Responses] = {}
+    for name, own in answers.items():
+        twins = (
+            other
+            for other in kept.values()
+            if other.keys() == own.keys() and all(are_alike(other[m], own[m]) for m in own)
+        )
+        kept[name] = next(twins, own)
+    return kept
 
 
 def _as_target(arguments: Arguments, place: int) -> Arguments:
@@ -258,6 +280,7 @@ def compare(
             raise ValueError("compare needs labels in 2 sources or more, or else in the target")
         fits = [with_labels(data.X, _as_target(sources, turn), use) for turn in turns]
         answers = {name: _out_of_fold(model, fits, folds) for name, model in models.items()}
+        answers = _without_rounding(answers)
         members = [np.flatnonzero(folds[tested] == fold) for fold in range(len(turns))]
         source_scores = {name: np.full(len(sources.parts), np.nan) for name in models}
         for name, scores in source_scores.items():
@@ -266,6 +289,7 @@ def compare(
     else:
         folds[tested] = deal_folds(scorer.truth, n_splits, seed, places)
         answers = {name: _out_of_fold(model, repeat(data), folds) for name, model in models.items()}
+        answers = _without_rounding(answers)
         table, tied = judge_rows(answers, scorer, seed)
         source_scores, rows = {}, np.flatnonzero(tested[data.in_target])
     predictions = {name: answers[name]["predict"] for name in table}

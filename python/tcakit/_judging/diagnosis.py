@@ -22,8 +22,8 @@ class Measures:
     Attributes
     ----------
     mmd : float
-        The squared maximum mean discrepancy between the domains, with an RBF kernel as wide as that
-        space's median distance. It is near 0 if they are alike.
+        The squared maximum mean discrepancy between the domains, as :func:`mmd_test` takes it by
+        default. It is near 0 if they are alike.
     mmd_pvalue : float
         The p-value of a permutation test of the MMD. A small one says that the domains differ.
     domain_score : float
@@ -66,7 +66,7 @@ class Diagnosis:
         The embedding's effective number of dimensions, (Σσ²)² / Σσ⁴.
     warnings : dict
         A message for each of "disagreement", "class_shares", "lost_labels", "collapsed",
-        "no_shift", "dead_columns" and "unknown_rows" that applies.
+        "no_shift", "dead_columns", "new_levels" and "unknown_rows" that applies.
     source_shares : dict
         Each class's share of the source's sampled rows. It is empty without classes.
     class_shares : dict

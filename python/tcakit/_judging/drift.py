@@ -1,7 +1,7 @@
 """Which columns have changed between the source and the target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,26 @@ from scipy import sparse
 
 from tcakit._base.docs import shared_docs
 from tcakit._base.types import Floats, Mask, Rows
-from tcakit._input.arguments import of_adapt
+from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.dataset import read_rows
-from tcakit._input.frames import column_labels, refuse_dask
-from tcakit._input.matrices import as_matrix, row_count
-from tcakit._input.tables import as_numbers, learn_schema, matched_by_name
+from tcakit._input.frames import as_frame, column_labels, refuse_dask
+from tcakit._input.matrices import as_matrix, refuse_values, row_count
+from tcakit._input.tables import as_numbers, learn_schema, matched_by_name, raw_columns
 from tcakit._judging.changes import Change, Tally, changes_in
 from tcakit._judging.importance import Importance
 from tcakit._judging.rank_test import holm
 
 LEVEL = 0.05
-# A dead column of this size was seldom at its value in the source, and it comes before any other.
-CLEARLY_DEAD = np.pi / 2
+# The size of a change by which half of the rows get a value that none had. A dead column of this
+# size comes before any other.
+HALF = np.pi / 2
+# Values that differ by under this part of their column's width are the same but for rounding.
+ROUNDING = 1e-6
 MOST_SHOWN = 20
 
 
 def _clearly_dead(kinds: list[str], sizes: Floats) -> Mask:
-    return (np.array(kinds) == "dead") & (sizes >= CLEARLY_DEAD)
+    return (np.array(kinds) == "dead") & (sizes >= HALF)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +43,8 @@ class ColumnDrift:
     columns : list
         The names or positions, worst first. Those that changed beyond chance lead, by their size.
     kinds : list of str
-        The main change: "level", "spread", "gaps", "new levels" or "dead". It is "none" unless the
-        p-value is 0.05 or less.
+        The main change: "level", "spread", "shape", "gaps", "new levels" or "dead". It is "none"
+        unless the p-value is 0.05 or less, and "skipped" for a column that cannot be judged.
     sizes : array of float
         How large the change is. 1 is as large as a move of one standard deviation.
     pvalues : array of float
@@ -49,9 +52,11 @@ class ColumnDrift:
     importances : array of float, or None
         The share of the source's labels' variance that the column explains by itself.
     details : list of str
-        The main change in the column's own units.
+        The main change in the column's own units, or why the column was skipped.
     changed : list
         Those of ``columns`` whose p-value is 0.05 or less.
+    skipped : list
+        Those that hold neither numbers nor categories, such as dates and identifiers.
 
     Examples
     --------
@@ -75,6 +80,15 @@ class ColumnDrift:
         """The columns that changed beyond chance, worst first."""
         return self.columns[: np.count_nonzero(self.pvalues <= LEVEL)]
 
+    @property
+    def skipped(self) -> list[Any]:
+        """The columns that could not be judged. They come last."""
+        return self.columns[len(self.columns) - self.kinds.count("skipped") :]
+
+    def _mostly_new(self) -> list[Any]:
+        found = zip(self.columns, self.kinds, self.sizes, strict=True)
+        return [column for column, kind, size in found if kind == "new levels" and size >= HALF]
+
     def _dead(self) -> list[Any]:
         is_dead = _clearly_dead(self.kinds, self.sizes)
         return [column for column, dead in zip(self.columns, is_dead, strict=True) if dead]
@@ -88,13 +102,15 @@ class ColumnDrift:
             "size": [f"{size:.2f}" for size in self.sizes[shown]],
             "p-value": [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in self.pvalues[shown]],
             "importance": [f"{share:.2f}" for share in importances],
-            "": self.details[shown],
+            "": [detail.partition(". ")[0] for detail in self.details[shown]],
         }
         columns = [[title, *cells] for title, cells in table.items() if cells]
         padded = [[cell.ljust(max(map(len, cells))) for cell in cells] for cells in columns]
         lines = ["   ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
         cut = f" The first {MOST_SHOWN} are shown." if len(self.columns) > MOST_SHOWN else ""
-        count = f"{len(self.changed)} of {len(self.columns)} columns changed beyond chance."
+        judged = len(self.columns) - len(self.skipped)
+        count = f"{len(self.changed)} of {judged} columns changed beyond chance."
+        cut += f" Skipped: {self.skipped[:MOST_SHOWN]}." if self.skipped else ""
         return "\n".join([*lines, count + cut])
 
 
@@ -110,14 +126,56 @@ def _cells(X: Any) -> Iterator[tuple[Rows, Floats]]:
         yield (rows := np.flatnonzero(column)), column[rows].astype(float)
 
 
+def _as_stored(cells: Floats, in_target: Mask) -> Floats:
+    """If one domain has passed through single precision, the other does too."""
+    with np.errstate(over="ignore"):
+        single = cells.astype(np.float32)
+    for side in (in_target, ~in_target):
+        own = side & ~np.isnan(cells)
+        if (single[own] == cells[own]).all() and (cells[own] % 1).any():
+            return np.where(np.isfinite(single), single, cells)
+    return cells
+
+
 def _tally(rows: Rows, cells: Floats, sizes: tuple[int, int]) -> Tally:
     # The first of the places is that of 0, and NaN sorts last.
+    cells = _as_stored(cells, rows >= sizes[0])
     values, places = np.unique(np.r_[0, cells, np.nan], return_inverse=True)
+    known = cells[~np.isnan(cells)]
+    # The quartiles, since a wild cell would stretch the range.
+    width = np.ptp(np.quantile(known, [0.25, 0.75])) if len(known) else 0
+    least_steps = np.maximum(ROUNDING * width, 4 * np.spacing(np.abs(values[1:])))
+    is_first = np.r_[True, ~(np.diff(values) <= least_steps)]
+    values, places = values[is_first], (is_first.cumsum() - 1)[places]
     sides = (rows >= sizes[0]) * len(values) + places[1:-1]
     counts = np.bincount(sides, minlength=2 * len(values)).reshape(2, -1).astype(float)
     counts[:, places[0]] = sizes - counts.sum(axis=1)
     held = np.flatnonzero(counts[:, :-1].any(axis=0))
     return Tally(values[held], counts[:, held], counts[:, -1])
+
+
+def _without_unreadable(arguments: Arguments) -> tuple[Arguments, dict[Any, str]]:
+    """The columns that are numbers or categories in the source, and why the others are not."""
+
+    def only(places: list[int]) -> Arguments:
+        frames = [(part, as_frame(part.X)) for part in arguments.parts]
+        parts = [
+            part._replace(X=part.X[:, places] if frame is None else frame[:, places].to_native())
+            for part, frame in frames
+        ]
+        return replace(arguments, parts=parts)
+
+    names = column_labels(arguments.header())
+    skipped: dict[Any, str] = {}
+    for j in raw_columns(arguments):
+        try:
+            learn_schema(replace(arguments, parts=only([j]).parts[:1]))
+        except ValueError as error:
+            if len(skipped) == len(names) - 1:
+                raise
+            skipped[names[j]] = str(error)
+    kept = [j for j, name in enumerate(names) if name not in skipped]
+    return only(kept) if skipped else arguments, skipped
 
 
 def _main_change(changes: list[Change], columns: int) -> Change:
@@ -136,7 +194,8 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
 
     Each column is compared by itself, so a change in how columns relate is not seen;
     :func:`mmd_test` sees that. The p-values take the rows to be independent. Frames may have
-    categories and gaps, and their columns are matched by name. Several sources count as one.
+    categories and gaps, and their columns are matched by name. Dates and identifiers are skipped.
+    Several sources count as one.
 
     Parameters
     ----------
@@ -162,10 +221,12 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
     arguments = of_adapt(Xs, Xt, ys)
     for part in arguments.parts:
         refuse_dask(part.X, part.name)
-    arguments = matched_by_name(arguments)
+    arguments, skipped = _without_unreadable(matched_by_name(arguments))
     header, schema = arguments.header(), learn_schema(arguments)
     arguments = as_numbers(arguments, schema)
     X, in_target = as_matrix(read_rows(arguments)), row_count(Xt, "Xt")
+    refuse_values(X[: X.shape[0] - in_target], header, "Xs", has_gaps=True)
+    refuse_values(X[X.shape[0] - in_target :], header, "Xt", has_gaps=True)
     importance = None if ys is None else Importance(arguments)
 
     changes, importances = [], []
@@ -181,10 +242,10 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
     order = np.lexsort((-sizes, ~_clearly_dead(kinds, sizes), np.array(doubts))).tolist()
     names = column_labels(header) or list(range(X.shape[1]))
     return ColumnDrift(
-        [names[j] for j in order],
-        [kinds[j] for j in order],
-        sizes[order],
-        pvalues[order],
-        np.array(importances)[order] if importance else None,
-        [changes[j].detail for j in order],
+        [*(names[j] for j in order), *skipped],
+        [kinds[j] for j in order] + ["skipped"] * len(skipped),
+        np.pad(sizes[order], (0, len(skipped))),
+        np.pad(pvalues[order], (0, len(skipped)), constant_values=1),
+        np.pad(np.array(importances)[order], (0, len(skipped))) if importance else None,
+        [*(changes[j].detail for j in order), *skipped.values()],
     )

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from tcakit._input.arguments import of_fit
-from tcakit._input.matrices import as_matrix
+from tcakit._input.matrices import as_matrix, refuse_values
 from tcakit._input.tables import is_raw, learn_schema
 
 
@@ -27,6 +27,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         coded, levels = as_matrix(self.schema_.coded(X)), self.schema_.levels
+        refuse_values(coded, X, "X", has_gaps=True)
         numbers = np.delete(np.where(np.isnan(coded), self.medians_, coded), list(levels), axis=1)
         indicators = [coded[:, [j]] == np.arange(len(own)) for j, own in levels.items()]
         return np.hstack([numbers, *indicators], dtype=float)

@@ -13,7 +13,7 @@ from sklearn.preprocessing import KernelCenterer
 
 from tcakit._base.types import Codes, Floats
 from tcakit._input.matrices import stack_domains, without_empty_columns
-from tcakit._judging.advice import shows_shift
+from tcakit._judging.advice import NO_SHIFT_AUC_MARGIN, shows_shift
 from tcakit._judging.diagnosis import Measures
 from tcakit._statistics.dependence import mmd_test
 from tcakit._statistics.pairwise import kernel_matrix
@@ -56,7 +56,7 @@ def measure_shift(source: Any, target: Any, seed: int, *, in_any_unit: bool = Fa
     """If ``in_any_unit``, a shift in a narrow column is found though wide ones drown it."""
     X, domains = stack_domains(source, target)
     found = _measure(X, domains, seed)
-    if not in_any_unit or shows_shift(found):
+    if not in_any_unit or found.domain_score > 0.5 + NO_SHIFT_AUC_MARGIN:
         return found
     spreads = _spreads(X)
     if spreads.max() <= UNLIKE_SPREADS * spreads.min(initial=np.inf, where=spreads > 0):

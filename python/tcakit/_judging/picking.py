@@ -13,11 +13,10 @@ from sklearn.preprocessing import maxabs_scale, scale
 from sklearn.utils.validation import check_array
 
 from tcakit._base.parameters import integer, seed_of
-from tcakit._input.matrices import as_matrix, without_empty_columns
+from tcakit._input.matrices import as_matrix, refuse_values, without_empty_columns
 from tcakit._judging.encoder import as_plain
+from tcakit._statistics.dependence import UNLIKE_RANGES
 
-# A column with ten times another's range has a hundred times its say in a squared distance.
-UNLIKE_RANGES = 10
 # One start of k-means often leaves a centre on an outlier, which wastes a label.
 STARTS = 3
 
@@ -71,7 +70,9 @@ def rows_to_label(
     >>> yt.tolist()
     [None, 'sound', None, None, 'worn', None]
     """
-    X = without_empty_columns(as_matrix(as_plain(Xt)[0], "Xt"))
+    X = as_matrix(as_plain(Xt)[0], "Xt")
+    refuse_values(X, Xt, "Xt", has_gaps=True)
+    X = without_empty_columns(X)
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="Xt")
     if not 1 <= integer("n_rows", n_rows) <= X.shape[0]:
         raise ValueError(f"n_rows={n_rows} must be from 1 to the {X.shape[0]} rows of Xt")

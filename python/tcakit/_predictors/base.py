@@ -20,6 +20,7 @@ from tcakit._estimator.stored import Stored
 from tcakit._input.arguments import Arguments, Part, holds_matrices, of_adapt, of_fit
 from tcakit._input.beside import Domains
 from tcakit._input.coding import Coding
+from tcakit._input.containers import as_table
 from tcakit._input.dataset import Dataset
 from tcakit._input.features import check_features, unnamed_columns
 from tcakit._input.frames import is_dask
@@ -27,7 +28,14 @@ from tcakit._input.labels import LabelUse, warn_of_column_vector
 from tcakit._input.matrices import header_of
 from tcakit._input.order import refuse_reshuffled
 from tcakit._input.roles import is_negative
-from tcakit._input.tables import Schema, as_numbers, in_order, learn_schema, matched_by_name
+from tcakit._input.tables import (
+    Schema,
+    as_numbers,
+    in_order,
+    learn_schema,
+    matched_by_name,
+    raw_columns,
+)
 
 PredictorType = TypeVar("PredictorType", bound="Predictor")
 
@@ -169,7 +177,8 @@ class Predictor(Stored):
         model, schema = self._fitted_model(), self._schema()
         _core.check_adaptable(model)
         warn_of_column_vector(self, y)
-        header = in_order(header_of(X), schema.names)
+        X = in_order(as_table(X, schema.names), schema.names)
+        header = header_of(X)
         check_features(self, header)
         given = of_fit(X, sample_weight=sample_weight).stacked
         arguments = Arguments([Part("X", X, "y", y, -1)], given, self._outputs())
@@ -177,6 +186,8 @@ class Predictor(Stored):
         site = type(self)(**self.get_params(deep=False))
         site.shift = self.shift if shift is None else shift
         options = site._options()
+        if set(raw_columns(arguments)) - {*schema.levels, *schema.empty_columns}:
+            learn_schema(arguments)  # It finds the cell that made a column of numbers text.
         rows = self._read(as_numbers(arguments, schema), use)
         inputs = core_inputs(rows, header, self.n_jobs)
         classes = self._classes_with(rows.coding)
@@ -315,7 +326,8 @@ class Predictor(Stored):
         self._adopt(model, model.column_labels)
 
     def _schema(self) -> Schema:
-        return Schema(list(getattr(self, "feature_names_in_", [])), self._info().levels)
+        info, names = self._info(), list(getattr(self, "feature_names_in_", []))
+        return Schema(names, info.levels, info.relied_on, info.empty_columns)
 
     def _respond(
         self, present: Presenter, X: Any, sample_domain: Any, *, by_label: bool = True

@@ -13,8 +13,11 @@ from tcakit._bridge.kernels import make_kernel
 from tcakit._bridge.runtime import runtime
 from tcakit._input.beside import read_groups
 from tcakit._input.columns import factorize, read_column
-from tcakit._input.matrices import as_columns, as_matrix, as_pair
+from tcakit._input.matrices import as_columns, as_matrix, as_pair, stack_rows, without_empty_columns
 from tcakit._input.order import check_matched
+
+# A column with ten times another's range has a hundred times its say in a squared distance.
+UNLIKE_RANGES = 10
 
 
 class MmdTest(NamedTuple):
@@ -45,6 +48,32 @@ class MmdTest(NamedTuple):
 
 def _landmark_count(n_landmarks: Any) -> int | None:
     return None if n_landmarks is None else integer("n_landmarks", n_landmarks)
+
+
+def _in_common_units(X: Any, Y: Any) -> tuple[Any, Any]:
+    """Each column over its range in the pooled rows, if wide columns would drown narrow ones."""
+
+    def end(name: str, A: Any) -> Any:
+        found = getattr(A, name)(axis=0)
+        return (found if sparse.issparse(A) else found[None]).astype(np.float64)
+
+    if sparse.issparse(X) or sparse.issparse(Y):
+        # A very wide matrix must cost only what it stores.
+        both = without_empty_columns(stack_rows([X, Y]))
+        ends = np.vstack([end(name, both).toarray() for name in ("min", "max")])
+        narrow = both[: X.shape[0]], both[X.shape[0] :]
+    else:
+        ends, narrow = np.vstack([end(name, A) for name in ("min", "max") for A in (X, Y)]), (X, Y)
+    ranges = np.ptp(ends, axis=0)
+    if not np.isfinite(ranges).all() or not ranges.any():
+        return X, Y
+    # Less than this is a constant's rounding.
+    is_varied = ranges > 1e-6 * np.abs(ends).max(axis=0)
+    if not is_varied.any() or ranges.max() <= UNLIKE_RANGES * ranges[is_varied].min():
+        return X, Y
+    factors = 1 / np.where(ranges > 0, np.maximum(ranges, 1e-6 * np.abs(ends).max(axis=0)), 1)
+    a, b = (as_matrix(A.multiply(factors) if sparse.issparse(A) else A * factors) for A in narrow)
+    return a, b
 
 
 @shared_docs
@@ -109,7 +138,8 @@ def mmd_test(
     """A permutation test of whether two samples come from one distribution.
 
     It compares their :func:`mmd` with that of random splits of the same rows. The p-value holds
-    with ``n_landmarks`` too. Rows that are not independent need ``groups``.
+    with ``n_landmarks`` too. Rows that are not independent need ``groups``. With the default
+    ``gamma``, columns whose ranges differ over tenfold are first divided by their ranges.
 
     Parameters
     ----------
@@ -144,6 +174,8 @@ def mmd_test(
     X, Y = as_pair(as_columns(X, "X"), as_columns(Y, "Y"), ("X", "Y"))
     codes = None if groups is None else read_groups(groups, given, [X.shape[0], Y.shape[0]])
     count = integer("n_permutations", n_permutations)
+    if gamma is None and kernel in ("rbf", "laplacian", "exponential"):
+        X, Y = _in_common_units(X, Y)
     landmarks, seed = _landmark_count(n_landmarks), seed_of(random_state)
     return MmdTest(*_core.mmd_test(X, Y, function, count, seed, runtime(n_jobs), landmarks, codes))
 

@@ -7,7 +7,7 @@ from tcakit._judging.drift import ColumnDrift
 from tcakit.plot import _style as style
 
 LINE_HEIGHT = 0.3
-KINDS = ["level", "dead", "spread", "gaps", "new levels"]
+KINDS = ["level", "dead", "spread", "gaps", "new levels", "shape"]
 COLOURS = {**dict(zip(KINDS, style.CLASS_COLOURS, strict=False)), "none": style.BACKDROP}
 
 
@@ -46,6 +46,8 @@ def column_drift(result: ColumnDrift, *, max_columns: int = 15, ax: Any = None) 
         )
     if integer("max_columns", max_columns) < 1:
         raise ValueError(f"max_columns={max_columns} must be at least 1")
+    judged = len(result.columns) - len(result.skipped)
+    max_columns = min(max_columns, judged)
     kinds = result.kinds[:max_columns]
     if ax is None:
         ax = style.new_axes(style.FRAME_HEIGHT + LINE_HEIGHT * len(kinds))
@@ -57,7 +59,7 @@ def column_drift(result: ColumnDrift, *, max_columns: int = 15, ax: Any = None) 
     if result.importances is not None:
         figures = [f"{share:.2f}" for share in result.importances[:max_columns]]
         style.figures_beside(ax, figures, "importance")
-    changed = f"{len(result.changed):,} of {len(result.columns):,} columns changed"
+    changed = f"{len(result.changed):,} of {judged:,} columns changed"
     ax.set_xlabel(f"size of the change, in standard deviations ({changed})")
     style.legend_above(ax, ax.containers)
     return ax

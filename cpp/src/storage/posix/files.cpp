@@ -24,7 +24,11 @@ void copy_access(const struct stat& old, int file) {
   for (const uid_t owner : {old.st_uid, same_owner}) {
     if (fchown(file, owner, old.st_gid) == 0) break;
   }
-  check_call(fchmod(file, old.st_mode & 07777U) == 0);
+  if (fchmod(file, old.st_mode & 07777U) == 0) return;
+  // On FAT and CIFS the mount sets the modes. That will do if it lets no one further in.
+  const int error = errno;
+  struct stat own{};
+  if (fstat(file, &own) != 0 || (own.st_mode & ~old.st_mode & 0777U) != 0) throw_errno(error);
 }
 
 // A rename survives a power cut only once its folder is on the disk. A folder that may be written
