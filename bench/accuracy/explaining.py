@@ -2,6 +2,7 @@
 
 novelty  how well it finds a class that the source lacks, and whether its scale holds
 columns  whether column_drift finds a spoilt column, and its false alarms
+levels   the same for a column of many levels
 groups   the false alarms of mmd_test on rows that come in groups
 """
 
@@ -52,6 +53,11 @@ def novelty(data: Path, family: str) -> Iterator[Record]:
             }
 
 
+def two_peaks(rng: np.random.Generator, rows: int) -> np.ndarray:
+    """With a mean of 0 and a variance of 1."""
+    return 0.96 * rng.choice([-1, 1], rows) + 0.28 * rng.normal(size=rows)
+
+
 def columns(data: Path, family: str) -> Iterator[Record]:
     """A column is spoilt in a random half of the source, and in the real target."""
     rng = np.random.default_rng(0)
@@ -63,6 +69,7 @@ def columns(data: Path, family: str) -> Iterator[Record]:
         for _ in range(HALVINGS):
             first, second = np.split(rng.permutation(Xs), [len(Xs) // 2])
             yield {"false alarm": bool(tcakit.column_drift(first, second).changed)}
+        yield {"rounding alarm": bool(tcakit.column_drift(Xs, Xs.astype(np.float32)).changed)}
         for j in rng.permutation(varied)[:3]:
             for side, (source, target) in {"half": (first, second), "target": (Xs, Xt)}.items():
                 spread = np.nanstd(source[:, j])
@@ -70,11 +77,28 @@ def columns(data: Path, family: str) -> Iterator[Record]:
                     "dead": 0,
                     "moved": target[:, j] + 2 * spread,
                     "rescaled": 3 * target[:, j],
+                    "reshaped": np.nanmean(source[:, j]) + spread * two_peaks(rng, len(target)),
                 }
                 for fault, cells in faults.items():
                     spoilt = target.copy()
                     spoilt[:, j] = cells
                     yield {f"{fault}, {side}": tcakit.column_drift(source, spoilt).columns[0] == j}
+
+
+def levels(data: Path, family: str) -> Iterator[Record]:
+    """A column is cut into 100 levels. In the spoilt half, every other one loses 2 rows of 3."""
+    rng = np.random.default_rng(0)
+    for task in arena.tasks(data, family):
+        varied = np.flatnonzero(pd.DataFrame(task.Xs[:, :200]).nunique() > 100)
+        for j in rng.permutation(varied)[:HALVINGS]:
+            codes = pd.Series(pd.qcut(rng.permutation(task.Xs[:, j]), 100, duplicates="drop").codes)
+            table = codes.astype("category").to_frame("level")
+            first, second = table[::2], table[1::2]
+            is_kept = (codes[1::2] % 2 == 0) | (rng.random(len(second)) < 1 / 3)
+            yield {
+                "false alarm": bool(tcakit.column_drift(first, second).changed),
+                "found": bool(tcakit.column_drift(first, second[is_kept]).changed),
+            }
 
 
 def groups(data: Path, family: str) -> Iterator[Record]:
@@ -95,7 +119,7 @@ def groups(data: Path, family: str) -> Iterator[Record]:
         }
 
 
-STUDIES = {"novelty": novelty, "columns": columns, "groups": groups}
+STUDIES = {"novelty": novelty, "columns": columns, "levels": levels, "groups": groups}
 
 
 def main() -> None:

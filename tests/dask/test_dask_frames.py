@@ -88,7 +88,7 @@ def test_every_answer_is_lazy_and_outlives_a_new_fit(frame, tmp_path):
         lazy = [getattr(model, method)(frame[FEATURES]) for method in methods]
     score = model.score(frame[FEATURES], frame["truth"], frame["weight"], frame["site"])
     assert score == saved.score(TABLE[FEATURES], TABLE["truth"], TABLE["weight"], TABLE["site"])
-    model.fit(TABLE[FEATURES], TABLE["known"], TABLE["number"], TABLE["weight"] > 0)
+    model.fit(TABLE[FEATURES], TABLE["x0"] > 0, TABLE["number"], TABLE["weight"] > 0)
     for method, answers in zip(methods, dask.compute(*lazy), strict=True):
         np.testing.assert_array_equal(answers, getattr(saved, method)(TABLE[FEATURES]))
 
@@ -299,10 +299,11 @@ def test_a_bad_row_is_located_and_leaves_no_model(column, value, message):
     given = arguments(
         dd.from_pandas(table, chunksize=1250), "label", sample_domain="site", sample_weight="weight"
     )
-    model = clone(CLASSIFIER)
+    # To a predictor, infinity is a gap.
+    model = JDA(**SMALL) if value == np.inf else clone(CLASSIFIER)
     with pytest.raises(ValueError, match=message):
         model.fit(**given)
-    assert not hasattr(model, "classes_")
+    assert not hasattr(model, "n_features_in_")
 
 
 def test_a_frame_whose_order_changes_is_refused(frame):

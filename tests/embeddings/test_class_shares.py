@@ -141,7 +141,7 @@ def test_shares_and_classes_come_back_from_a_file(names, tmp_path):
         ({0: 1}, {"y": np.linspace(0, 1, 110)}, "real targets have no classes"),
         (
             {0: 0.5, 3: 0.5},
-            {"y": np.arange(110) // 30, "labeled": np.ones(110)},
+            {"y": np.r_[np.arange(100) % 3, [3] * 10], "labeled": np.ones(110)},
             "class 3, which no",
         ),
     ],

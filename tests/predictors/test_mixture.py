@@ -4,6 +4,7 @@ import pickle
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
@@ -152,3 +153,16 @@ def test_a_curved_relation_between_columns_is_no_fault(seed, older):
     site = TransferRegressor().fit(Xs, ys).for_domain(Xt)
     assert site.report_.adaptation < 0.05
     assert r2_score(yt, site.predict(Xt)) > RidgeCV().fit(Xs, ys).score(Xt, yt) - 0.12
+
+
+@each_seed
+@pytest.mark.parametrize("makers", [["south"], ["north", "south", "south"]])
+def test_an_offset_is_not_taken_for_one_class_when_another_column_changes_too(seed, makers):
+    rng, worn = np.random.default_rng(seed), np.arange(200) % 2
+    source, target = (
+        pd.DataFrame({"pressure": rng.normal(3 * worn + offset, 0.4), "maker": np.resize(own, 200)})
+        for offset, own in ((0, ["south", "west", "east"]), (5, makers))
+    )
+    base = TransferClassifier().fit(source, worn)
+    assert base.score(target, worn) == 0.5
+    assert base.for_domain(target).score(target, worn) > 0.98

@@ -57,6 +57,20 @@ double displacement(const Target& target) {
   return target.trust.dot(squares) / real(squares.size());
 }
 
+// How much of the spread between the source's classes the target's columns have: 1 for the source's
+// own mix under any offset, and 0 for one class. A column counts by how well it tells them apart.
+double spread_of_classes(const Target& target) {
+  const Source& source = target.source;
+  if (target.trust.sum() == 0) return 0;
+  const RowVec within = source.shares * source.variances;
+  const RowVec total = variances_with(source, source.shares).array() + epsilon;
+  const RowVec between = (total - within).cwiseQuotient(total);
+  const RowVec found = (target.spreads.cwiseAbs2() - within).cwiseQuotient(total);
+  // A column that is wider than the source's has a new gain, and then it does not say.
+  const RowVec kept = between - (found - between).cwiseAbs();
+  return kept.cwiseProduct(target.trust).dot(between) / (between.squaredNorm() + epsilon);
+}
+
 // One account of the shift. Its probabilities are the softmax of its logits and its shares' logs.
 struct Account {
   const char* name;
@@ -124,7 +138,7 @@ RowVec Mixture::believed_shares(const RowVec& estimate) const {
   // Half of this bounds the expected total variation of a sample's shares.
   const double chance =
       std::sqrt(real(before_.size()) / real(target_.examples.count()) / explained);
-  const RowVec shares = before_ + step_at(chance, change.lpNorm<1>() / 2, 2) * change;
+  RowVec shares = before_ + step_at(chance, change.lpNorm<1>() / 2, 2) * change;
   if (labelled_ == 0) return shares;
   const RowVec found = target_.examples.label_weights(target_.outputs);
   const double part =
@@ -180,7 +194,7 @@ std::vector<Account> Mixture::measured_differently() {
 
 // Rows of one class do not show where the others have gone, nor how common they are. The models of
 // the rows as given then say nearly the same of them all. They also do so far from the source, but
-// there the standardised rows fit the classes much better.
+// there the columns keep the classes' spread, or the standardised rows fit the classes much better.
 double Mixture::belief_in_one_class() const {
   const Mat& own = accounts_[0].vote.logits;
   const Mat chances = softmax((own + accounts_[accounts_.size() > 2 ? 2 : 1].vote.logits) / 2);
@@ -188,7 +202,8 @@ double Mixture::belief_in_one_class() const {
   const double variance = target_.weights.dot((chances.rowwise() - mean).rowwise().squaredNorm());
   const double usual =
       std::max(1 - target_.source.error(), 0.0) * (1 - before_.squaredNorm()) + tuning_.least_part;
-  const double narrow = 1 - step_at(tuning_.one_class_variance * usual, variance, 4);
+  const double narrow = (1 - step_at(tuning_.one_class_variance * usual, variance, 4)) *
+                        (1 - step_at(0.5, spread_of_classes(target_), 8));
   if (accounts_.size() < 4) return narrow;
   return narrow * step_at(tuning_.one_class_fit * unexplained_, accounts_[3].mismatch, 4);
 }

@@ -30,7 +30,7 @@ int small_letter(int letter) {
       is_in(U'А', U'Я'))
     return letter + ('a' - 'A');
   if (is_in(U'Ѐ', U'Џ')) return letter + (U'ѐ' - U'Ѐ');
-  if (is_in(U'Ā', U'ķ') || is_in(U'Ŋ', U'ŷ')) return letter | 1;
+  if (is_in(U'Ā', U'ķ') || is_in(U'Ŋ', U'ŷ')) return letter + 1 - letter % 2;
   if (is_in(U'Ĺ', U'ň') || is_in(U'Ź', U'ž')) return letter + letter % 2;
   return letter;
 }
@@ -41,11 +41,11 @@ std::u32string folded(const std::string& text) {
   std::u32string letters;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const int byte = static_cast<unsigned char>(bytes[i]);
-    if (byte >> 5 == 0b110 && i + 1 < bytes.size()) {
-      letters += small_letter(((byte & 31) << 6) | (static_cast<unsigned char>(bytes[++i]) & 63));
-    } else {
-      letters += byte < 128 ? small_letter(byte) : byte << 16;
-    }
+    // The bytes of longer letters are kept apart from all that are folded.
+    int letter = byte < 0x80 ? byte : byte * 0x10000;
+    if (byte >= 0xC0 && byte < 0xE0 && i + 1 < bytes.size())
+      letter = (byte - 0xC0) * 64 + static_cast<unsigned char>(bytes[++i]) % 64;
+    letters += static_cast<char32_t>(small_letter(letter));
   }
   return letters;
 }

@@ -85,7 +85,7 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
   // Terms in one frame share their kernel.
   const bool is_same = frame.lowest == unadapted->lowest && frame.highest == unadapted->highest &&
                        frame.word_factor == 0 && !has_new_class();
-  as_given = is_same ? unadapted : std::make_shared<const Frame>(std::move(frame));
+  as_given = is_same ? unadapted : std::make_shared<const Frame>(frame);
 }
 
 // Labels that the source predicts as well as its own rows add nothing new, and count like those.
