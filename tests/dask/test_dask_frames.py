@@ -88,7 +88,7 @@ def test_every_answer_is_lazy_and_outlives_a_new_fit(frame, tmp_path):
         lazy = [getattr(model, method)(frame[FEATURES]) for method in methods]
     score = model.score(frame[FEATURES], frame["truth"], frame["weight"], frame["site"])
     assert score == saved.score(TABLE[FEATURES], TABLE["truth"], TABLE["weight"], TABLE["site"])
-    model.fit(TABLE[FEATURES], TABLE["x0"] > 0, TABLE["number"], TABLE["weight"] > 0)
+    model.fit(TABLE[FEATURES], TABLE["x0"] > 50, TABLE["number"], TABLE["weight"] > 0)
     for method, answers in zip(methods, dask.compute(*lazy), strict=True):
         np.testing.assert_array_equal(answers, getattr(saved, method)(TABLE[FEATURES]))
 
