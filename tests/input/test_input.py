@@ -158,7 +158,11 @@ def holding(value):
     ("data", "cause"),
     [
         (pl.LazyFrame(X), "lazy frame"),
-        (sparse.coo_array(X[:, 0]), "1-D sparse"),
+        pytest.param(
+            sparse.coo_array(X[:, 0]),
+            "1-D sparse",
+            marks=pytest.mark.skipif(sparse.coo_array([1]).ndim > 1, reason="needs SciPy 1.13"),
+        ),
         (holding(pd.NA), "not numbers.*NAType"),
         (holding(pd.Timestamp("2026-01-01")), "not numbers.*Timestamp"),
         (holding(np.datetime64("2026-01-01", "ns")), "dates"),

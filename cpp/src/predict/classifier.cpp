@@ -345,7 +345,7 @@ Adapted Mixture::run() {
 
   // A model deserves a say as far as the rows are like those that it learnt from.
   const double least = shift == Shift::automatic ? tuning_.least_unadapted : tuning_.least_part;
-  const double familiar = shift == Shift::automatic ? familiar_share(target_) : 0;
+  const double familiar = shift == Shift::automatic ? familiar_share(target_, given_.glance()) : 0;
   unexplained_ = given_.mismatch(accounts_[0].vote.logits.rowwise() + log_of(before_));
   one_class_ = belief_in_one_class();
   const double trusted = (1 - std::max(tuning_.most_unadapted * familiar, least)) *

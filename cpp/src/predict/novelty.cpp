@@ -228,11 +228,15 @@ Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
   return {{{std::move(frame), source.reaches}}, {}, {}, 1, source.constants};
 }
 
-double familiar_share(const Target& target) {
-  const Vec novelty =
-      novelty_of(target.job.context, target.source, source_watch(target.source, target.as_given),
-                 target.examples.rows);
-  return (novelty.array() <= 1 - target.job.tuning.rare_share).select(target.weights, 0).sum();
+double familiar_share(const Target& target, const Glance& glance) {
+  const Source& source = target.source;
+  // A far row would look familiar once it is clipped to the source's range.
+  Frame frame = *glance.frame;
+  frame.floors = frame.ceilings = RowVec();
+  const Block block(target.job.context, source.encoding, frame, target.examples.rows);
+  const Vec own = strangeness_of(target.job.context, source, source.reaches, block, glance.scores);
+  const double limit = quantile_at(source.quantiles, 1 - target.job.tuning.rare_share);
+  return (own.array() <= limit).select(target.weights, 0).sum();
 }
 
 Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,

@@ -26,7 +26,7 @@ struct Glance {
 };
 
 // The share of the target's rows that are no stranger than most of the source's.
-double familiar_share(const Target& target);
+double familiar_share(const Target& target, const Glance& glance);
 
 // The last glance is in the frame of the sight. `classes` has a classifier's answer for each row,
 // and `amount` is how far it was adapted.
