@@ -65,13 +65,14 @@ def _in_common_units(X: Any, Y: Any) -> tuple[Any, Any]:
     else:
         ends, narrow = np.vstack([end(name, A) for name in ("min", "max") for A in (X, Y)]), (X, Y)
     ranges = np.ptp(ends, axis=0)
-    if not np.isfinite(ranges).all() or not ranges.any():
+    if not np.isfinite(ranges).all():
         return X, Y
-    # Less than this is a constant's rounding.
-    is_varied = ranges > 1e-6 * np.abs(ends).max(axis=0)
+    # A range under this is a constant's rounding.
+    rounding = 1e-6 * np.abs(ends).max(axis=0)
+    is_varied = ranges > rounding
     if not is_varied.any() or ranges.max() <= UNLIKE_RANGES * ranges[is_varied].min():
         return X, Y
-    factors = 1 / np.where(ranges > 0, np.maximum(ranges, 1e-6 * np.abs(ends).max(axis=0)), 1)
+    factors = 1 / np.where(ranges > 0, np.maximum(ranges, rounding), 1)
     a, b = (as_matrix(A.multiply(factors) if sparse.issparse(A) else A * factors) for A in narrow)
     return a, b
 
