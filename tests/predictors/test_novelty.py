@@ -125,3 +125,12 @@ def test_no_column_is_too_small_or_too_still_to_count(kind, adapted):
     rows = np.array([0.8, 0, 0, 0, 7, 0]) + np.diag([0, 0, 0, 8e-3, 50, 50])
     novelty = model.novelty(rows)
     assert novelty[0] < 0.8 < 0.95 < novelty[3:].min()
+
+
+def test_fresh_rows_of_counts_with_many_zeros_are_ordinary():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 900)
+    levels = 3 + 0.5 * rng.normal(size=(3, 400))[y] + 0.3 * rng.normal(size=(900, 400))
+    X = np.where(rng.random(levels.shape) < 0.3, 0, levels)
+    model = tcakit.TransferClassifier().fit(X[:300], y[:300])
+    assert np.mean(model.novelty(X[300:]) > 0.95) < 0.1

@@ -74,6 +74,7 @@ struct Frame {
     return !(x >= lowest(j) && x <= highest(j)) || std::isinf(x);
   }
   double value(const Encoding& encoding, Index j, double x) const;
+  Frame unclipped() const { return {lowest, highest, centres, factors, word_factor, no_words}; }
 };
 
 // Some rows that the predictor owns: encoded ones, or landmarks.

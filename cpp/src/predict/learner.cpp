@@ -147,6 +147,13 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
   variance_ = judging_.dot((responses_.rowwise() - mean).rowwise().squaredNorm()) + epsilon;
 }
 
+Block Lesson::unclipped_block() const {
+  std::vector<Frame> aligned = reading_.aligned;
+  for (Frame& frame : aligned) frame = frame.unclipped();
+  return {job_.context, reading_.encoding, reading_.frame.unclipped(),
+          aligned,      examples_,         positions(examples_.count())};
+}
+
 // Leaving out a row's copies adds h / (1 − h) times their mean residual to its own. Their leverage
 // is h = w (1 + fᵀA⁻¹f), where the 1 is the intercept's part, and `distances` has the fᵀA⁻¹f.
 Mat Lesson::held_out(Mat residuals, const Mat& distances) const {

@@ -64,6 +64,7 @@ class Lesson {
   Result learn(const ViewKernel& kernel) const;
 
   const Block& block() const { return block_; }
+  Block unclipped_block() const;  // of all the examples
   const Landmarks& landmarks() const { return landmarks_; }
   const Mat& responses() const { return responses_; }
   // How much each example counts in a held-out error. These sum to 1.

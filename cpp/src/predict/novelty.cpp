@@ -57,7 +57,8 @@ double remoteness(const Source& source, const Vec& reaches,
   return std::log((distance + source.least_distance) / (reach + source.least_distance));
 }
 
-// A row is strange if it is remote, and if no class claims it.
+// A row is strange if it is remote, and if no class claims it. The `block` must be unclipped, or a
+// far row would look familiar. The scores are the classifier's own, of clipped rows.
 Vec strangeness_of(const Context& context, const Source& source, const Vec& reaches,
                    const Block& block, const Mat& scores) {
   const Neighbors found =
@@ -76,18 +77,24 @@ Vec strangeness_of(const Context& context, const Source& source, const Vec& reac
 }
 
 // A landmark that holds a part p of a row would be 1 / (1 − p) times as far from it without it.
+// What clipping took off the row is in no landmark, and so counts as it is.
 Vec held_out_remoteness(const Context& context, const Source& source, const Lesson& lesson) {
   const Landmarks& landmarks = lesson.landmarks();
-  const Neighbors found =
-      neighbors_among(context, in_units(source, lesson.block()).rows(), landmarks_of(source).rows(),
-                      std::min(4 * near, landmarks.parts.rows()));
+  const Block clipped = in_units(source, lesson.block()),
+              whole = in_units(source, lesson.unclipped_block());
+  const Neighbors found = neighbors_among(context, whole.rows(), landmarks_of(source).rows(),
+                                          std::min(4 * near, landmarks.parts.rows()));
+  const Vec excess = (as_eigen(whole.dense()) - as_eigen(clipped.dense())).rowwise().squaredNorm();
   Vec values(length(landmarks.originals));
   for (Index i = 0; i < values.size(); ++i) {
     std::vector<std::pair<double, Index>> nearest;
     for (Index k = 0; k < found.k; ++k) {
       const Index landmark = found.indices[i * found.k + k];
       const double rest = std::abs(1 - landmarks.parts(landmark, landmarks.originals[i]));
-      nearest.emplace_back(distance_at(found, i, k) / (rest + epsilon), landmark);
+      const double square = found.squared_distances[i * found.k + k],
+                   beyond = excess.size() > 0 ? std::min(excess(i), square) : 0;
+      nearest.emplace_back(std::sqrt(beyond + (square - beyond) / (rest * rest + epsilon)),
+                           landmark);
     }
     std::sort(nearest.begin(), nearest.end());
     values(i) = remoteness(source, source.reaches, nearest);
@@ -172,7 +179,6 @@ Vec known_excess(const Target& target, const std::vector<Index>& classes, const 
 
 // A wild cell makes a row strange, unless the source often had gaps in its column.
 Frame with_wild_cells(const Encoding& encoding, Frame frame) {
-  frame.floors = frame.ceilings = RowVec();
   for (Index j = 0; j < encoding.count(); ++j) {
     const auto is_gap = [&](Index k) {
       return k >= 0 && k < encoding.count() && encoding.features[k].level == Feature::gap &&
@@ -230,10 +236,8 @@ Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
 
 double familiar_share(const Target& target, const Glance& glance) {
   const Source& source = target.source;
-  // A far row would look familiar once it is clipped to the source's range.
-  Frame frame = *glance.frame;
-  frame.floors = frame.ceilings = RowVec();
-  const Block block(target.job.context, source.encoding, frame, target.examples.rows);
+  const Block block(target.job.context, source.encoding, glance.frame->unclipped(),
+                    target.examples.rows);
   const Vec own = strangeness_of(target.job.context, source, source.reaches, block, glance.scores);
   const double limit = quantile_at(source.quantiles, 1 - target.job.tuning.rare_share);
   return (own.array() <= limit).select(target.weights, 0).sum();
@@ -253,7 +257,8 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
   Vec own = Vec::Zero(target.examples.count());
   for (const auto& [frame, block, scores] : glances) {
     watch.lookouts.push_back({frame, reaches_of(job.context, source, block)});
-    own += strangeness_of(job.context, source, watch.lookouts.back().reaches, block, scores) /
+    const Block whole(job.context, source.encoding, frame->unclipped(), target.examples.rows);
+    own += strangeness_of(job.context, source, watch.lookouts.back().reaches, whole, scores) /
            real(length(glances));
   }
   const Vec around = among_neighbors(job, glances.back().block, own),
@@ -289,8 +294,9 @@ Vec novelty_of(const Context& context, const Source& source, const Watch& watch,
   Vec strangeness = has_groups ? Vec(watch.groups.scores(context, source.encoding, rows).col(0))
                                : Vec::Zero(rows.count());
   for (const Lookout& lookout : watch.lookouts) {
-    const Block block(context, source.encoding, with_wild_cells(source.encoding, *lookout.frame),
-                      rows);
+    const Frame frame = with_wild_cells(source.encoding, *lookout.frame);
+    const Block block(context, source.encoding, frame, rows),
+        whole(context, source.encoding, frame.unclipped(), rows);
     Mat scores = source.mean_response.replicate(rows.count(), 1);
     for (Index v = 0; source.classifies && v < length(source.learners); ++v) {
       const Learner& learner = source.learners[v];
@@ -299,7 +305,7 @@ Vec novelty_of(const Context& context, const Source& source, const Watch& watch,
                     .apply(context, block.rows());
       scores.rowwise() -= RowVec(learner.view.centre * weights);
     }
-    strangeness += strangeness_of(context, source, lookout.reaches, block, scores) /
+    strangeness += strangeness_of(context, source, lookout.reaches, whole, scores) /
                    real(length(watch.lookouts));
   }
   const Vec& quantiles = has_groups ? source.group_quantiles : source.quantiles;

@@ -109,7 +109,9 @@ std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j,
   Distribution column = cells.distribution(j);
   Fences fences;
   if (!levels) {
-    const Fences codes = column.within_codes({column.median(), column.median()}, tuning);
+    // A 0 that the source often has is a value, as in counts and pixels, and no code.
+    const Fences codes = column.within_codes(
+        {std::min(column.median(), 0.0), std::max(column.median(), 0.0)}, tuning);
     column.keep_within(codes);
     fences = cells.fences(j, column, tuning).value_or(Fences());
     fences = {std::max(fences.lowest, codes.lowest), std::min(fences.highest, codes.highest)};
