@@ -67,7 +67,7 @@ Outcome solve_with(double graph_weight, Index capacity, double spare_bytes, doub
 
 void a_roomy_basis_needs_no_help() {
   const Outcome outcome = solve_with(0, 200, 1e9, 0);
-  EXPECT(outcome.log.restarts == 0 && outcome.log.preconditioned_steps == 0 && !outcome.direct);
+  EXPECT(outcome.log.restarts == 0 && !outcome.direct);
 }
 
 void a_small_basis_restarts() {
@@ -75,17 +75,7 @@ void a_small_basis_restarts() {
   EXPECT(outcome.log.restarts > 0 && !outcome.direct);
 }
 
-void a_heavy_graph_is_preconditioned_if_memory_allows() {
-  const Outcome helped = solve_with(10, 240, 1e8, 1e9);
-  const Outcome alone = solve_with(10, 240, 0, 1e9);
-  EXPECT(helped.log.preconditioned_steps > 0 && alone.log.preconditioned_steps == 0);
-  EXPECT(helped.log.passes < alone.log.passes && !helped.direct && !alone.direct);
-}
-
-void a_slow_solve_turns_direct() {
-  // The spare bytes are too few for the preconditioner.
-  EXPECT(solve_with(10, 60, 1000, 1000).direct);
-}
+void a_slow_solve_turns_direct() { EXPECT(solve_with(10, 60, 1000, 1000).direct); }
 
 void drafts_are_polished_and_survive_a_restart() {
   EXPECT(solve_with(0, 200, 0, 1e9, true).log.polishes > 0);
@@ -120,7 +110,6 @@ void rounded_sums_are_near_the_plain_ones() {
 int main() {
   return run({{"plain", a_roomy_basis_needs_no_help},
               {"restart", a_small_basis_restarts},
-              {"preconditioner", a_heavy_graph_is_preconditioned_if_memory_allows},
               {"direct", a_slow_solve_turns_direct},
               {"drafts", drafts_are_polished_and_survive_a_restart},
               {"rounded sums", rounded_sums_are_near_the_plain_ones}});

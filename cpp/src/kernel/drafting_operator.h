@@ -18,9 +18,6 @@ class DraftingOperator : public Operator {
   void apply_draft(const Context& context, const ConstMatRef& block, MatRef out) override;
   Mat apply_on_rows(const Context& context, const std::vector<Index>& places,
                     const ConstMatRef& block) const override;
-  void write_lower(const Context& context, MatRef out) override {
-    exact_.write_lower(context, out);
-  }
   double seconds_per_pass(const Context& context, Index width) const override {
     return drafts_.seconds_per_pass(context, width);
   }

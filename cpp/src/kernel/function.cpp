@@ -71,8 +71,14 @@ Mat FunctionOperator::block_at(const Context& context, Index top, Index left) co
   return block;
 }
 
-template <class Visit>
-void FunctionOperator::sweep(const Context& context, const Visit& visit) {
+void FunctionOperator::apply(const Context& context, const ConstMatRef& block, MatRef out) {
+  const auto visit = [&](Index top, Index left, const Mat& k) {
+    add_product(context, k, block.middleRows(left, k.cols()), out.middleRows(top, k.rows()));
+    if (top == left) return;
+    add_product(context, k.transpose(), block.middleRows(top, k.rows()),
+                out.middleRows(left, k.cols()));
+  };
+  out.setZero();
   Index slot = 0;
   for (Index top = 0; top < rows(); top += function_side) {
     context.advance(std::pow(real(top) / real(rows()), 2));
@@ -81,28 +87,13 @@ void FunctionOperator::sweep(const Context& context, const Visit& visit) {
         visit(top, left, stored_[slot]);
         continue;
       }
-      Mat block = block_at(context, top, left);
-      visit(top, left, block);
-      if (slot > length(stored_) || 8 * real(block.size()) > spare_bytes_) continue;
-      spare_bytes_ -= 8 * real(block.size());
-      stored_.push_back(std::move(block));
+      Mat values = block_at(context, top, left);
+      visit(top, left, values);
+      if (slot > length(stored_) || 8 * real(values.size()) > spare_bytes_) continue;
+      spare_bytes_ -= 8 * real(values.size());
+      stored_.push_back(std::move(values));
     }
   }
-}
-
-void FunctionOperator::apply(const Context& context, const ConstMatRef& block, MatRef out) {
-  out.setZero();
-  sweep(context, [&](Index top, Index left, const Mat& k) {
-    add_product(context, k, block.middleRows(left, k.cols()), out.middleRows(top, k.rows()));
-    if (top == left) return;
-    add_product(context, k.transpose(), block.middleRows(top, k.rows()),
-                out.middleRows(left, k.cols()));
-  });
-}
-
-void FunctionOperator::write_lower(const Context& context, MatRef out) {
-  sweep(context,
-        [&](Index top, Index left, const Mat& k) { out.block(top, left, k.rows(), k.cols()) = k; });
 }
 
 }  // namespace tcakit

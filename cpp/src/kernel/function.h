@@ -45,12 +45,8 @@ class FunctionOperator : public Operator {
   FunctionOperator(KernelFunction function, const Rows& rows, double bytes);
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
-  void write_lower(const Context& context, MatRef out) override;
 
  private:
-  // Calls visit(top, left, block) for each block of the lower triangle.
-  template <class Visit>
-  void sweep(const Context& context, const Visit& visit);
   Mat block_at(const Context& context, Index top, Index left) const;
 
   KernelFunction function_;

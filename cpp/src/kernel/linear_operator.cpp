@@ -35,14 +35,6 @@ void LinearOperator::apply(const Context& context, const ConstMatRef& block, Mat
   }
 }
 
-void LinearOperator::write_lower(const Context& context, MatRef out) {
-  for (Index left = 0; left < rows(); left += strip) {
-    const Index width = std::min(strip, rows() - left);
-    apply(context, Mat::Identity(rows(), rows()).middleCols(left, width),
-          out.middleCols(left, width));
-  }
-}
-
 Mat LinearOperator::lift(const Context& context, Mat block) {
   if (symmetric()) return block;
   return to_features(context, block);

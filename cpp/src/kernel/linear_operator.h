@@ -11,7 +11,6 @@ class LinearOperator : public Operator {
   LinearOperator(const Context& context, const Rows& rows, bool primal);
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
-  void write_lower(const Context& context, MatRef out) override;
   Mat lift(const Context& context, Mat block) override;
 
   // Xᵀ block

@@ -25,9 +25,6 @@ class LowRankOperator : public Operator {
   void apply_draft(const Context& context, const ConstMatRef& block, MatRef out) override;
   Mat apply_within(const Context& context, const ConstMatRef& block, const Mat& mix,
                    MatRef out) override;
-  void write_lower(const Context& context, MatRef out) override {
-    tiles(context).write_lower(context, out);
-  }
   double seconds_per_pass(const Context& context, Index width) const override;
 
  private:

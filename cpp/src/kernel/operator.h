@@ -52,8 +52,6 @@ class Operator {
                             const ConstMatRef& /*block*/) const {
     return {};
   }
-  // Writes the lower triangle of a symmetric K, and anything above it.
-  virtual void write_lower(const Context& context, MatRef out) = 0;
   // Carries a block from K's rows to its columns: Kᵀ block, or for a symmetric K the block itself.
   virtual Mat lift(const Context& /*context*/, Mat block) { return block; }
   // From the timing of a few tiles. 0 where it is not known, or is linear in the rows.

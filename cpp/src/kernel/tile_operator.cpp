@@ -114,14 +114,6 @@ void TileOperator<T>::apply(const Context& context, const ConstMatRef& block, Ma
 }
 
 template <class T>
-void TileOperator<T>::write_lower(const Context& context, MatRef out) {
-  schedule_.sweep(context, [&](const TileVisit& visit) {
-    out.block(visit.i * tile_size, visit.j * tile_size, height(visit.i), height(visit.j)) =
-        tile_map(tile_at(visit), height(visit.i), height(visit.j)).template cast<double>();
-  });
-}
-
-template <class T>
 double TileOperator<T>::seconds_per_pass(const Context& context, Index width) const {
   const Index panels = ceil_div(rows(), tile_size);
   const std::vector<T> in(2 * tile_size * width);

@@ -19,7 +19,6 @@ class TileOperator : public Operator {
                Precision precision = {epsilon, epsilon});
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
-  void write_lower(const Context& context, MatRef out) override;
 
   double seconds_per_pass(const Context& context, Index width) const override;
 

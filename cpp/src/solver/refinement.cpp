@@ -18,8 +18,6 @@ constexpr double boundable = 0.3;
 // passes must be left.
 constexpr double worthwhile_gain = 0.9;
 constexpr Index passes_per_step = 3;
-// A residual this near the tolerance will get there before a factorisation of K could pay.
-constexpr double nearly_there = 1e4;
 // Under this residual the components move so little that polishing them once will do.
 constexpr double settled_residual = 1e-3;
 // Drafts may leave this share of the tolerance, by their bound.
@@ -71,9 +69,10 @@ std::optional<Solution> Refinement::run(Trial trial) {
     }
     previous_residual = residual;
 
-    precondition_if_slow(residual);
-    search_.extend(corrections(std::move(residuals), checked, trial.goal));
-    search_.log.preconditioned_steps += preconditioner_ ? 1 : 0;
+    project_out(search_.context, basis.vectors().rightCols(basis.size() - checked), residuals);
+    search_.extend(leading_directions(search_.context, basis.vectors(),
+                                      std::exchange(residuals, {}), negligible * trial.goal,
+                                      search_.request.count));
     if (basis.size() == checked) return solution_of(trial, residual);
     if (should_go_direct()) return std::nullopt;
     trial = search_.trial_of(search_.settle());
@@ -117,33 +116,6 @@ Mat Refinement::measure(Trial& trial, bool extend) {
   scale_rows(context, residuals, basis.roots());
   project_out(context, checked, residuals);
   return residuals;
-}
-
-Mat Refinement::corrections(Mat residuals, Index checked, double goal) const {
-  const Context& context = search_.context;
-  const ConstMatRef known = search_.basis.vectors();
-  if (!preconditioner_) {
-    project_out(context, known.rightCols(known.cols() - checked), residuals);
-    return leading_directions(context, known, residuals, negligible * goal, search_.request.count);
-  }
-  // Preconditioning loses the residuals' sizes, so those well within the goal are left out first.
-  scale_columns(residuals, (column_norms(residuals).array() > goal / 2).cast<double>());
-  preconditioner_->apply(context, residuals);
-  return new_directions(context, known, std::move(residuals), search_.request.count);
-}
-
-void Refinement::precondition_if_slow(double residual) {
-  const Index rows = search_.kernel.rows();
-  // The factorisation takes n³/3 operations and a vector 2n², and any solve takes ten a component.
-  const bool slow = search_.multiplied() > std::max(rows / 8, 10 * search_.request.count) &&
-                    residual > nearly_there * search_.request.tol;
-  if (tried_preconditioner_ || !slow || search_.objective.roughness() == nullptr ||
-      !search_.kernel.symmetric() || Preconditioner::bytes(rows) > search_.settings.spare_bytes) {
-    return;
-  }
-  tried_preconditioner_ = true;
-  preconditioner_ =
-      Preconditioner::factor(search_.context, search_.kernel, search_.basis, search_.objective);
 }
 
 // By now, multiplying K by the identity would have been the lesser work.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "solver/preconditioner.h"
 #include "solver/search.h"
 
 namespace tcakit {
@@ -19,19 +18,13 @@ class Refinement {
   // Grows the basis by the trial's y, which gives the residuals. They are orthogonal to the old
   // basis. With `extend` false, they lack what K makes of the y's part outside the basis.
   Mat measure(Trial& trial, bool extend);
-  // New directions from residuals that are orthogonal to the first `checked` basis vectors.
-  Mat corrections(Mat residuals, Index checked, double goal) const;
   // Polishes the basis and renews the trial, if drafts have left too much error in it.
   bool polish_if_needed(Trial& trial);
   Solution solution_of(const Trial& trial, double residual) const;
-  // Factors K, once iterating without that has cost about as much.
-  void precondition_if_slow(double residual);
   bool should_go_direct() const;
 
   Search& search_;
   double tail_;
-  std::optional<Preconditioner> preconditioner_;
-  bool tried_preconditioner_ = false;
   int polishes_ = 0;
 };
 

@@ -16,7 +16,6 @@ struct SolverLog {
   Index passes = 0;
   Index polishes = 0;  // among the passes
   Index restarts = 0;
-  Index preconditioned_steps = 0;
 };
 
 // The best components in the basis, and the vectors y from which their residuals follow.

@@ -13,7 +13,7 @@ struct SubspaceSettings {
   Index count;          // the most components that a solve asks for
   Index width;          // vectors in a Krylov block
   Index capacity;       // vectors in the basis. All of K's columns make the solve direct.
-  double spare_bytes;   // of the budget, for what may hasten a slow solve
+  double spare_bytes;   // of the budget
   double direct_bytes;  // what a direct solve would take
   std::uint64_t seed;
   // Estimates of K's leading eigenvectors, which the first solve starts from, beside so many
