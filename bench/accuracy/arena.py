@@ -98,7 +98,6 @@ def our_records(family: str, task: Task, shift: str) -> Iterator[Record]:
 
 
 def family_records(family: str, arguments: argparse.Namespace) -> list[Record]:
-    set_tuning(arguments.set)
     tasks = (arena.raw_tasks if arguments.raw else arena.tasks)(
         arguments.data, family, arguments.whole
     )
@@ -148,17 +147,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--whole", action="store_true", help="take all rows, and all pairs of domains")
     add("--shift", choices=["auto", "measurement", "population"], default="auto")
     add("--raw", action="store_true", help="give raw frames, for the families that have one")
-    add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="see cpp/src/predict/tuning.h")
     add("--name", default="latest")
     add("--against", metavar="NAME")
     add("--out", type=Path, default=Path("bench-results/arena"))
     return parser.parse_args()
-
-
-def set_tuning(settings: list[str]) -> None:
-    """Each is NAME=VALUE, for the predictors' tuning.h."""
-    tuning = {name: float(value) for name, value in (item.split("=") for item in settings)}
-    tcakit.TransferClassifier._tuning = tcakit.TransferRegressor._tuning = tuning
 
 
 def plain_scores(arguments: argparse.Namespace, families: list[str]) -> pd.Series:

@@ -16,7 +16,6 @@ from sklearn.metrics import roc_auc_score
 
 import tcakit
 from bench import arena
-from bench.accuracy.arena import set_tuning
 from bench.accuracy.predictors import Record
 
 FEWEST_CLASSES, FEWEST_UNKNOWN_ROWS, CLASSES_A_TASK = 5, 8, 3
@@ -129,9 +128,7 @@ def main() -> None:
     parser.add_argument("studies", nargs="+", choices=list(STUDIES))
     parser.add_argument("--data", type=Path, required=True, help="see docs/accuracy.md")
     parser.add_argument("--families", nargs="+", choices=arena.FAMILIES, default=arena.FAMILIES)
-    parser.add_argument("--set", nargs="+", default=[], metavar="NAME=VALUE", help="see tuning.h")
     arguments = parser.parse_args()
-    set_tuning(arguments.set)
     for study in arguments.studies:
         means = {}
         for family in arguments.families:

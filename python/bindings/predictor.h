@@ -17,18 +17,8 @@ namespace tcakit::python {
 
 inline void bind_predictors(py::module_& m) {
   bind_enum<Shift>(m, "Shift", std::array{"auto", "measurement", "population"});
-  py::class_<PredictorOptions>(m, "PredictorOptions")
-      .def(py::init<>())
-      .def_readwrite("n_landmarks", &PredictorOptions::n_landmarks)
-      .def_readwrite("scale_columns", &PredictorOptions::scale_columns)
-      .def_readwrite("balanced", &PredictorOptions::balanced)
-      .def_readwrite("class_weights", &PredictorOptions::class_weights)
-      .def_readwrite("max_memory", &PredictorOptions::max_memory)
-      .def_readwrite("seed", &PredictorOptions::seed)
-      .def_readwrite("class_shares", &PredictorOptions::class_shares)
-      .def_readwrite("estimate_shares", &PredictorOptions::estimate_shares)
-      .def_readwrite("shift", &PredictorOptions::shift)
-      .def_readwrite("tuning", &PredictorOptions::tuning);
+  bind_fields<PredictorOptions>(m, "PredictorOptions",
+                                [](const auto& visit) { for_each_predictor_option(visit); });
   py::class_<PredictorInfo>(m, "PredictorInfo")
       .def_readonly("classifies", &PredictorInfo::classifies)
       .def_readonly("options", &PredictorInfo::options)

@@ -17,12 +17,21 @@ void bind_enum(py::module_& m, const char* name, const Names& names) {
   for (std::size_t i = 0; i < names.size(); ++i) bound.value(names[i], static_cast<Enum>(i));
 }
 
-// Tells Python which options are plain numbers, and so need no code of their own there.
-template <class T>
-void describe_option(py::dict& kinds, const char* name, T Options::* /*member*/) {
-  const bool whole = std::is_same_v<T, Index> || std::is_same_v<T, std::optional<Index>>;
-  const bool real = std::is_same_v<T, double> || std::is_same_v<T, std::optional<double>>;
-  if (whole || real) kinds[name] = py::make_tuple(whole, !std::is_arithmetic_v<T>);
+// Binds each option in a list. The class's `numeric` tells Python which are plain numbers, and so
+// need no code of their own there.
+template <class Fields, class List>
+py::class_<Fields> bind_fields(py::module_& m, const char* title, const List& list) {
+  py::class_<Fields> bound(m, title);
+  py::dict numeric;
+  list([&](const char* name, auto member, Range) {
+    using T = std::decay_t<decltype(Fields().*member)>;
+    const bool whole = std::is_same_v<T, Index> || std::is_same_v<T, std::optional<Index>>;
+    const bool real = std::is_same_v<T, double> || std::is_same_v<T, std::optional<double>>;
+    if (whole || real) numeric[name] = py::make_tuple(whole, !std::is_arithmetic_v<T>);
+    bound.def_readwrite(name, member);
+  });
+  bound.attr("numeric") = numeric;
+  return bound.def(py::init<>());
 }
 
 inline void bind_options(py::module_& m) {
@@ -43,14 +52,9 @@ inline void bind_options(py::module_& m) {
       .def_readonly("gamma", &Kernel::gamma)
       .def_readonly("degree", &Kernel::degree)
       .def_readonly("coef0", &Kernel::coef0);
-  py::class_<Options> options(m, "Options");
-  options.def(py::init<>()).def_readwrite("kernel", &Options::kernel);
-  py::dict kinds;
-  for_each_option([&](const char* name, auto member, Range) {
-    options.def_readwrite(name, member);
-    describe_option(kinds, name, member);
-  });
-  m.attr("numeric_options") = kinds;
+  bind_fields<Options>(m, "Options", [](const auto& visit) {
+    for_each_option(visit);
+  }).def_readwrite("kernel", &Options::kernel);
 }
 
 inline py::dict to_dict(const Report& r) {

@@ -12,8 +12,6 @@ _Floats: TypeAlias = NDArray[np.float64]
 _Inputs: TypeAlias = dict[str, Any]
 
 version: str
-# For each option that is a plain number: whether it is whole, and whether it may be unset.
-numeric_options: dict[str, tuple[bool, bool]]
 
 class MemoryLimitError(MemoryError, ValueError):
     bytes_needed: int
@@ -57,17 +55,16 @@ class Kernel:
         /,
     ) -> None: ...
 
-class Options:
-    """It also has each of numeric_options."""
+class _Fields:
+    """It has an attribute for each entry of the core's list of options."""
 
-    method: Method
-    kernel: Kernel
-    scaling: Scaling
-    seed: int
-    n_landmarks: int | None
-    estimate_shares: bool | None
-    class_shares: list[float]
-    neighbor_search: NeighborSearch
+    # For each option that is a plain number: whether it is whole, and whether it may be unset.
+    numeric: ClassVar[dict[str, tuple[bool, bool]]]
+    def __getattr__(self, name: str) -> Any: ...
+    def __setattr__(self, name: str, value: Any) -> None: ...
+
+class Options(_Fields): ...
+class PredictorOptions(_Fields): ...
 
 class Runtime:
     def __init__(
@@ -140,18 +137,6 @@ def mmd_test(
 def hsic(
     X: _Matrix, Y: _Matrix, kernel: Kernel, kernel_y: Kernel, runtime: Runtime, /
 ) -> float: ...
-
-class PredictorOptions:
-    shift: Shift
-    n_landmarks: int
-    scale_columns: bool | None
-    balanced: bool
-    class_weights: list[float]
-    estimate_shares: bool
-    class_shares: list[float]
-    tuning: dict[str, float]
-    max_memory: int | None
-    seed: int
 
 class PredictorInfo:
     classifies: bool

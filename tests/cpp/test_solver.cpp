@@ -4,6 +4,7 @@
 #include "graph/laplacian.h"
 #include "graph/neighbors.h"
 #include "kernel/drafting_operator.h"
+#include "predict/learner.h"
 #include "solver/subspace.h"
 #include "terms/roughness.h"
 #include "terms/thin_factor.h"
@@ -105,12 +106,27 @@ void rounded_sums_are_near_the_plain_ones() {
   }
 }
 
+void a_predictors_sums_in_single_precision_are_near_those_in_double() {
+  const Context context{Runtime{}};
+  const Problem problem(rows, 150);
+  const Mat features = as_eigen(problem.X), responses = features.leftCols(2);
+  const Vec weights = 1e50 * (1 + features.col(0).array().square());
+  prediction::LabelledSums plain(150, 2), rounded(150, 2);
+  plain.add(context, features, responses, weights);
+  rounded.add(context, features, responses, weights, true);
+  mirror(plain.scatter);
+  mirror(rounded.scatter);
+  EXPECT(rounded.scatter != plain.scatter && rounded.scatter.isApprox(plain.scatter, 1e-5));
+}
+
 }  // namespace
 
 int main() {
-  return run({{"plain", a_roomy_basis_needs_no_help},
-              {"restart", a_small_basis_restarts},
-              {"direct", a_slow_solve_turns_direct},
-              {"drafts", drafts_are_polished_and_survive_a_restart},
-              {"rounded sums", rounded_sums_are_near_the_plain_ones}});
+  return run(
+      {{"plain", a_roomy_basis_needs_no_help},
+       {"restart", a_small_basis_restarts},
+       {"direct", a_slow_solve_turns_direct},
+       {"drafts", drafts_are_polished_and_survive_a_restart},
+       {"rounded sums", rounded_sums_are_near_the_plain_ones},
+       {"predictor's sums", a_predictors_sums_in_single_precision_are_near_those_in_double}});
 }

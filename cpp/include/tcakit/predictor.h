@@ -36,10 +36,22 @@ struct PredictorOptions {
   // estimated, or are the source's.
   std::vector<double> class_shares{};
   bool estimate_shares = true;
-  // For experiments: values of cpp/src/predict/tuning.h, by name. No release promises to keep one.
-  std::map<std::string, double> tuning{};
   Shift shift = Shift::automatic;
 };
+
+// As for_each_option. The checks, the model file and the Python bindings all follow this list.
+template <class Visit>
+void for_each_predictor_option(const Visit& visit) {
+  visit("n_landmarks", &PredictorOptions::n_landmarks, Range::count);
+  visit("scale_columns", &PredictorOptions::scale_columns, Range::any);
+  visit("balanced", &PredictorOptions::balanced, Range::any);
+  visit("class_weights", &PredictorOptions::class_weights, Range::not_negative);
+  visit("max_memory", &PredictorOptions::max_memory, Range::count);
+  visit("seed", &PredictorOptions::seed, Range::any);
+  visit("estimate_shares", &PredictorOptions::estimate_shares, Range::any);
+  visit("class_shares", &PredictorOptions::class_shares, Range::not_negative);
+  visit("shift", &PredictorOptions::shift, Range::any);
+}
 
 // What a model that predicts knows, beyond what every model does.
 struct PredictorInfo {

@@ -61,18 +61,18 @@ double Distribution::median() const {
   return 0;
 }
 
-double Distribution::centre(const Tuning& tuning) const {
+double Distribution::centre() const {
   const double middle = median();
   const auto place =
       std::find_if(values.begin(), values.end(), [&](const Value& v) { return v.x == middle; });
-  if (place == values.end() || real(place->count) >= tuning.fewest_rows || values.size() < 3)
+  if (place == values.end() || real(place->count) >= tuning::fewest_rows || values.size() < 3)
     return middle;
   const auto first = std::clamp(place - 1, values.begin(), values.end() - 3);
   return (first[0].x + first[1].x + first[2].x) / 3;
 }
 
-Fences Distribution::rounded(Fences bounds, const Tuning& tuning, double direction) const {
-  const double middle = centre(tuning);
+Fences Distribution::rounded(Fences bounds, double direction) const {
+  const double middle = centre();
   const double usual =
       mean_of([&](double x) { return bounds.holds(x) ? std::abs(x - middle) : 0; });
   const auto on_grid = [&](double distance) {
@@ -82,10 +82,10 @@ Fences Distribution::rounded(Fences bounds, const Tuning& tuning, double directi
   return {middle - on_grid(middle - bounds.lowest), middle + on_grid(bounds.highest - middle)};
 }
 
-Fences Distribution::within_codes(Fences usual, const Tuning& tuning) const {
+Fences Distribution::within_codes(Fences usual) const {
   // The stretch before a code is longer than that which holds the next fifth of the values.
-  const auto next = static_cast<Index>(real(length(values)) * tuning.wild_share);
-  const double common = std::max(tuning.rare_share * real(count()), tuning.fewest_rows);
+  const auto next = static_cast<Index>(real(length(values)) * tuning::wild_share);
+  const double common = std::max(tuning::rare_share * real(count()), tuning::fewest_rows);
   const auto is_code = [&](auto end) {
     return next >= 2 && real(end->count) >= common && real(end[1].count) < common &&
            !usual.holds(end->x) && std::abs(end[1].x - end->x) > std::abs(end[next].x - end[1].x);
@@ -173,7 +173,7 @@ std::vector<Index> Cells::gaps(Index column, Fences fences) const {
 
 // A real value's label is extreme too. A class is real if most of its rows are out there, or if
 // several values are, and they all have this one class of the minority.
-std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuning& tuning) const {
+std::vector<double> Cells::real_extremes(Index column, Fences fences) const {
   std::map<double, std::vector<Index>> wild;
   Vec is_ordinary = Vec::Ones(examples_.labelled());
   for_each(column, [&](Index i, double x) {
@@ -182,7 +182,7 @@ std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuni
     is_ordinary(i) = 0;
   });
   std::vector<double> found;
-  if (wild.empty() || is_ordinary.sum() < tuning.fewest_rows) return found;
+  if (wild.empty() || is_ordinary.sum() < tuning::fewest_rows) return found;
   const Mat labels = examples_.responses();
   const RowVec means = is_ordinary.transpose() * labels / is_ordinary.sum();
   const RowVec variances =
@@ -193,8 +193,9 @@ std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuni
     const RowVec own = labels(rows, all).colwise().mean();
     const Index label = examples_.labels[rows[0]];
     const bool has_all = outside(label) == outside.sum() && means(label) < 0.5 &&
-                         real(length(wild)) >= tuning.fewest_rows;
-    const auto excess = (own - means).cwiseAbs2() - std::pow(2 * tuning.sure_errors, 2) * variances;
+                         real(length(wild)) >= tuning::fewest_rows;
+    const auto excess =
+        (own - means).cwiseAbs2() - std::pow(2 * tuning::sure_errors, 2) * variances;
     if (examples_.classifies ? outside(label) > inside(label) || has_all : excess.maxCoeff() > 0)
       found.push_back(x);
   }
@@ -203,15 +204,14 @@ std::vector<double> Cells::real_extremes(Index column, Fences fences, const Tuni
 
 // The ordinary range starts without the outermost values. These may be a code or two on many rows,
 // and some slips; more different values than that are a tail, unless they are very far out.
-std::optional<Fences> Cells::fences(Index column, const Distribution& all_cells,
-                                    const Tuning& tuning) const {
+std::optional<Fences> Cells::fences(Index column, const Distribution& all_cells) const {
   const double median = all_cells.median();
   const std::vector<Distribution::Value>& distinct = all_cells.values;
   std::vector<double> others;
   for (const Distribution::Value& value : distinct) {
     if (value.x != median) others.insert(others.end(), value.count, value.x);
   }
-  const auto cells = static_cast<Index>(real(length(others)) * tuning.wild_share);
+  const auto cells = static_cast<Index>(real(length(others)) * tuning::wild_share);
   if (cells < 2) return std::nullopt;
   const auto core_without = [&](double share) {
     const Index values =
@@ -219,16 +219,15 @@ std::optional<Fences> Cells::fences(Index column, const Distribution& all_cells,
     return Fences{std::min({median, others[cells], distinct[values].x}),
                   std::max({median, others.rbegin()[cells], distinct.rbegin()[values].x})};
   };
-  const Fences inner = core_without(tuning.rare_share);
-  const Fences far = fences_around(inner, all_cells, tuning.wild_gap * tuning.far_gap);
-  Fences core = core_without(tuning.least_part);
+  const Fences inner = core_without(tuning::rare_share);
+  const Fences far = fences_around(inner, all_cells, tuning::wild_gap * tuning::far_gap);
+  Fences core = core_without(tuning::least_part);
   if (!far.holds(core.lowest)) core.lowest = inner.lowest;
   if (!far.holds(core.highest)) core.highest = inner.highest;
-  for (const double x :
-       real_extremes(column, fences_around(core, all_cells, tuning.wild_gap), tuning))
+  for (const double x : real_extremes(column, fences_around(core, all_cells, tuning::wild_gap)))
     core = {std::min(core.lowest, x), std::max(core.highest, x)};
-  const Fences fences = fences_around(core, all_cells, tuning.wild_gap);
-  return all_cells.rounded(fences, tuning, -1);
+  const Fences fences = fences_around(core, all_cells, tuning::wild_gap);
+  return all_cells.rounded(fences, -1);
 }
 
 std::vector<std::vector<Moments>> Cells::moments(const Context& context, const Encoding& encoding,

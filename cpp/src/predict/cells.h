@@ -31,13 +31,13 @@ struct Distribution {
   Index count() const;
   double median() const;
   // The median if enough rows share it, and else the mean around it, which is no row's value.
-  double centre(const Tuning& tuning) const;
+  double centre() const;
   // The bounds would give away the extreme cells. This moves them outwards, or inwards if the
   // `direction` is −1, to a distance from the centre that is a power of √2 times a usual one.
-  Fences rounded(Fences bounds, const Tuning& tuning, double direction) const;
+  Fences rounded(Fences bounds, double direction) const;
   // The fences that keep out a code for a missing value, such as −1, at either end. A code lies
   // outside the `usual` range, and is common among values that otherwise are not.
-  Fences within_codes(Fences usual, const Tuning& tuning) const;
+  Fences within_codes(Fences usual) const;
   // How many cells differ from the median.
   Index unusual() const;
 
@@ -79,8 +79,7 @@ class Cells {
   // The examples whose cell is a gap, or is not 0 and lies outside the fences.
   std::vector<Index> gaps(Index column, Fences fences) const;
   // Where the wild cells begin, if there are values enough to tell.
-  std::optional<Fences> fences(Index column, const Distribution& all_cells,
-                               const Tuning& tuning) const;
+  std::optional<Fences> fences(Index column, const Distribution& all_cells) const;
 
   // For each of these features, its moments in each group of the examples.
   std::vector<std::vector<Moments>> moments(const Context& context, const Encoding& encoding,
@@ -89,7 +88,7 @@ class Cells {
 
  private:
   // The values outside the fences that the labels follow, and that are therefore real.
-  std::vector<double> real_extremes(Index column, Fences fences, const Tuning& tuning) const;
+  std::vector<double> real_extremes(Index column, Fences fences) const;
 
   // Calls visit(example, value) for each cell that is not 0.
   template <class Visit>

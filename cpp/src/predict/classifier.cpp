@@ -34,7 +34,7 @@ std::shared_ptr<const Frame> standardised(const Target& target, const RowVec& ta
   const RowVec shares = target_shares * target.from_source.transpose();
   const RowVec wanted = variances_with(source, shares).cwiseSqrt();
   const double floor =
-      target.job.tuning.spread_floor *
+      tuning::spread_floor *
           ((wanted.cwiseAbs2() + target.spreads.cwiseAbs2()) / 2).cwiseSqrt().mean() +
       epsilon;
   const RowVec found = wanted + target.trust.cwiseProduct(target.spreads - wanted);
@@ -85,7 +85,6 @@ class Mixture {
   explicit Mixture(const Target& target)
       : target_(target),
         job_(target.job),
-        tuning_(job_.tuning),
         labelled_(target.responses.rows()),
         before_(target.source.shares * target.from_source),
         given_(outlooks_.emplace_back(target, target.as_given)),
@@ -117,7 +116,6 @@ class Mixture {
 
   const Target& target_;
   const Job& job_;
-  const Tuning& tuning_;
   Index labelled_;
   RowVec before_;
   std::optional<RowVec> known_;
@@ -142,7 +140,7 @@ RowVec Mixture::believed_shares(const RowVec& estimate) const {
   if (labelled_ == 0) return shares;
   const RowVec found = target_.examples.label_weights(target_.outputs);
   const double part =
-      step_at(real(shares.size()) + tuning_.half_weight_labels / 2 * explained * explained,
+      step_at(real(shares.size()) + tuning::half_weight_labels / 2 * explained * explained,
               random_labels_ * real(target_.examples.population_labelled), 1);
   return (1 - part) * shares + part * found / found.sum();
 }
@@ -157,7 +155,7 @@ Outlook& Mixture::standardised_for(const RowVec& shares) {
 // Each counts by how near it leaves the classes' means to the source's.
 std::vector<Account> Mixture::measured_differently() {
   const double other =
-      std::pow(tuning_.other_prior, job_.options.shift == Shift::measurement ? 2 : 1);
+      std::pow(tuning::other_prior, job_.options.shift == Shift::measurement ? 2 : 1);
   std::vector<Account> found;
   const auto add = [&](const char* name, double prior, const Outlook& outlook, Vote vote,
                        const RowVec& shares) {
@@ -168,7 +166,7 @@ std::vector<Account> Mixture::measured_differently() {
   const auto self_train = [&](const char* name, double prior, Outlook& outlook, RowVec shares) {
     // With over two classes, pseudo-labels do better to heed no shares.
     if (shares.size() > 2) shares.setOnes();
-    const double own = 1 / (1 + tuning_.other_prior);
+    const double own = 1 / (1 + tuning::other_prior);
     add(name, prior, outlook,
         &outlook == &given_ ? self_trained({{&given_, 1}}, log_of(shares))
                             : self_trained({{&outlook, own}, {&given_, 1 - own}}, log_of(shares)),
@@ -179,7 +177,7 @@ std::vector<Account> Mixture::measured_differently() {
     self_train("standardised, self-trained", 1, *standardised_, known_.value_or(before_));
   if (standardised_ != &given_ && !known_) {
     // Far from the source, the rows as given are no guide to the shares.
-    const double given = std::min(tuning_.sure_errors * found[1].mismatch / found[0].mismatch, 0.5);
+    const double given = std::min(tuning::sure_errors * found[1].mismatch / found[0].mismatch, 0.5);
     const RowVec shares = given * estimate_from(found[0].vote.logits) +
                           (1 - given) * estimate_from(found[1].vote.logits);
     Outlook& outlook = standardised_for(shares);
@@ -201,11 +199,11 @@ double Mixture::belief_in_one_class() const {
   const RowVec mean = target_.weights.transpose() * chances;
   const double variance = target_.weights.dot((chances.rowwise() - mean).rowwise().squaredNorm());
   const double usual =
-      std::max(1 - target_.source.error(), 0.0) * (1 - before_.squaredNorm()) + tuning_.least_part;
-  const double narrow = (1 - step_at(tuning_.one_class_variance * usual, variance, 4)) *
+      std::max(1 - target_.source.error(), 0.0) * (1 - before_.squaredNorm()) + tuning::least_part;
+  const double narrow = (1 - step_at(tuning::one_class_variance * usual, variance, 4)) *
                         (1 - step_at(0.5, spread_of_classes(target_), 8));
   if (accounts_.size() < 4) return narrow;
-  return narrow * step_at(tuning_.one_class_fit * unexplained_, accounts_[3].mismatch, 4);
+  return narrow * step_at(tuning::one_class_fit * unexplained_, accounts_[3].mismatch, 4);
 }
 
 Mat Mixture::probabilities() const {
@@ -222,7 +220,7 @@ void Mixture::add_guessing() {
   double mismatch = 0;
   for (const Account& account : accounts_)
     mismatch += account.weight * (account.mismatch > 0 ? account.mismatch : unexplained_);
-  const double doubt = step_at(tuning_.half_guessed, mismatch * unsure, 3);
+  const double doubt = step_at(tuning::half_guessed, mismatch * unsure, 3);
   for (Account& account : accounts_) account.weight *= 1 - doubt;
   const Mat nothing = Mat::Zero(target_.examples.count(), before_.size());
   const RowVec possible =
@@ -245,7 +243,7 @@ double Mixture::belief_in_random_labels() const {
   // That ratio is a χ² over its degrees of freedom, whose mean is 1.
   const double ratio =
       gap.squaredNorm() / (variance * (1 / real(labelled_) + 1 / real(others)) + epsilon);
-  return 1 - step_at(1 + tuning_.sure_errors * std::sqrt(2 / real(scores.cols() - 1)), ratio, 8);
+  return 1 - step_at(1 + tuning::sure_errors * std::sqrt(2 / real(scores.cols() - 1)), ratio, 8);
 }
 
 // Labels that were chosen by their class have the likelihood p(x | y), which is
@@ -259,7 +257,7 @@ double Mixture::log_likelihood(const Account& account, double factor) const {
   const Eigen::ArrayXd own =
       chances(account.vote.held_out).cwiseProduct(target_.responses).rowwise().sum();
   // One wrong label must not rule out a hypothesis.
-  const Eigen::ArrayXd ratios = tuning_.rare_share + (1 - tuning_.rare_share) * own / usual;
+  const Eigen::ArrayXd ratios = tuning::rare_share + (1 - tuning::rare_share) * own / usual;
   return (ratios.log() + random_labels_ * usual.log()).sum();
 }
 
@@ -271,9 +269,9 @@ void Mixture::weigh_by_labels() {
     Account& account = accounts_[h];
     for (Index halvings = 0; halvings == 0 || h > 0; ++halvings) {
       const double factor = std::exp2(-real(halvings));
-      const double found = std::log(std::max(account.weight, tuning_.least_part) * factor) +
+      const double found = std::log(std::max(account.weight, tuning::least_part) * factor) +
                            log_likelihood(account, factor);
-      if (!(found > logs(h)) || factor < tuning_.least_part) break;
+      if (!(found > logs(h)) || factor < tuning::least_part) break;
       logs(h) = found;
       account.vote.factor = factor;
     }
@@ -285,7 +283,7 @@ void Mixture::weigh_by_labels() {
 
 // Drops the accounts that are not worth their time, and gives the unadapted model its least part.
 void Mixture::keep_unadapted(double least) {
-  const auto is_slight = [&](const Account& one) { return one.weight < tuning_.least_part; };
+  const auto is_slight = [&](const Account& one) { return one.weight < tuning::least_part; };
   accounts_.erase(std::remove_if(accounts_.begin() + 1, accounts_.end(), is_slight),
                   accounts_.end());
   double others = 0;
@@ -326,36 +324,36 @@ std::string Mixture::reason(double separation, double fault, double amount) cons
 
 Adapted Mixture::run() {
   const Shift shift = job_.options.shift;
-  const double separation = 1 - step_at(tuning_.overlap_error, target_.source.error(), 8);
-  const double fault = step_at(tuning_.foreign_move, displacement(target_), 4);
+  const double separation = 1 - step_at(tuning::overlap_error, target_.source.error(), 8);
+  const double fault = step_at(tuning::foreign_move, displacement(target_), 4);
   // The belief that the columns were measured differently. Labels may yet show that they were.
-  double measured = std::max({separation, fault, labelled_ > 0 ? tuning_.rare_share : 0});
+  double measured = std::max({separation, fault, labelled_ > 0 ? tuning::rare_share : 0});
   if (shift != Shift::automatic) measured = shift == Shift::measurement ? 1 : 0;
-  if (measured >= tuning_.least_part) standardised_ = &standardised_for(known_.value_or(before_));
+  if (measured >= tuning::least_part) standardised_ = &standardised_for(known_.value_or(before_));
   if (labelled_ > 0) random_labels_ = belief_in_random_labels();
 
   accounts_.push_back({"unadapted", 1, given_.source_vote(), known_.value_or(before_)});
   const Vote plain = given_.plain_vote();
   accounts_.push_back(
       {"label shift", 1 - measured, plain, believed_shares(estimate_from(plain.logits))});
-  if (measured >= tuning_.least_part) {
+  if (measured >= tuning::least_part) {
     for (Account& account : measured_differently())
       accounts_.emplace_back(std::move(account)).weight *= measured;
   }
 
   // A model deserves a say as far as the rows are like those that it learnt from.
-  const double least = shift == Shift::automatic ? tuning_.least_unadapted : tuning_.least_part;
+  const double least = shift == Shift::automatic ? tuning::least_unadapted : tuning::least_part;
   const double familiar = shift == Shift::automatic ? familiar_share(target_, given_.glance()) : 0;
   unexplained_ = given_.mismatch(accounts_[0].vote.logits.rowwise() + log_of(before_));
   one_class_ = belief_in_one_class();
-  const double trusted = (1 - std::max(tuning_.most_unadapted * familiar, least)) *
+  const double trusted = (1 - std::max(tuning::most_unadapted * familiar, least)) *
                          (1 - one_class_) *
-                         step_at(tuning_.half_trusted_rows, real(target_.examples.count()), 4);
+                         step_at(tuning::half_trusted_rows, real(target_.examples.count()), 4);
   for (Account& account : accounts_) account.weight *= trusted;
   accounts_[0].weight = 1 - trusted;
   if (shift == Shift::automatic) add_guessing();
   if (labelled_ > 0) weigh_by_labels();
-  keep_unadapted(labelled_ > 0 ? tuning_.least_part : least);
+  keep_unadapted(labelled_ > 0 ? tuning::least_part : least);
 
   Adapted adapted;
 

@@ -142,7 +142,7 @@ void draw_sparse(const Job& job, const Block& block, const Groups& groups, Rando
     for (const auto& [column, own] : held) {
       if (real(random.below(length(group))) >= own.count) continue;
       const double usual = std::sqrt(words[column].squares / words[column].count);
-      const bool is_shared = own.count >= job.tuning.fewest_rows;
+      const bool is_shared = own.count >= tuning::fewest_rows;
       entries.push_back({column, is_shared ? own.mean() : std::copysign(usual, own.sum)});
     }
     append_row(points, entries);
@@ -155,7 +155,7 @@ void draw_sparse(const Job& job, const Block& block, const Groups& groups, Rando
 Landmarks::Landmarks(const Job& job, const Block& block, Index count)
     : originals(block.rows().count()) {
   const Context& context = job.context;
-  const Index n = block.rows().count(), size = std::lround(job.tuning.group_rows);
+  const Index n = block.rows().count(), size = std::lround(tuning::group_rows);
   require(first_distinct_row(context, block.rows()).has_value(),
           "all rows of X are equal on the sample of labelled rows; raise n_landmarks");
   Random random(job.options.seed);
@@ -164,7 +164,7 @@ Landmarks::Landmarks(const Job& job, const Block& block, Index count)
   const Neighbors nearest = neighbors_within(context, rows, std::min(3 * size, n - 1));
   const double typical =
       1 / with_gamma(context, rows, {KernelType::exponential, {}}).gamma.value_or(1);
-  const std::vector<Index> firsts = find_originals(nearest, n, job.tuning.copy_distance * typical);
+  const std::vector<Index> firsts = find_originals(nearest, n, tuning::copy_distance * typical);
   for (Index k = 0; k < n; ++k) originals[order[k]] = order[firsts[k]];
   Groups groups = group_rows(context, rows, nearest, firsts, size);
   for (std::vector<Index>& group : groups) {

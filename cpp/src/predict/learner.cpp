@@ -87,10 +87,10 @@ LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading
   job.context.enter("sums");
   if (examples.labelled() == examples.population_labelled) return {view.width(), examples.width};
   RowVec shift;
-  if (real(examples.population_labelled) >= job.tuning.least_rounded_rows &&
+  if (real(examples.population_labelled) >= tuning::least_rounded_rows &&
       is_distance_kernel(view.basis->type())) {
     shift = rounded_within(job.context, view.basis->mapping(view.axes), sample.rows(),
-                           job.tuning.rounding_share)
+                           tuning::rounding_share)
                 .shift;
   }
   return examples.population.ask(SumLabelled{{},
@@ -131,15 +131,14 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
     const Index label = examples.labels[rows[k]], original = landmarks_.originals[k];
     weights_(k) *= factors_(label);
     // The sums of a class of a row or two would give them away, so such rows get noise.
-    if (examples.classifies && counts(label) < job.tuning.fewest_rows &&
-        landmarks_.noise.size() > 0)
+    if (examples.classifies && counts(label) < tuning::fewest_rows && landmarks_.noise.size() > 0)
       as_eigen(block_.dense()).row(k) += landmarks_.noise;
     // The only row of a class cannot be predicted without itself, so it says nothing of the fit.
     judging_(k) *= factors_(label) * (counts(label) - 1 + 1e-6) / (counts(label) + 2);
     copies_weight_(original) += weights_(k);
     const double one_copy = weights_(k) / std::max(own(k) / fewest_copies, 1.0);
     // With few distinct rows, leaving out all of a row's copies would leave out the whole problem.
-    left_out_(original) = std::max({left_out_(original), one_copy, job.tuning.rare_share});
+    left_out_(original) = std::max({left_out_(original), one_copy, tuning::rare_share});
   }
   left_out_ = left_out_.cwiseMin(copies_weight_);
   judging_ /= judging_.sum();
@@ -172,7 +171,6 @@ Mat Lesson::held_out(Mat residuals, const Mat& distances) const {
 
 Lesson::Result Lesson::learn(const ViewKernel& kernel) const {
   const Context& context = job_.context;
-  const Tuning& tuning = job_.tuning;
   Result result{{View(context, block_, landmarks_.points, kernel), {}, {}, {}, {}}, {}, {}, 0};
   Learner& learner = result.learner;
   View& view = learner.view;
@@ -195,7 +193,7 @@ Lesson::Result Lesson::learn(const ViewKernel& kernel) const {
   result.mean_response = sums.responses;
 
   const bool classifies = examples_.classifies;
-  const double least = classifies ? std::sqrt(tuning.least_ridge) : tuning.least_ridge;
+  const double least = classifies ? std::sqrt(tuning::least_ridge) : tuning::least_ridge;
   // The ridges run down from the features' whole variance, in two steps to a factor of ten.
   const Index steps = std::lround(-2 * std::log10(least)) + 1;
   const auto ridge_at = [](Index step) { return std::pow(10, -real(step) / 2); };
@@ -221,7 +219,7 @@ Lesson::Result Lesson::learn(const ViewKernel& kernel) const {
   for (Index k = 0; k < length(chosen); ++k) {
     const double best = errors.col(k).minCoeff();
     // Real values need more digits, the better they are known. A line extrapolates, and needs all.
-    double tolerance = tuning.ridge_tolerance * (classifies ? 1 : std::sqrt(best));
+    double tolerance = tuning::ridge_tolerance * (classifies ? 1 : std::sqrt(best));
     if (kernel.type == KernelType::linear) tolerance = 0;
     while (errors(chosen[k], k) > equal_errors * best + tolerance) ++chosen[k];
   }

@@ -33,7 +33,7 @@ void SumLevels::join(Answer& total, const Answer& later) {
 namespace {
 
 // Kelley's ε²: the share of the variance between the levels, less the most that chance gives.
-double explained_share(const Mat& sums, bool classifies, const Tuning& tuning) {
+double explained_share(const Mat& sums, bool classifies) {
   const RowVec totals = sums.colwise().sum();
   const double levels = real((sums.col(0).array() > 0).count());
   if (levels < 2 || totals(0) <= levels) return 0;
@@ -45,14 +45,13 @@ double explained_share(const Mat& sums, bool classifies, const Tuning& tuning) {
   const double share =
       classifies ? between.sum() / (1 - means.squaredNorm() + epsilon) : between.maxCoeff();
   const double freedom = totals(0) - levels;
-  return 1 - ((1 - share) * (totals(0) - 1) + tuning.sure_errors * std::sqrt(2 * (levels - 1))) /
+  return 1 - ((1 - share) * (totals(0) - 1) + tuning::sure_errors * std::sqrt(2 * (levels - 1))) /
                  freedom;
 }
 
 Category category_of(const Job& job, Index column, const Mat& sums, bool classifies) {
   Category category{sums.leftCols(sums.cols() - 1), {}, false};
-  category.is_relied_on =
-      explained_share(category.sums, classifies, job.tuning) > job.tuning.rare_share;
+  category.is_relied_on = explained_share(category.sums, classifies) > tuning::rare_share;
   const std::vector<std::string>& names = job.levels.at(column);
   std::vector<std::string> known;
   std::vector<Index> known_places, rows;
@@ -124,7 +123,7 @@ std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Ind
           shares(i) * labels(i) * (centred(level) - own * labels(i)) / (weights(level) - own);
     }
     const double between = products.sum(), whole = shares.dot(labels.cwiseAbs2());
-    if (!(between > job.tuning.sure_errors * products.norm())) continue;
+    if (!(between > tuning::sure_errors * products.norm())) continue;
     const double added = std::max(whole / between - 1, epsilon) * totals(1) / totals(0);
     const RowVec counts = is_kept.cwiseProduct(weights).array() + added;
     found.push_back(

@@ -124,8 +124,8 @@ double quantile_at(const Vec& quantiles, double share) {
 
 // Each row's mean of the values of its neighbours.
 Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
-  const auto k = static_cast<Index>(std::min(std::max(2 * job.tuning.neighbors, 1.0),
-                                             real(values.size()) * job.tuning.rare_share + 1));
+  const auto k = static_cast<Index>(
+      std::min(std::max(2 * tuning::neighbors, 1.0), real(values.size()) * tuning::rare_share + 1));
   const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
   Vec means = Vec::Zero(values.size());
   for (Index e = 0; e < length(nearest.indices); ++e) means(e / k) += values(nearest.indices[e]);
@@ -152,20 +152,19 @@ double spread_of(const Vec& values) {
 // rows that get its class. The doubt rises with that excess. `strangeness` is that around each row.
 Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strangeness) {
   const Target& target = sight.target();
-  const Tuning& tuning = target.job.tuning;
   const Vec& usual = target.source.group_quantiles;
   std::vector<std::vector<Index>> members(target.outputs.size());
   for (Index i = 0; i < length(classes); ++i) members[classes[i]].push_back(i);
   for (const std::vector<Index>& rows : members) {
     if (rows.empty()) continue;
     const double ordinary =
-        quantile_at(quantiles_of(strangeness(rows), target.weights(rows)), tuning.rare_share);
-    strangeness(rows).array() -= std::max(ordinary - quantile_at(usual, tuning.rare_share), 0.0);
+        quantile_at(quantiles_of(strangeness(rows), target.weights(rows)), tuning::rare_share);
+    strangeness(rows).array() -= std::max(ordinary - quantile_at(usual, tuning::rare_share), 0.0);
   }
-  const double high = quantile_at(usual, 1 - tuning.rare_share);
+  const double high = quantile_at(usual, 1 - tuning::rare_share);
   const Eigen::ArrayXd doubts =
       (strangeness.array() - high) / (high - quantile_at(usual, 0.5) + epsilon);
-  if (target.weights.dot(doubts.max(0.0).min(1.0).matrix()) < tuning.least_part) return {};
+  if (target.weights.dot(doubts.max(0.0).min(1.0).matrix()) < tuning::least_part) return {};
   // It is clipped to [0, 1] later, so the regression's small errors leave the other rows alone.
   return sight.head(sight.regression(doubts.max(-1.0).min(2.0)));
 }
@@ -200,9 +199,9 @@ Constants constants_of(const Job& job, const Cells& cells, const Encoding& encod
   for (const Index column : cells.columns()) {
     if (encoding.reads(column)) continue;
     const Distribution own = cells.distribution(column);
-    const bool is_constant = own.unusual() <= 1 && real(own.count()) >= job.tuning.fewest_rows &&
+    const bool is_constant = own.unusual() <= 1 && real(own.count()) >= tuning::fewest_rows &&
                              job.levels.count(column) == 0;
-    constants.values.push_back({column, is_constant ? own.centre(job.tuning) : NAN});
+    constants.values.push_back({column, is_constant ? own.centre() : NAN});
   }
   for (Index i = 0; i < examples.count(); ++i)
     constants.novelty +=
@@ -213,20 +212,19 @@ Constants constants_of(const Job& job, const Cells& cells, const Encoding& encod
 void learn_strangeness(const Job& job, const Lesson& lesson, const Mat& held_out,
                        const Vec& weights, Source& source) {
   job.context.enter("novelty");
-  const Tuning& tuning = job.tuning;
   source.reaches = reaches_of(job.context, source, lesson.block());
-  source.least_distance = tuning.spread_floor * source.reaches.mean() + 1e-150;
+  source.least_distance = tuning::spread_floor * source.reaches.mean() + 1e-150;
   Vec strangeness = held_out_remoteness(job.context, source, lesson);
   if (source.classifies) {
     const Vec scores = held_out.rowwise().maxCoeff();
     source.score_weight =
         spread_of(strangeness) /
-        (spread_of(scores) + tuning.spread_floor * scores.cwiseAbs().mean() + epsilon);
+        (spread_of(scores) + tuning::spread_floor * scores.cwiseAbs().mean() + epsilon);
     strangeness -= source.score_weight * scores;
   }
   source.quantiles = quantiles_of(strangeness, weights);
   source.group_quantiles = quantiles_of(
-      strangeness + tuning.group_weight * among_neighbors(job, lesson.block(), strangeness),
+      strangeness + tuning::group_weight * among_neighbors(job, lesson.block(), strangeness),
       weights);
 }
 
@@ -239,7 +237,7 @@ double familiar_share(const Target& target, const Glance& glance) {
   const Block block(target.job.context, source.encoding, glance.frame->unclipped(),
                     target.examples.rows);
   const Vec own = strangeness_of(target.job.context, source, source.reaches, block, glance.scores);
-  const double limit = quantile_at(source.quantiles, 1 - target.job.tuning.rare_share);
+  const double limit = quantile_at(source.quantiles, 1 - tuning::rare_share);
   return (own.array() <= limit).select(target.weights, 0).sum();
 }
 
@@ -248,9 +246,8 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
   const Target& target = sight.target();
   const Source& source = target.source;
   const Job& job = target.job;
-  const Tuning& tuning = job.tuning;
   // In a smaller target, a rare group would be a single row.
-  if (real(target.examples.count()) * tuning.rare_share < 2)
+  if (real(target.examples.count()) * tuning::rare_share < 2)
     return source_watch(source, sight.frame());
   job.context.enter("novelty");
   Watch watch{{}, {}, {}, 1, target.constants};
@@ -262,15 +259,15 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
            real(length(glances));
   }
   const Vec around = among_neighbors(job, glances.back().block, own),
-            whole = own + tuning.group_weight * around;
+            whole = own + tuning::group_weight * around;
   // A shift makes rows stranger, and some more than others. So the more ordinary half of the target
   // is given the level and the spread of the source's.
   const Vec& usual = source.group_quantiles;
   const Vec found = quantiles_of(whole, target.weights);
   const auto width = [&](const Vec& quantiles) {
-    return quantile_at(quantiles, 0.5) - quantile_at(quantiles, tuning.rare_share) + epsilon;
+    return quantile_at(quantiles, 0.5) - quantile_at(quantiles, tuning::rare_share) + epsilon;
   };
-  watch.scale = std::clamp(width(usual) / width(found), tuning.least_scale, 1.0);
+  watch.scale = std::clamp(width(usual) / width(found), tuning::least_scale, 1.0);
   const double level = quantile_at(usual, 0.25),
                shift = quantile_at(found, 0.25) - level / watch.scale;
   Vec offsets = Vec::Constant(own.size(), shift);
@@ -278,14 +275,14 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
     offsets += known_excess(target, classes,
                             whole.array() - shift - quantile_at(usual, 0.5) / watch.scale);
   }
-  watch.groups = sight.head(sight.regression(tuning.group_weight * around - offsets));
+  watch.groups = sight.head(sight.regression(tuning::group_weight * around - offsets));
   // Doubt undoes a pull, so a model that was not adapted has none.
-  if (amount < tuning.least_part) return watch;
-  watch.kept_in_doubt = std::pow(tuning.least_part, amount);
+  if (amount < tuning::least_part) return watch;
+  watch.kept_in_doubt = std::pow(tuning::least_part, amount);
   // It takes no scale, which a large unknown group would lower.
   watch.doubt = doubt_for(
       sight, classes,
-      ((1 + tuning.group_weight) * around - offsets).array() + level * (1 - 1 / watch.scale));
+      ((1 + tuning::group_weight) * around - offsets).array() + level * (1 - 1 / watch.scale));
   return watch;
 }
 

@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "base/input.h"
 #include "linalg/multiply.h"
+#include "model/settings.h"
 #include "model/state.h"
 #include "predict/novelty.h"
 #include "predict/shares.h"
@@ -94,10 +95,6 @@ void add_one_row(const Context& context, const Encoding& encoding, const std::ve
 void check_list(const std::vector<double>& values, std::optional<Index> classes, const char* name) {
   require(values.empty() || length(values) == classes.value_or(length(values)), name, " has ",
           values.size(), " entries, but the labelled rows have ", classes.value_or(0), " classes");
-  for (const double value : values) {
-    require(std::isfinite(value) && value >= 0, name, " holds ", value,
-            "; each must be finite and not negative");
-  }
 }
 
 double total_of(const std::vector<double>& values) {
@@ -185,8 +182,9 @@ std::vector<double> Predictor::novelty(const Context& context, const Rows& rows,
 void check_predictor_options(const PredictorOptions& options, std::optional<Index> classes) {
   require(options.n_landmarks > 1, "n_landmarks=", options.n_landmarks, " must be at least 2");
   require(options.shift <= Shift::population, "shift must be automatic, measurement or population");
-  require(options.max_memory.value_or(1) > 0, "max_memory=", options.max_memory.value_or(1),
-          " must be at least 1");
+  for_each_predictor_option([&](const char* name, auto member, Range range) {
+    check_range(name, options.*member, range);
+  });
   require(classes != 0 || (options.class_weights.empty() && options.class_shares.empty()),
           "a regressor takes no class_weights or class_shares");
   check_list(options.class_weights, classes, "class_weight");

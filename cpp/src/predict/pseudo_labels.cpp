@@ -15,11 +15,11 @@ namespace {
 
 // The normalised Laplacian 𝓛 = D^−½ (D − M) D^−½, where M is 1 between two rows if either is a
 // neighbour of the other. It has no rows if there are too few for a graph.
-SparseMatrix graph_of(const Context& context, const Block& block, const Tuning& tuning) {
+SparseMatrix graph_of(const Context& context, const Block& block) {
   context.enter("graph");
   const Index count = block.rows().count();
   // A small sample has fewer neighbours, since they would span its classes.
-  const auto k = static_cast<Index>(std::min(real(count) * tuning.rare_share, tuning.neighbors));
+  const auto k = static_cast<Index>(std::min(real(count) * tuning::rare_share, tuning::neighbors));
   if (k == 0) return {};
   Neighbors neighbors = neighbors_within(context, block.rows(), k);
   // An edge of length 0 has weight 1.
@@ -106,7 +106,6 @@ void add_voters(const std::vector<Ridge>& ridges, double weight, Voters& voters)
 // Penalties shrink the scores. They get back the size of the source's, for which it is calibrated.
 Vote count_votes(const Voters& voters, const Members& classes = {}, double part = 1) {
   const Target& target = voters[0].first->sight().target();
-  const Tuning& tuning = target.job.tuning;
   const Index labelled = target.responses.rows();
   Mat scores = Mat::Zero(target.examples.count(), length(target.outputs));
   Mat learnt = scores.topRows(labelled);
@@ -118,8 +117,8 @@ Vote count_votes(const Voters& voters, const Members& classes = {}, double part 
     Mat shifts = classes.empty() ? Mat() : class_shifts(sight, classes, weights);
     for (Index c = 0; c < shifts.rows(); ++c) {
       const double labels = weights(c) > 0 ? part * real(length(classes[c])) : 0;
-      shifts.row(c) *= std::sqrt(tuning.class_terms / real(shifts.rows()) *
-                                 step_at(tuning.fewest_rows, labels, 1));
+      shifts.row(c) *= std::sqrt(tuning::class_terms / real(shifts.rows()) *
+                                 step_at(tuning::fewest_rows, labels, 1));
     }
     const Mat solution = ridge->solve(shifts);
     signal += weight * std::max(ridge->signal(solution), 0.0);
@@ -196,7 +195,7 @@ const std::vector<Ridge>& Outlook::smooth_ridges() {
     extended_ = sights_;
     for (Sight& sight : extended_) sight.extend(block_);
   }
-  const SparseMatrix graph = graph_of(job.context, block_, job.tuning);
+  const SparseMatrix graph = graph_of(job.context, block_);
   for (const Sight& sight : extended_.empty() ? sights_ : extended_)
     smooth_.emplace_back(sight, labels_part_, roughness(job.context, graph, sight.features()));
   return smooth_;
@@ -209,7 +208,7 @@ Vote self_trained(const std::vector<std::pair<Outlook*, double>>& outlooks,
     add_voters(outlook->smooth_ridges(), weight, voters);
   const Target& target = voters[0].first->sight().target();
   const Context& context = target.job.context;
-  const double rounds = target.job.tuning.rounds;
+  const double rounds = tuning::rounds;
   context.enter("pseudo-labels");
   Vote vote = count_votes(voters, {}, rounds < 1 ? 1 : 0);
   for (Index round = 1; real(round) <= rounds; ++round) {

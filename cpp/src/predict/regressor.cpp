@@ -62,14 +62,13 @@ double bend(const Target& target, const RowVec& shift, const Vec& metric) {
 // do, and only if it breaks the relations between them. Any other column is judged by itself.
 Correction correction_for(const Target& target) {
   const Source& source = target.source;
-  const Tuning& tuning = target.job.tuning;
   const Context& context = target.job.context;
   Correction correction{target.as_given, RowVec::Zero(length(target.outputs))};
   if (source.movable.empty()) return correction;
 
   const Learner& linear = source.learners[0];
   const Mat steps = linear_steps(target);
-  const Vec metric = (linear.variances.array() + tuning.faintest_direction).inverse();
+  const Vec metric = (linear.variances.array() + tuning::faintest_direction).inverse();
   const RowVec variances = source.variances.array() + epsilon;
   const RowVec shifts = target.trust_in_faults.cwiseProduct(target.means - source.means);
   // With the precision matrix P, the other columns leave 1 / P_jj of a column's variance. A column
@@ -89,15 +88,15 @@ Correction correction_for(const Target& target) {
     const double whole = suspect.squaredNorm() * steps.colwise().squaredNorm().maxCoeff();
     const Index faint = std::min<Index>(linear.view.axes.rows(), std::lround(source.count)) * 3 / 4;
     length += std::max(whole - seen.squaredNorm(), 0.0) *
-              (faint < metric.size() ? metric(faint) : 1 / tuning.faintest_direction);
+              (faint < metric.size() ? metric(faint) : 1 / tuning::faintest_direction);
   }
   length /= linear.variances.dot(metric);
   const double size = suspect.cwiseAbs2().cwiseQuotient(variances).sum() / real(shifts.size());
-  correction.fault =
-      step_at(tuning.foreign_length, length, 8) * step_at(tuning.foreign_length * size, length, 8);
-  if (correction.fault >= tuning.least_part)
+  correction.fault = step_at(tuning::foreign_length, length, 8) *
+                     step_at(tuning::foreign_length * size, length, 8);
+  if (correction.fault >= tuning::least_part)
     correction.fault *= 1 - step_at(0.5, bend(target, seen, metric), 8);
-  if (correction.fault < tuning.least_part) correction.fault = 0;
+  if (correction.fault < tuning::least_part) correction.fault = 0;
   if (shift != Shift::automatic) correction.fault = shift == Shift::measurement ? 1 : 0;
 
   const Mat slopes = product(context, steps, Mat(linear.weights() * target.from_source));
@@ -106,7 +105,7 @@ Correction correction_for(const Target& target) {
                           [&](Index k) { return source.variance * source.errors_of(k)(0, 0); }) *
       target.from_source;
   RowVec moves = correction.fault * suspect, stretches = RowVec::Ones(shifts.size());
-  const double floor = tuning.spread_floor * variances.cwiseSqrt().mean();
+  const double floor = tuning::spread_floor * variances.cwiseSqrt().mean();
   for (Index k = 0; k < shifts.size(); ++k) {
     const double spread = std::sqrt(variances(k));
     const double ratio = std::log((spread + floor) / (target.spreads(k) + floor));
@@ -115,11 +114,12 @@ Correction correction_for(const Target& target) {
     // A kernel knows nothing far from its landmarks. So such a column is brought back, and its move
     // acts through its slope, as far as that is more than chance.
     const double left = shifts(k) - moves(k);
-    const double far = step_at(tuning.sure_errors * spread, std::abs(left), 8) * (1 - redundant(k));
-    if (far < tuning.least_part) continue;
+    const double far =
+        step_at(tuning::sure_errors * spread, std::abs(left), 8) * (1 - redundant(k));
+    if (far < tuning::least_part) continue;
     moves(k) += far * left;
     correction.far_columns += far > 0.5 ? 1 : 0;
-    const RowVec kept = (1 - std::pow(tuning.sure_errors, 2) * precisions(k) / source.count *
+    const RowVec kept = (1 - std::pow(tuning::sure_errors, 2) * precisions(k) / source.count *
                                  noise.array() / (slopes.row(k).array().square() + 1e-300))
                             .max(0.0);
     correction.level += far * left * slopes.row(k).cwiseProduct(kept);
@@ -175,7 +175,7 @@ Head stacked(const Target& target, const std::deque<Sight>& sights, Index k, Cor
   Vec parts = nearest_mixture(target.job.context,
                               part * residual_products(residuals, target.label_weights) +
                                   (1 - part) * source_errors(of_learner, of_learner));
-  parts = (parts.array() < target.job.tuning.least_part).select(0, parts);
+  parts = (parts.array() < tuning::least_part).select(0, parts);
   parts /= parts.sum();
   correction.kept += parts.tail(length(sights) - learners).sum() / real(length(target.outputs));
   Head head{RowVec::Zero(1), {}};

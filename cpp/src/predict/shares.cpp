@@ -38,7 +38,7 @@ void calibrate(const Job& job, const Mat& scores, const Mat& indicators, const V
   const double doubt = 1 / real(scores.rows() + 1);
   const Mat wanted = (1 - doubt) * indicators.array() + doubt / real(scores.cols());
   const RowVec totals = weights.transpose() * wanted, counts = indicators.colwise().sum();
-  const RowVec trust = (counts.array() - 1) / (counts.array() + job.tuning.half_trusted_rows);
+  const RowVec trust = (counts.array() - 1) / (counts.array() + tuning::half_trusted_rows);
   double& sharpness = source.sharpness = 4;
   RowVec& biases = source.biases = RowVec::Zero(scores.cols());
   for (int step = 0; step < enough_steps; ++step) {
@@ -60,7 +60,7 @@ void calibrate(const Job& job, const Mat& scores, const Mat& indicators, const V
 RowVec likeliest_shares(const Job& job, const Mat& logits, const Vec& weights,
                         const RowVec& before) {
   const Mat likelihoods = softmax(logits);
-  const double kept = job.tuning.least_part;
+  const double kept = tuning::least_part;
   const RowVec start = (1 - kept) * before.array() + kept / real(before.size());
   RowVec shares = start;
   for (int step = 0; step < enough_steps; ++step) {

@@ -60,7 +60,7 @@ Reading best_reading(const Job& job, const Cells& cells, const Survey& survey, b
   if (told != false && survey.has_heavy_tails && takes(survey.tamed)) scaled = true;
   if (examples.classifies && !best.encoding.mostly_zero) {
     Reading moved = best;
-    moved.aligned = aligned_frames(job.context, cells, best, survey.continuous, job.tuning);
+    moved.aligned = aligned_frames(job.context, cells, best, survey.continuous);
     if (!moved.aligned.empty()) takes(std::move(moved));
   }
   return best;
@@ -100,7 +100,7 @@ void add_moments(const Job& job, const Cells& cells, Source& source) {
     for (Index c = 0; c < classes; ++c) {
       const Moments& sums = of_class[source.classifies ? source.outputs[c] : 0];
       // The moments of a row or two would give them away.
-      const bool is_shared = sums.count >= job.tuning.fewest_rows;
+      const bool is_shared = sums.count >= tuning::fewest_rows;
       source.means(c, k) = is_shared ? sums.mean() : 0;
       source.variances(c, k) = is_shared ? sums.squares / sums.weight : 0;
     }
@@ -120,9 +120,9 @@ Vec blend_for(const Job& job, const Source& source, Mat errors, const std::vecto
   const Vec gains = residuals[0].rowwise().squaredNorm() - blended.rowwise().squaredNorm();
   const double gain = weights.dot(gains);
   const double standard_error = (weights.array() * (gains.array() - gain)).matrix().norm();
-  if (gain <= job.tuning.sure_errors * standard_error) return Vec::Unit(count, 0);
+  if (gain <= tuning::sure_errors * standard_error) return Vec::Unit(count, 0);
   if (real(source.encoding.count()) >= source.count) return parts;
-  errors.diagonal().head(count - 1) *= 1 + job.tuning.extrapolation_error;
+  errors.diagonal().head(count - 1) *= 1 + tuning::extrapolation_error;
   return nearest_mixture(job.context, errors);
 }
 

@@ -34,8 +34,8 @@ double unit_of(const Distribution& column, const Feature& feature) {
          column.mean_of(deviation) / bell_unit;
 }
 
-void measure_number(const Distribution& column, const Tuning& tuning, Profile& profile) {
-  const double median = profile.median = column.centre(tuning);
+void measure_number(const Distribution& column, Profile& profile) {
+  const double median = profile.median = column.centre();
   const double lowest = column.values.front().x, highest = column.values.back().x;
   require(std::max(highest, -lowest) < largest_value, "column ", profile.feature.column,
           " of X has values beyond ", largest_value, "; scale X down");
@@ -46,7 +46,7 @@ void measure_number(const Distribution& column, const Tuning& tuning, Profile& p
   profile.unit = profile.tamed_unit =
       profile.is_indicator ? highest - lowest : unit_of(column, profile.feature);
   if (profile.is_indicator) return;
-  profile.edges = column.rounded({lowest, highest}, tuning, 1);
+  profile.edges = column.rounded({lowest, highest}, 1);
 
   Distribution deviations;
   for (const Distribution::Value& value : column.values) {
@@ -62,11 +62,11 @@ void measure_number(const Distribution& column, const Tuning& tuning, Profile& p
                      [](const auto& a, const auto& b) { return a.x < b.x; });
   const double robust = deviations.median() / bell_deviation;
   if (std::sqrt(deviations.mean_of([](double x) { return x * x; })) <=
-      tuning.heavy_tails * robust) {
+      tuning::heavy_tails * robust) {
     return;
   }
   profile.feature.origin = median;
-  profile.feature.knee = tuning.heavy_tails * robust;
+  profile.feature.knee = tuning::heavy_tails * robust;
   profile.tamed_unit = unit_of(column, profile.feature);
 }
 
@@ -78,8 +78,8 @@ void refuse_row_numbers(const Job& job, const Cells& cells, Index j) {
   const double count = real(examples.population_labelled),
                span = values.maxCoeff() - values.minCoeff();
   if (cells.columns().size() == 1 || !(values.array() == values.array().floor()).all() ||
-      span > count * std::min(count / 2 / std::pow(job.tuning.sure_errors, 2),
-                              1 / job.tuning.wild_share)) {
+      span >
+          count * std::min(count / 2 / std::pow(tuning::sure_errors, 2), 1 / tuning::wild_share)) {
     return;
   }
   std::map<std::pair<std::int32_t, double>, Index> rows;
@@ -94,7 +94,7 @@ void refuse_row_numbers(const Job& job, const Cells& cells, Index j) {
   const double by_chance = 2 * (labels.rowwise() - labels.colwise().mean()).squaredNorm();
   const bool is_sorted =
       examples.classifies
-          ? steps.squaredNorm() < job.tuning.wild_share * by_chance
+          ? steps.squaredNorm() < tuning::wild_share * by_chance
           : steps.colwise().minCoeff().cwiseProduct(steps.colwise().maxCoeff()).maxCoeff() >= 0;
   require(!is_sorted, "the column ", column_name(job.feature_names, j),
           " of X numbers the rows, and they are sorted by y, so it gives y away; drop it or, if it "
@@ -104,16 +104,15 @@ void refuse_row_numbers(const Job& job, const Cells& cells, Index j) {
 // `levels` is null unless the column is a category.
 std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j,
                                  const Category* levels, double fewest) {
-  const Tuning& tuning = job.tuning;
   const Examples& examples = cells.examples();
   Distribution column = cells.distribution(j);
   Fences fences;
   if (!levels) {
     // A 0 that the source often has is a value, as in counts and pixels, and no code.
-    const Fences codes = column.within_codes(
-        {std::min(column.median(), 0.0), std::max(column.median(), 0.0)}, tuning);
+    const Fences codes =
+        column.within_codes({std::min(column.median(), 0.0), std::max(column.median(), 0.0)});
     column.keep_within(codes);
-    fences = cells.fences(j, column, tuning).value_or(Fences());
+    fences = cells.fences(j, column).value_or(Fences());
     fences = {std::max(fences.lowest, codes.lowest), std::min(fences.highest, codes.highest)};
   }
   column.keep_within(fences);
@@ -129,11 +128,11 @@ std::vector<Profile> profiles_of(const Job& job, const Cells& cells, Index j,
   } else if (real(column.unusual()) >= fewest) {
     if (column.values.back().x == std::floor(column.values.back().x))
       refuse_row_numbers(job, cells, j);
-    measure_number(column, tuning, add({j}, 0));
+    measure_number(column, add({j}, 0));
     if (!(found.back().unit > smallest_unit)) found.pop_back();
   }
   const Index gaps = examples.count() - column.count();
-  if (real(std::min(gaps, column.count())) >= tuning.group_rows)
+  if (real(std::min(gaps, column.count())) >= tuning::group_rows)
     add({j, Feature::gap}, real(gaps) / real(examples.count()));
   return found;
 }
@@ -177,7 +176,6 @@ void admit_words(const Cells& cells, Frame& frame) {
 }  // namespace
 
 Survey::Survey(const Job& job, const Cells& cells) {
-  const Tuning& tuning = job.tuning;
   const std::map<Index, Category> categories = categories_of(job, cells.examples());
   for (const Index j : cells.columns()) {
     if (categories.count(j) > 0 && categories.at(j).is_relied_on) relied_on.push_back(j);
@@ -202,7 +200,7 @@ Survey::Survey(const Job& job, const Cells& cells) {
     numbers += has_unit(profile) ? 1 : 0;
     cells_a_row += has_unit(profile) ? profile.filled : 0;
   }
-  units_differ = widest > tuning.like_units * narrowest;
+  units_differ = widest > tuning::like_units * narrowest;
   // Sparse rows get about the length of a row of indicators.
   const double spread =
       numbers > 0 ? std::sqrt(variance / (mostly_zero ? cells_a_row : numbers)) : 0;
@@ -253,8 +251,7 @@ Survey::Survey(const Job& job, const Cells& cells) {
 }
 
 std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
-                                  const Reading& reading, const std::vector<Index>& features,
-                                  const Tuning& tuning) {
+                                  const Reading& reading, const std::vector<Index>& features) {
   constexpr Index sweeps = 10;  // enough to converge
   const Examples& examples = cells.examples();
   const Index sources = std::count(examples.has_domain.begin(), examples.has_domain.end(), 1);
@@ -272,7 +269,7 @@ std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
       sizes(groups[i]) += 1;
     }
     const Vec trust = sizes.unaryExpr([&](double n) {
-      return &groups == &domains ? step_at(tuning.half_trusted_rows, n, 2) : 1;
+      return &groups == &domains ? step_at(tuning::half_trusted_rows, n, 2) : 1;
     });
     return Mat(trust.cwiseQuotient(weights).asDiagonal() * sums);
   };
@@ -291,7 +288,7 @@ std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
 }
 
 Frame target_frame(const Context& context, const Cells& cells, const Encoding& encoding,
-                   Frame frame, const Tuning& tuning) {
+                   Frame frame) {
   if (encoding.word_slots > 0) admit_words(cells, frame);
   parallel_for(context, encoding.count(), [&](Index j, int) {
     const Index column = encoding.features[j].column;
@@ -299,16 +296,16 @@ Frame target_frame(const Context& context, const Cells& cells, const Encoding& e
     if (std::isinf(lowest)) return;
     // Most targets keep within the range that the source's fences were drawn around.
     const double middle = (lowest + highest) / 2, reach = (highest - lowest) / 2;
-    const double ordinary = reach / (1 + tuning.wild_gap);
+    const double ordinary = reach / (1 + tuning::wild_gap);
     const Fences source{lowest, highest}, usual{middle - ordinary, middle + ordinary},
         range = cells.range(column);
     if (range.lowest >= usual.lowest && range.highest <= usual.highest) return;
     Distribution all_cells = cells.distribution(column);
-    const Fences codes = all_cells.within_codes(usual, tuning);
+    const Fences codes = all_cells.within_codes(usual);
     all_cells.keep_within(codes);
-    if (real(all_cells.count()) >= tuning.fewest_rows) {
-      const double median = all_cells.centre(tuning);
-      const std::optional<Fences> found = cells.fences(column, all_cells, tuning);
+    if (real(all_cells.count()) >= tuning::fewest_rows) {
+      const double median = all_cells.centre();
+      const std::optional<Fences> found = cells.fences(column, all_cells);
       const Fences own = found.value_or(source);
       // A fence gives way to the target's own ordinary cells, but not to the source's code.
       if (found) all_cells.keep_within(own);
@@ -327,7 +324,7 @@ Frame target_frame(const Context& context, const Cells& cells, const Encoding& e
 }
 
 Frame with_far_fences(const Job& job, const Cells& cells, const Encoding& encoding, Frame frame) {
-  const double growth = (job.tuning.far_gap - job.tuning.wild_gap) / (1 + 2 * job.tuning.wild_gap);
+  const double growth = (tuning::far_gap - tuning::wild_gap) / (1 + 2 * tuning::wild_gap);
   parallel_for(job.context, encoding.count(), [&](Index j, int) {
     const Fences column = cells.range(encoding.features[j].column);
     const double further = growth * (frame.highest(j) - frame.lowest(j));

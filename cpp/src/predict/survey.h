@@ -42,12 +42,11 @@ struct Survey {
 // For each domain, the reading's frame with these features' offsets taken off. The labels show what
 // is an offset and what is other shares. It is empty for one source.
 std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
-                                  const Reading& reading, const std::vector<Index>& features,
-                                  const Tuning& tuning);
+                                  const Reading& reading, const std::vector<Index>& features);
 
 // The source's frame, with fences that let a target's ordinary cells through too.
 Frame target_frame(const Context& context, const Cells& cells, const Encoding& encoding,
-                   Frame frame, const Tuning& tuning);
+                   Frame frame);
 
 // Moves out each fence that no cell of the sample lies beyond, so that later rows may go further.
 Frame with_far_fences(const Job& job, const Cells& cells, const Encoding& encoding, Frame frame);

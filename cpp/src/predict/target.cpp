@@ -60,7 +60,7 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
 
   const Context& context = job.context;
   const Cells cells(context, examples);
-  Frame frame = target_frame(context, cells, source.encoding, *source.frame, job.tuning);
+  Frame frame = target_frame(context, cells, source.encoding, *source.frame);
   frame = with_far_fences(job, cells, source.encoding, std::move(frame));
   if (has_new_class()) frame.floors = frame.ceilings = RowVec();  // It may lie anywhere.
   constants = constants_of(job, cells, source.encoding);
@@ -77,10 +77,10 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
     const double off =
         found.squares - 2 * other * found.sum + other * other * (found.weight - found.at_median);
     // The moments of a row or two would give them away.
-    const bool stays = found.count < job.tuning.fewest_rows || usual > sparse_share ||
+    const bool stays = found.count < tuning::fewest_rows || usual > sparse_share ||
                        (other != 0 && off <= 1e-6 * other * other * found.weight);
-    trust(k) = stays ? 0 : step_at(job.tuning.half_trusted_rows, found.count, 2);
-    trust_in_faults(k) = stays ? 0 : step_at(job.tuning.fewest_rows, found.count, 4);
+    trust(k) = stays ? 0 : step_at(tuning::half_trusted_rows, found.count, 2);
+    trust_in_faults(k) = stays ? 0 : step_at(tuning::fewest_rows, found.count, 4);
   }
   // Terms in one frame share their kernel.
   const bool is_same = frame.lowest == unadapted->lowest && frame.highest == unadapted->highest &&
@@ -104,11 +104,10 @@ double Target::labels_part(const Mat& residuals, Index output) const {
   const double count =
       source.classifies ? coverage / label_weights.squaredNorm() * std::pow(label_weights.sum(), 2)
                         : real(examples.population_labelled);
-  const double needed = step_at(job.tuning.half_weight_labels * noise, count * excess, 1);
+  const double needed = step_at(tuning::half_weight_labels * noise, count * excess, 1);
   // A new class must weigh as much as any of the source's.
   const double least = has_new_class() ? present / (present + real(length(source.outputs))) : 0;
-  return std::min(std::max({own / (own + source.weight), needed, least}),
-                  1 - job.tuning.least_part);
+  return std::min(std::max({own / (own + source.weight), needed, least}), 1 - tuning::least_part);
 }
 
 std::shared_ptr<const Frame> Target::moved(const RowVec& moves, const RowVec& stretches) const {
@@ -196,8 +195,7 @@ Mat Sight::regression(const Mat& values) const {
   const Context& context = target_->job.context;
   LabelledSums sums(features_.cols(), values.cols());
   sums.add(context, features_, values, target_->weights);
-  sums.scatter.diagonal().head(features_.cols() - 1).array() +=
-      std::sqrt(target_->job.tuning.least_ridge);
+  sums.scatter.diagonal().head(features_.cols() - 1).array() += std::sqrt(tuning::least_ridge);
   return solved(context, factored(context, std::move(sums.scatter)), sums.moment);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// Every number that shapes the predictors' answers. `python -m bench.accuracy.arena --set` changes
-// those of Tuning by name, with no new build.
+// The predictors' tuned constants. `python -m bench.accuracy.ablation` measures what they buy.
 
 #include <algorithm>
 #include <cmath>
@@ -36,104 +35,93 @@ constexpr Index narrow_table = 256;
 // Novelty takes a row's distance from so many landmarks. Stored models are read by this.
 constexpr Index near = 5;
 
-class Tuning {
-  // Declared first, since the members below take their entries out of it.
-  std::map<std::string, double> given_;
+namespace tuning {
 
-  double set(const char* name, double usual) {
-    const auto entry = given_.extract(name);
-    return entry ? entry.mapped() : usual;
-  }
+// What counts as few, small or sure, wherever that is asked.
+// No statistic of fewer rows is stored, and so many give a mean half of its weight.
+constexpr double fewest_rows = 3;
+// So many rows give the spreads of a domain, or the bias of a class, half of their weight.
+constexpr double half_trusted_rows = 10;
+// A part of the whole that is too small to be worth its time, and one that is rare.
+constexpr double least_part = 0.01;
+constexpr double rare_share = 0.05;
+// An estimate is beyond chance at so many standard errors.
+constexpr double sure_errors = 3;
+// This part of the mean spread is added to each before they are compared, so that none is 0.
+constexpr double spread_floor = 0.1;
 
- public:
-  explicit Tuning(std::map<std::string, double> given) : given_(std::move(given)) {
-    if (!given_.empty()) throw InvalidArgument("no tuning value is named " + given_.begin()->first);
-  }
+// Columns.
+// A cell is wild if an empty stretch of this many times the others' range lies before it. On a
+// side where no wild cell was seen, a new row's may go as far as the second number.
+constexpr double wild_gap = 3;
+constexpr double far_gap = 12;
+// At most this share of a column's cells are wild on each side.
+constexpr double wild_share = 0.2;
+// Tails are heavy if the standard deviation is this many times the robust one. They are tamed
+// beyond as many robust ones.
+constexpr double heavy_tails = 1.6;
+// Columns whose units are within this ratio all take part in a distance.
+constexpr double like_units = 4;
 
-  // What counts as few, small or sure, wherever that is asked.
-  // No statistic of fewer rows is stored, and so many give a mean half of its weight.
-  double fewest_rows = set("fewest_rows", 3);
-  // So many rows give the spreads of a domain, or the bias of a class, half of their weight.
-  double half_trusted_rows = set("half_trusted_rows", 10);
-  // A part of the whole that is too small to be worth its time, and one that is rare.
-  double least_part = set("least_part", 0.01);
-  double rare_share = set("rare_share", 0.05);
-  // An estimate is beyond chance at so many standard errors.
-  double sure_errors = set("sure_errors", 3);
-  // This part of the mean spread is added to each before they are compared, so that none is 0.
-  double spread_floor = set("spread_floor", 0.1);
+// The source.
+// A landmark is drawn around the mean of so many rows.
+constexpr double group_rows = 5;
+// Rows within this part of the median distance are copies, and are held out together.
+constexpr double copy_distance = 0.01;
+// The ridge is the largest whose held-out error is within this part of the labels' variance of
+// the least, as a smoother model travels better.
+constexpr double ridge_tolerance = 0.02;
+// Spectra are predicted from directions with so little of their variance. Classes need only the
+// square root of this.
+constexpr double least_ridge = 1e-9;
+// On a table, the smooth learners of a regressor are charged this part of their error again.
+constexpr double extrapolation_error = 1;
+// The features of so many rows are summed in single precision, if that moves none by more than
+// this share of its spread. Such errors average out.
+constexpr double least_rounded_rows = 20'000;
+constexpr double rounding_share = 1e-3;
 
-  // Columns.
-  // A cell is wild if an empty stretch of this many times the others' range lies before it. On a
-  // side where no wild cell was seen, a new row's may go as far as the second number.
-  double wild_gap = set("wild_gap", 3);
-  double far_gap = set("far_gap", 12);
-  // At most this share of a column's cells are wild on each side.
-  double wild_share = set("wild_share", 0.2);
-  // Tails are heavy if the standard deviation is this many times the robust one. They are tamed
-  // beyond as many robust ones.
-  double heavy_tails = set("heavy_tails", 1.6);
-  // Columns whose units are within this ratio all take part in a distance.
-  double like_units = set("like_units", 4);
+// Learning from a target.
+// If its labels are missed by twice the source's squared error, then this many of them weigh as
+// much as the whole source.
+constexpr double half_weight_labels = 100;
+// A row's neighbours in the graph.
+constexpr double neighbors = 10;
+// Round r trusts the surest r / rounds of each class (Wang and Breckon, AAAI 2020).
+constexpr double rounds = 8;
+// The weight of the terms that pull the classes' means together.
+constexpr double class_terms = 3;
 
-  // The source.
-  // A landmark is drawn around the mean of so many rows.
-  double group_rows = set("group_rows", 5);
-  // Rows within this part of the median distance are copies, and are held out together.
-  double copy_distance = set("copy_distance", 0.01);
-  // The ridge is the largest whose held-out error is within this part of the labels' variance of
-  // the least, as a smoother model travels better.
-  double ridge_tolerance = set("ridge_tolerance", 0.02);
-  // Spectra are predicted from directions with so little of their variance. Classes need only the
-  // square root of this.
-  double least_ridge = set("least_ridge", 1e-9);
-  // On a table, the smooth learners of a regressor are charged this part of their error again.
-  double extrapolation_error = set("extrapolation_error", 1);
-  // The features of so many rows are summed in single precision, if that moves none by more than
-  // this share of its spread. Such errors average out.
-  double least_rounded_rows = set("least_rounded_rows", 20'000);
-  double rounding_share = set("rounding_share", 1e-3);
+// The weights of a classifier's hypotheses.
+// The unadapted model has the second if all rows look like the source's, and at least the first.
+constexpr double least_unadapted = 0.1;
+constexpr double most_unadapted = 0.6;
+// A shift is as likely one of measurement as not if the source's held-out error is this part of
+// its labels' variance, or if the columns have moved by so many squared standard deviations.
+constexpr double overlap_error = 0.4;
+constexpr double foreign_move = 0.9;
+// How much another reading of the rows counts beside standardising them for the source's shares.
+constexpr double other_prior = 0.5;
+// A target seems to be of one class if its probabilities have this part of the source's variance,
+// unless standardising leaves under the second part of the unadapted model's mismatch.
+constexpr double one_class_variance = 0.15;
+constexpr double one_class_fit = 0.3;
+// Guessing has half of the weight where the others' mismatch times their mean doubt is this.
+constexpr double half_guessed = 0.13;
 
-  // Learning from a target.
-  // If its labels are missed by twice the source's squared error, then this many of them weigh as
-  // much as the whole source.
-  double half_weight_labels = set("half_weight_labels", 100);
-  // A row's neighbours in the graph.
-  double neighbors = set("neighbors", 10);
-  // Round r trusts the surest r / rounds of each class (Wang and Breckon, AAAI 2020).
-  double rounds = set("rounds", 8);
-  // The weight of the terms that pull the classes' means together.
-  double class_terms = set("class_terms", 3);
+// A regressor's shift is a fault if its squared Mahalanobis length is this many times a source
+// row's, and this many times what its size would give along the source's own directions. That
+// length counts directions down to the second number's part of the variance.
+constexpr double foreign_length = 3;
+constexpr double faintest_direction = 1e-6;
 
-  // The weights of a classifier's hypotheses.
-  // The unadapted model has the second if all rows look like the source's, and at least the first.
-  double least_unadapted = set("least_unadapted", 0.1);
-  double most_unadapted = set("most_unadapted", 0.6);
-  // A shift is as likely one of measurement as not if the source's held-out error is this part of
-  // its labels' variance, or if the columns have moved by so many squared standard deviations.
-  double overlap_error = set("overlap_error", 0.4);
-  double foreign_move = set("foreign_move", 0.9);
-  // How much another reading of the rows counts beside standardising them for the source's shares.
-  double other_prior = set("other_prior", 0.5);
-  // A target seems to be of one class if its probabilities have this part of the source's variance,
-  // unless standardising leaves under the second part of the unadapted model's mismatch.
-  double one_class_variance = set("one_class_variance", 0.15);
-  double one_class_fit = set("one_class_fit", 0.3);
-  // Guessing has half of the weight where the others' mismatch times their mean doubt is this.
-  double half_guessed = set("half_guessed", 0.13);
+// Novelty.
+// In a target, the mean strangeness of a row's neighbours counts this many times its own.
+constexpr double group_weight = 2;
+// The target's spread of strangeness is brought to the source's by a factor of at least this.
+constexpr double least_scale = 0.6;
 
-  // A regressor's shift is a fault if its squared Mahalanobis length is this many times a source
-  // row's, and this many times what its size would give along the source's own directions. That
-  // length counts directions down to the second number's part of the variance.
-  double foreign_length = set("foreign_length", 3);
-  double faintest_direction = set("faintest_direction", 1e-6);
-
-  // Novelty.
-  // In a target, the mean strangeness of a row's neighbours counts this many times its own.
-  double group_weight = set("group_weight", 2);
-  // The target's spread of strangeness is brought to the source's by a factor of at least this.
-  double least_scale = set("least_scale", 0.6);
-};
+}  // namespace tuning
 
 using Levels = std::map<Index, std::vector<std::string>>;
 
@@ -143,7 +131,6 @@ struct Job {
   const PredictorOptions& options;
   const Levels& levels;
   const std::vector<std::string>& feature_names;
-  Tuning tuning{options.tuning};
 };
 
 }  // namespace tcakit::prediction

@@ -223,15 +223,9 @@ class PartRecords {
 template <class Archive, class P>
 void predictor_records(const Context& context, Archive& archive, P& predictor) {
   auto& info = predictor.info;
-  archive.field("options.predictor.n_landmarks", info.options.n_landmarks);
-  archive.field("options.predictor.scale_columns", info.options.scale_columns);
-  archive.field("options.predictor.balanced", info.options.balanced);
-  archive.field("options.predictor.class_weights", info.options.class_weights);
-  archive.field("options.predictor.max_memory", info.options.max_memory);
-  archive.field("options.predictor.seed", info.options.seed);
-  archive.field("options.predictor.estimate_shares", info.options.estimate_shares);
-  archive.field("options.predictor.class_shares", info.options.class_shares);
-  archive.field("options.predictor.shift", info.options.shift);
+  for_each_predictor_option([&](const char* name, auto member, Range) {
+    archive.field(text("options.predictor.", name), info.options.*member);
+  });
   archive.field("report.scaled_columns", info.scaled_columns);
   archive.field("predictor.classifies", info.classifies);
   archive.field("predictor.domains", info.domains);

@@ -13,6 +13,22 @@ from tcakit._bridge.names import values_of
 ESTIMATES_SHARES = {"auto": None, "estimate": True}
 
 
+def set_numbers(options: Any, params: dict[str, Any]) -> None:
+    """The seed, and each option that is a plain number, from the parameter of the same name."""
+    options.seed = seed_of(params["random_state"])
+    for name, (whole, optional) in options.numeric.items():
+        # The core leaves mu to each method, but every estimator names its own.
+        if name in params and not (params[name] is None and optional and name != "mu"):
+            read = byte_count if name == "max_memory" else integer if whole else real
+            setattr(options, name, read(name, params[name]))
+
+
+def numbers_of(options: Any) -> dict[str, Any]:
+    """The reverse of ``set_numbers``."""
+    numbers = {name: getattr(options, name) for name in options.numeric}
+    return {"random_state": options.seed or None, **numbers}
+
+
 def make_options(
     method: str, params: dict[str, Any], function: _core.KernelFunction | None = None
 ) -> _core.Options:
@@ -26,13 +42,7 @@ def make_options(
     searches = _core.NeighborSearch.__members__
     search = choice("neighbor_search", params.get("neighbor_search", "auto"), searches)
     options.neighbor_search = searches[search]
-    options.seed = seed_of(params["random_state"])
-    for name, (whole, optional) in _core.numeric_options.items():
-        # The core leaves mu to each method, but every estimator names its own.
-        if name in params and not (params[name] is None and optional and name != "mu"):
-            read = byte_count if name == "max_memory" else integer if whole else real
-            setattr(options, name, read(name, params[name]))
-
+    set_numbers(options, params)
     shares = params.get("class_shares")
     if isinstance(shares, str) and shares in ESTIMATES_SHARES:
         options.estimate_shares = ESTIMATES_SHARES[shares]
@@ -65,9 +75,8 @@ def params_of(options: _core.Options, names: _core.ClassNames) -> dict[str, Any]
         "degree": int(kernel.degree) if kernel.degree.is_integer() else kernel.degree,
         "coef0": int(kernel.coef0) if kernel.coef0.is_integer() else kernel.coef0,
         "scaling": options.scaling.name,
-        "random_state": options.seed or None,
         "neighbor_search": options.neighbor_search.name,
-        **{name: getattr(options, name) for name in _core.numeric_options},
+        **numbers_of(options),
     }
     params = {name: value for name, value in params.items() if value is not None}
     params["class_shares"] = {None: "auto", True: "estimate"}.get(options.estimate_shares)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from tcakit import _core
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import byte_count, choice, integer, seed_of
+from tcakit._base.parameters import choice
 from tcakit._base.types import Codes, Floats
 from tcakit._bridge.inputs import Inputs
 from tcakit._bridge.names import names_of, values_of
+from tcakit._bridge.options import numbers_of, set_numbers
 from tcakit._bridge.runtime import shown_runtime
 from tcakit._estimator.new_rows import ROWS_WORTH_A_BAR, answer_rows
 from tcakit._estimator.reading import FitRows, core_inputs, read_fit_rows
@@ -61,7 +62,6 @@ class Predictor(Stored):
         "allow_source": True,
     }
     _label_kind: ClassVar[str]
-    _tuning: ClassVar[dict[str, float]] = {}  # for the benchmark's experiments
     shift: str
     scale_columns: bool | str
     n_landmarks: int
@@ -278,10 +278,7 @@ class Predictor(Stored):
         options = _core.PredictorOptions()
         shifts = _core.Shift.__members__
         options.shift = shifts[choice("shift", self.shift, tuple(shifts))]
-        options.n_landmarks = integer("n_landmarks", self.n_landmarks)
-        options.seed, options.tuning = seed_of(self.random_state), self._tuning
-        if self.max_memory is not None:
-            options.max_memory = byte_count("max_memory", self.max_memory)
+        set_numbers(options, self.get_params(deep=False))
         if isinstance(self.scale_columns, bool | np.bool_):
             options.scale_columns = bool(self.scale_columns)
         elif not isinstance(self.scale_columns, str) or self.scale_columns != "auto":
@@ -320,9 +317,7 @@ class Predictor(Stored):
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         """Take a loaded model, and the parameters that made it."""
         self.scale_columns = "auto" if options.scale_columns is None else options.scale_columns
-        self.shift, self.n_landmarks = options.shift.name, options.n_landmarks
-        self.max_memory = options.max_memory
-        self.random_state = options.seed or None
+        self.set_params(shift=options.shift.name, **numbers_of(options))
         self._adopt(model, model.column_labels)
 
     def _schema(self) -> Schema:
