@@ -13,6 +13,7 @@ void conditional_aligned_delete_auto(T*& values, std::ptrdiff_t size);
 
 #include <Eigen/Core>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "tcakit/views.h"
@@ -53,6 +54,13 @@ Index length(const Container& container) {
 
 // A count as a term of a formula.
 constexpr double real(Index count) { return static_cast<double>(count); }
+
+// 0, 1, 2 and so on.
+inline std::vector<Index> positions(Index count) {
+  std::vector<Index> found(count);
+  std::iota(found.begin(), found.end(), 0);
+  return found;
+}
 
 // Rows with no list of weights each weigh 1.
 inline double weight_at(Span<double> weights, Index row) {

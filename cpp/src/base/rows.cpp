@@ -153,7 +153,7 @@ SparseMatrix Rows::to_sparse(const Context& context) const {
   return matrix;
 }
 
-OwnedRows::OwnedRows(const Context& context, const Rows& rows, bool sparse) : is_sparse_(sparse) {
+OwnedRows::OwnedRows(const Context& context, const Rows& rows, bool sparse) {
   if (sparse) {
     sparse_ = rows.to_sparse(context);
   } else {

@@ -65,17 +65,29 @@ class Rows {
 // A copy of some rows, dense or sparse.
 class OwnedRows {
  public:
+  OwnedRows() = default;
+  explicit OwnedRows(Matrix dense) : dense_(std::move(dense)) {}
+  explicit OwnedRows(SparseMatrix sparse) : sparse_(std::move(sparse)) {}
   OwnedRows(const Context& context, const Rows& rows, bool sparse);
 
-  MatrixView view() const { return is_sparse_ ? MatrixView(sparse_) : MatrixView(dense_); }
+  MatrixView view() const { return sparse_.cols > 0 ? MatrixView(sparse_) : MatrixView(dense_); }
+  Rows rows() const { return Rows(view()); }
+  // One of the two is empty.
+  const SparseMatrix& sparse() const { return sparse_; }
+  SparseMatrix& sparse() { return sparse_; }
+  const Matrix& dense() const { return dense_; }
+  Matrix& dense() { return dense_; }
 
+  template <class Message>
+  void fields(Message& message) {
+    message(dense_, sparse_);
+  }
   static double bytes(const Rows& rows) {
     return real(rows.sparse() ? 32 * rows.stored_values() + 16 * rows.count()
                               : 8 * rows.count() * rows.cols());
   }
 
  private:
-  bool is_sparse_;
   Matrix dense_;
   SparseMatrix sparse_;
 };

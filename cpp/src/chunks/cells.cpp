@@ -36,15 +36,6 @@ TermPtr cell_indicators(TrainingSet& set, Index width) {
       ThinFactor::Definition{set.rows().count(), set.weights(), width, entries});
 }
 
-// Reads the sum of what the chunks gave for a sweep over so many cells.
-FeatureSums total_of_cells(const FeatureMap& map, Index cells, bool with_scatter,
-                           Span<double> total) {
-  const auto no_rows = std::make_shared<ThinFactor>(ThinFactor::Definition{0, {}, cells, {}});
-  FeatureSums sums(map.width(), {{no_rows}, with_scatter});
-  sums.assign(total);
-  return sums;
-}
-
 }  // namespace
 
 Cells::Cells(const Context& context, const ChunkShape& shape, const ClassNames& class_names)
@@ -77,16 +68,11 @@ Sweep Cells::guessed_sweep(TrainingSet& unlabelled) {
   return {{cell_indicators(unlabelled, unlabelled.domains().count * guessed.width)}, false};
 }
 
-void Cells::take_first(const FeatureMap& map, Span<double> total) {
-  scatter_ = total_of_cells(map, length(weights_), true, total);
-  means_.resize(length(weights_), map.width());
-  take(scatter_.moments[0], 0);
+void Cells::take_first(FeatureSums total) {
+  scatter_ = std::move(total);
+  means_.resize(length(weights_), scatter_.totals.size());
+  take(scatter_.moments.at(0), 0);
   scatter_.moments.clear();
-}
-
-void Cells::take_guessed(const FeatureMap& map, Span<double> total) {
-  const Index half = length(weights_) / 2;
-  take(total_of_cells(map, half, false, total).moments[0], half);
 }
 
 void Cells::take(const Moment& moment, Index first) {

@@ -23,9 +23,9 @@ class Cells {
   // What it sums for each round of pseudo-labels, which are then its classes.
   static Sweep guessed_sweep(TrainingSet& unlabelled);
 
-  void take_first(const FeatureMap& map, Span<double> total);
+  void take_first(FeatureSums total);
   // Gives the guessed cells new weights and means, in place, so terms on the set follow them.
-  void take_guessed(const FeatureMap& map, Span<double> total);
+  void take_guessed(const FeatureSums& total) { take(total.moments.at(0), length(weights_) / 2); }
 
   TrainingSet& set() { return set_; }
   // Known or guessed, for each cell.
@@ -42,7 +42,7 @@ class Cells {
   std::vector<double> weights_;
   TrainingSet set_;
   Mat means_;
-  FeatureSums scatter_{0, {}};
+  FeatureSums scatter_;
 };
 
 }  // namespace tcakit

@@ -24,7 +24,7 @@ class Rounds {
       : context_(context), data_(data), population_(population), references_(references) {}
 
   // The sums of the guessed cells, or nothing if they are those of the last round.
-  std::optional<Vec> sums(const Job& job, const Model& draft) {
+  std::optional<FeatureSums> sums(const Job& job, const Model& draft) {
     SumGuessed question{{}, job, draft.to_bytes_without_function(), {}, {}};
     const Mat embedding = state_of(draft).mapping.apply(context_, references_.rows);
     std::vector<std::int32_t> classes;
@@ -41,9 +41,9 @@ class Rounds {
       question.classes = std::move(classes);
       searches_.note(context_, question.nearest_class(context_).index());
     }
-    Vec total = population_.ask_chunks(std::move(question));
-    if (total.size() == last_total_.size() && total == last_total_) return std::nullopt;
-    last_total_ = total;
+    FeatureSums total = population_.ask_chunks(std::move(question));
+    const std::string bytes = Message::write(total);
+    if (std::exchange(last_total_, bytes) == bytes) return std::nullopt;
     return total;
   }
 
@@ -55,7 +55,7 @@ class Rounds {
   const Population& population_;
   const Drawn& references_;
   SearchRecord searches_;
-  Vec last_total_;
+  std::string last_total_;
 };
 
 // LocalTCA runs on the sample in which it finds its clusters. Only the scatter is of all rows.
@@ -74,12 +74,10 @@ class ClusterSample {
 
   TrainingSet& set() const { return *set_; }
 
-  FeatureSums sums(const FeatureMap& map, const Sweep& sweep, const Vec& total) const {
-    FeatureSums sums(map.width(), {{}, true});
-    sums.assign({total.data(), total.size()});
-    sums.moments =
+  FeatureSums sums(const FeatureMap& map, const Sweep& sweep, FeatureSums total) const {
+    total.moments =
         sum_features(context_, map, set_->rows(), weights_, {sweep.terms, false}).moments;
-    return sums;
+    return total;
   }
 
   // From positions in the sample to those among all rows.
@@ -128,35 +126,9 @@ Job job_of(const Context& context, const ChunkedDataset& data, Options options,
 
   const Drawn& drawn = samples.for_gamma;
   const OwnedRows held(context, drawn.rows.count() > 0 ? drawn.rows : rows, fetched.sparse);
-  options.kernel = with_gamma(context, Rows(held.view()), options.kernel, drawn.weights());
+  options.kernel = with_gamma(context, held.rows(), options.kernel, drawn.weights());
   return {std::move(options), std::move(landmarks)};
 }
-
-// Thrown from a solve for which further pivots have been chosen.
-struct Repivoted : std::exception {};
-
-// Asks for further pivots if a result is not within the tolerance.
-class PivotedSpace : public Space {
- public:
-  PivotedSpace(std::unique_ptr<Space> inner, PivotSearch& search)
-      : inner_(std::move(inner)), search_(search) {}
-
-  Fitted solve(const Objective& objective, const Request& request) override {
-    Fitted fitted = inner_->solve(objective, request);
-    const double excess = fitted.solution.rounding.worst() / request.tol;
-    if (excess > 1 && search_.shrink_remainder(excess)) throw Repivoted();
-    return fitted;
-  }
-
-  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
-                                 const std::shared_ptr<const ThinFactor>& likely) override {
-    return inner_->kernel_products(factor, likely);
-  }
-
- private:
-  std::unique_ptr<Space> inner_;
-  PivotSearch& search_;
-};
 
 class ChunkedFit {
  public:
@@ -187,7 +159,7 @@ class ChunkedFit {
       job_.plan = plan(drawn);
       budget_.check(job_.plan.bytes,
                     options_.n_landmarks ? "lower n_landmarks" : "set n_landmarks");
-      return fit_on(job_.factor_landmarks(context_), nullptr);
+      return fit_on(job_.factor_landmarks(context_), nullptr).value();
     }
     Index most = most_chunk_pivots;
     while (most > tile_size && plan(most).bytes > budget_.bytes()) most -= tile_size;
@@ -197,11 +169,8 @@ class ChunkedFit {
     for (;;) {
       job_.plan = plan(length(job_.pivots));
       job_.plan.remainder = search.remainder();
-      try {
-        return fit_on(job_.feature_map(context_, {}), &search);
-      } catch (const Repivoted&) {
-        clear_cells();
-      }
+      if (auto model = fit_on(job_.feature_map(context_, {}), &search)) return *model;
+      clear_cells();
     }
   }
 
@@ -223,16 +192,14 @@ class ChunkedFit {
                        request_of(options_, false).count, budget_.bytes(), !needed);
   }
 
-  Model fit_on(const FeatureMap& map, PivotSearch* search) {
+  // None if the result was not within the tolerance, and the search has found further pivots.
+  std::optional<Model> fit_on(const FeatureMap& map, PivotSearch* search) {
     context_.enter("solve");
-    const Vec total = population_.ask_chunks(SumFeatures{{}, job_});
-    if (cells_) cells_->take_first(map, {total.data(), total.size()});
+    const FeatureSums total = population_.ask_chunks(SumFeatures{{}, job_});
+    if (cells_) cells_->take_first(total);
     const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
       if (cells_) return cells_->sums(features, sweep);
-      if (sample_) return sample_->sums(features, sweep, total);
-      FeatureSums sums(features.width(), sweep);
-      sums.assign({total.data(), total.size()});
-      return sums;
+      return sample_ ? sample_->sums(features, sweep, total) : total;
     };
 
     Rounds rounds(context_, data_, population_, samples_.references);
@@ -240,21 +207,26 @@ class ChunkedFit {
     const auto relabel = [&](Fitted fitted) -> std::optional<std::vector<std::int32_t>> {
       const Model draft(
           std::make_shared<Model::State>(finish(context_, *method, options_, fitted)));
-      const std::optional<Vec> guessed = rounds.sums(job_, draft);
+      const std::optional<FeatureSums> guessed = rounds.sums(job_, draft);
       if (!guessed) return std::nullopt;
-      cells_->take_guessed(map, {guessed->data(), guessed->size()});
+      cells_->take_guessed(*guessed);
       return cells_->classes();
     };
     method = formulate({context_, set(), options_, relabel});
-    std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, job_.plan);
-    if (search != nullptr) space = std::make_unique<PivotedSpace>(std::move(space), *search);
+    const std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, job_.plan);
+    bool has_new_pivots = false;
+    const auto gives_up = [&](double excess) {
+      return has_new_pivots = search != nullptr && excess > 1 && search->shrink_remainder(excess);
+    };
     Fitted fitted;
     const auto solve_all = [&] {
-      fitted = solve(context_, *method, *space, options_, job_.landmarks.single_precision);
+      fitted =
+          solve(context_, *method, *space, options_, job_.landmarks.single_precision, gives_up);
     };
     // JDA's rounds and a search for pivots run the host's code, which is no work for a crew.
     options_.method == Method::jda || search != nullptr ? solve_all()
                                                         : with_crew(context_, solve_all);
+    if (has_new_pivots) return std::nullopt;
     warn_if_nothing_to_adapt(context_, *method);
     if (!options_.n_landmarks) {
       fitted.report.route = map.has_landmarks() ? "low_rank" : "features";

@@ -29,14 +29,13 @@ PivotedCholesky keep_pivots(const Context& context, Job& job, Index count) {
   const Fetched pool = std::move(job.landmarks);
   const Rows rows(pool.values);
   const OwnedRows held(context, rows, pool.sparse);
-  Mat kernel = kernel_among(context, job.options.kernel, Rows(held.view()));
+  Mat kernel = kernel_among(context, job.options.kernel, held.rows());
   const Vec floors = least_pivot * kernel.diagonal();
   PivotedCholesky factor = pivoted_cholesky(context, std::move(kernel), floors, count);
   require(!factor.pivots.empty(), "the kernel is 0 on every row that was drawn");
   job.landmarks = {{}, pool.sparse, pool.single_precision};
   job.landmarks.append(context, rows.select(factor.pivots));
-  job.pivots.resize(factor.pivots.size());
-  std::iota(job.pivots.begin(), job.pivots.end(), 0);
+  job.pivots = positions(length(factor.pivots));
   job.whitens = true;
   return factor;
 }

@@ -44,8 +44,7 @@ void Surveyed::offer(const Context& context, const Rows& rows, const std::vector
   const Index held = length(offers);
   std::vector<Offer> joined = std::exchange(offers, {});
   joined.insert(joined.end(), theirs.begin(), theirs.end());
-  std::vector<Index> order(joined.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = positions(length(joined));
   const auto end = order.begin() + std::min(places, length(order));
   std::partial_sort(order.begin(), end, order.end(),
                     [&](Index a, Index b) { return joined[a].priority > joined[b].priority; });
@@ -59,7 +58,7 @@ void Surveyed::offer(const Context& context, const Rows& rows, const std::vector
 
 Mat Surveyed::sampled_remainder(const Context& context, const Job& job) const {
   const OwnedRows held(context, Rows(offered.values), job.landmarks.sparse);
-  const Rows rows(held.view());
+  const Rows rows = held.rows();
   const Mat known = pivot_features(context, unwhitened_map(context, job), rows);
   // A row's chance to be offered is its part over the lowest priority that was.
   const double threshold = length(offers) < places ? 0 : offers.back().priority;

@@ -8,18 +8,13 @@
 namespace tcakit {
 namespace {
 
-Vec as_answer(const FeatureSums& sums) {
-  const std::vector<double> flat = sums.flatten();
-  return Eigen::Map<const Vec>(flat.data(), length(flat));
-}
-
 FeatureMap unfactored_map(const Context& context, const Job& job, const KernelFunction& function) {
   Kernel kernel = job.options.kernel;
   kernel.function = function;
   require(static_cast<bool>(function) == (kernel.type == KernelType::function),
           "Chunk::kernel must be set if the fit has a kernel function, and only then");
   const OwnedRows held(context, Rows(job.landmarks.values), job.landmarks.sparse);
-  const Rows rows = Rows(held.view()).with_precision(job.landmarks.single_precision);
+  const Rows rows = held.rows().with_precision(job.landmarks.single_precision);
   return FeatureMap::on_landmarks(context, rows, kernel);
 }
 
@@ -44,18 +39,18 @@ SignRule Job::sign_rule(const Context& context, const Mapping& mapping) const {
   return SignRule(mapping.apply(context.serial(), leading));
 }
 
-Vec SumFeatures::answer(const Context& context, const Part& part) const {
+FeatureSums SumFeatures::answer(const Context& context, const Part& part) const {
   const FeatureMap map = job.feature_map(context, part.chunk.kernel);
   context.enter("solve");
   const SumSource source = local_sums(context, part.set.rows(), part.set.weights());
-  if (job.in_cells) return as_answer(source.sum(map, Cells::first_sweep(part.set)));
+  if (job.in_cells) return source.sum(map, Cells::first_sweep(part.set));
   // Its other term lies on a sample, which the fit holds.
-  if (job.options.method == Method::local_tca) return as_answer(source.sum(map, {{}, true}));
+  if (job.options.method == Method::local_tca) return source.sum(map, {{}, true});
   Options options = job.options;
   options.estimate_shares = false;  // One chunk must not decide otherwise than the fit has.
   const auto space = summed_space(context, map, source, job.plan);
   const Objective objective = formulate({context, part.set, options})->objective(*space);
-  return as_answer(source.sum(map, {Moments().keep_only(objective), true}));
+  return source.sum(map, {Moments().keep_only(objective), true});
 }
 
 NearestClass SumGuessed::nearest_class(const Context& context) const {
@@ -64,7 +59,7 @@ NearestClass SumGuessed::nearest_class(const Context& context) const {
           job.options};
 }
 
-Vec SumGuessed::answer(const Context& context, const Part& part) const {
+FeatureSums SumGuessed::answer(const Context& context, const Part& part) const {
   const FeatureMap map = job.feature_map(context, part.chunk.kernel);
   context.enter("pseudo-labels");
   std::vector<Index> places;
@@ -89,7 +84,7 @@ Vec SumGuessed::answer(const Context& context, const Part& part) const {
   MatrixView no_features;
   no_features.rows = length(places);
   TrainingSet set(context, {no_features, domains, guessed, {}, weights}, part.shape);
-  return as_answer(local_sums(context, rows, weights).sum(map, Cells::guessed_sweep(set)));
+  return local_sums(context, rows, weights).sum(map, Cells::guessed_sweep(set));
 }
 
 Mat SumPowers::answer(const Context& context, const Part& part) const {

@@ -29,7 +29,7 @@ struct Job {
 };
 
 // The sums of the first solve, or of the cells.
-struct SumFeatures : Asking<Topic::features, Vec> {
+struct SumFeatures : Asking<Topic::features, FeatureSums> {
   Job job;
 
   void fields(Message& message) { message(job); }
@@ -37,7 +37,7 @@ struct SumFeatures : Asking<Topic::features, Vec> {
 };
 
 // JDA: the sums of the unlabelled rows, in the cells of the classes that a draft gives them.
-struct SumGuessed : Asking<Topic::guessed_features, Vec> {
+struct SumGuessed : Asking<Topic::guessed_features, FeatureSums> {
   Job job;
   std::string draft;
   // The embedding of some labelled rows, and of the trial rows with the class −1. They are empty

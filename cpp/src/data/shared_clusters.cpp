@@ -103,21 +103,13 @@ class Sampled {
     }
     const Index count = length(landmarks);
     Mat square = kernel_times(landmarks, landmarks, Mat::Identity(count, count));
-    square.rowwise() -= square.colwise().mean().eval();
-    square.colwise() -= square.rowwise().mean().eval();
-    const EigenPairs pairs = largest_eigenpairs(context_, square, std::min(count, most_components));
-    const Index rank = (pairs.values.array() > std::max(1e-9 * pairs.values(0), 0.0)).count();
-    if (rank == 0) return Mat::Zero(length(rows), 1);
-    Mat axes = pairs.vectors.leftCols(rank);
-    // Rounding mixes the constant vector into the faint axes, and the rows' kernel is not centred.
-    axes.rowwise() -= axes.colwise().mean().eval();
-    scale_columns(axes, pairs.values.head(rank).cwiseSqrt().cwiseInverse().transpose());
-
+    const Mat axes = kernel_pca_axes(context_, square, most_components, 1e-9);
+    if (axes.cols() == 0) return Mat::Zero(length(rows), 1);
     Mat features = kernel_times(rows, landmarks, axes);
     features.rowwise() -= RowVec(product(context_, weights.transpose(), features) / weights.sum());
     const Mat scatter =
         symmetric_product(context_, Mat(weights.asDiagonal() * features).transpose(), features);
-    return product(context_, features, largest_eigenpairs(context_, scatter, rank).vectors);
+    return product(context_, features, largest_eigenpairs(context_, scatter, axes.cols()).vectors);
   }
 
   std::vector<Index> rows;
@@ -144,8 +136,7 @@ class Sampled {
       mapping.anchors = std::make_shared<const PackedRows<double>>(
           context_, anchors, packing_for(anchors, kernel_.type));
     } else {
-      std::vector<Index> order(with.size());
-      std::iota(order.begin(), order.end(), 0);
+      std::vector<Index> order = positions(length(with));
       std::sort(order.begin(), order.end(), [&](Index a, Index b) { return with[a] < with[b]; });
       for (const Index k : order) mapping.columns.push_back(anchors.place(k));
       mapping.weights = to_matrix(factor(order, all));
@@ -232,7 +223,7 @@ class Alignment {
     const Mat directions = this->directions();
     const Mat centres = centres_of(directions, clusters);
     std::vector<Index> members =
-        nearest_reference(context_, Rows(view_of(directions)), Rows(view_of(centres)));
+        neighbors_among(context_, Rows(view_of(directions)), Rows(view_of(centres)), 1).indices;
     Mat sizes = Mat::Zero(domains(), centres.rows());
     for_rows([&](Index d, Index i) { sizes(d, members[i]) += weights_(i); });
     Mat shares =

@@ -11,19 +11,6 @@ namespace {
 // A block of narrow rows holds a megabyte.
 Index block_rows(Index width) { return std::max<Index>(rows_per_sum, 131072 / width); }
 
-// Calls visit(values, count) for each run of numbers in the sums.
-template <class Sums, class Visit>
-void for_each_part(Sums& sums, const Visit& visit) {
-  for (auto* number : {&sums.count, &sums.squared_weights, &sums.trace}) visit(number, 1);
-  visit(sums.totals.data(), sums.totals.size());
-  visit(sums.squares.data(), sums.squares.size());
-  for (auto& moment : sums.moments) {
-    visit(moment.values.data(), moment.values.size());
-    visit(moment.totals.data(), moment.totals.size());
-    visit(moment.squares.data(), moment.squares.size());
-  }
-}
-
 // Scales the features by the roots of their weights.
 void add_scatter(const Context& context, MatRef features, Span<double> weights, FeatureSums& sums) {
   RowVec shares(features.rows());
@@ -51,24 +38,19 @@ void FeatureSums::count_rows(Index rows, Span<double> weights) {
   squared_weights += weights.empty() ? real(rows) : given.squaredNorm();
 }
 
-std::vector<double> FeatureSums::flatten() const {
-  std::vector<double> flat;
-  for_each_part(*this, [&](const double* values, Index size) {
-    flat.insert(flat.end(), values, values + size);
-  });
-  return flat;
-}
-
-void FeatureSums::assign(Span<double> flat) {
-  Index needed = 0;
-  for_each_part(*this, [&](const double*, Index size) { needed += size; });
-  require(flat.size == needed, "total has ", flat.size, " values, but this fit's sums have ",
-          needed);
-  const double* from = flat.data;
-  for_each_part(*this, [&](double* values, Index size) {
-    std::copy_n(from, size, values);
-    from += size;
-  });
+void FeatureSums::operator+=(const FeatureSums& other) {
+  require(totals.size() == other.totals.size() && moments.size() == other.moments.size(),
+          "the chunks' sums are of different features");
+  count += other.count;
+  squared_weights += other.squared_weights;
+  trace += other.trace;
+  totals += other.totals;
+  squares += other.squares;
+  for (Index t = 0; t < length(moments); ++t) {
+    moments[t].values += other.moments[t].values;
+    moments[t].totals += other.moments[t].totals;
+    moments[t].squares += other.moments[t].squares;
+  }
 }
 
 void FeatureSums::move_into(const Sweep& sweep, Moments& out) {

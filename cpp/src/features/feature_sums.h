@@ -14,6 +14,7 @@ struct Sweep {
 
 // Weighted sums over rows of their features Φ. They add up across chunks and machines.
 struct FeatureSums {
+  FeatureSums() = default;
   FeatureSums(Index width, const Sweep& sweep);
 
   double count = 0;             // Σ sᵢ
@@ -26,8 +27,11 @@ struct FeatureSums {
   // Adds so many rows to the first two sums.
   void count_rows(Index rows, Span<double> weights);
 
-  std::vector<double> flatten() const;
-  void assign(Span<double> flat);
+  void operator+=(const FeatureSums& other);
+  template <class Message>
+  void fields(Message& message) {
+    message(count, squared_weights, trace, totals, squares, moments);
+  }
 
   // Moves the sums into the moments of Φ: the terms' always, and the rest if it was summed.
   void move_into(const Sweep& sweep, Moments& out);

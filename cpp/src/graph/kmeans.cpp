@@ -54,7 +54,7 @@ Clusters kmeans(const Context& context, const Mat& points, Index count, Span<dou
   Clusters clusters{spread_centres(context, points, count, masses, seed), {}};
   for (int round = 0; round < most_rounds; ++round) {
     std::vector<Index> members =
-        nearest_reference(context, Rows(view_of(points)), Rows(view_of(clusters.centres)));
+        neighbors_among(context, Rows(view_of(points)), Rows(view_of(clusters.centres)), 1).indices;
     if (members == clusters.members) break;
     clusters.centres = cluster_means(points, masses, clusters.centres.rows(), members);
     clusters.members = std::move(members);

@@ -98,11 +98,6 @@ Neighbors neighbors_of_few(const Context& context, const Rows& queries, const Ro
   return lists.finish(serial);
 }
 
-std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
-                                     const Rows& references) {
-  return neighbors_among(context, queries, references, 1).indices;
-}
-
 double neighbor_bytes(const Rows& rows) { return packed_bytes(rows, 8); }
 
 double seconds_for_neighbors(const Context& context, const Rows& rows) {

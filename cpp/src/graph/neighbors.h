@@ -18,10 +18,6 @@ Neighbors neighbors_among(const Context& context, const Rows& queries, const Row
 Neighbors neighbors_of_few(const Context& context, const Rows& queries, const Rows& references,
                            Index k);
 
-// Each query's nearest reference.
-std::vector<Index> nearest_reference(const Context& context, const Rows& queries,
-                                     const Rows& references);
-
 void check_neighbor_count(Index n_neighbors, Index rows);
 
 // The memory of a search beside its lists of neighbours.

@@ -24,8 +24,7 @@ struct Part {
 };
 
 PointGroup group_of_centres(const Mat& centres, const RowVec& origin, double scale) {
-  std::vector<Index> numbers(centres.rows());
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::vector<Index> numbers = positions(centres.rows());
   return {centres, numbers.data(), origin, scale};
 }
 

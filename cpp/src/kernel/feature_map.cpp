@@ -184,7 +184,7 @@ void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& in
 
 void FeatureMap::fill_kernel(const Context& context, const Rows& rows, MatRef out) const {
   if (const auto* plain = std::get_if<PlainAnchors>(&landmarks_)) {
-    function_block(context, kernel_.function, rows, Rows((*plain)->view()), out);
+    function_block(context, kernel_.function, rows, (*plain)->rows(), out);
   } else {
     kernel_block(context, kernel_, rows, *std::get<Anchors<double>>(landmarks_), output_of(out));
   }

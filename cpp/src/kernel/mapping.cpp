@@ -74,7 +74,7 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
 
 Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
               const PlainAnchors& anchors) {
-  const Rows columns(anchors->view());
+  const Rows columns = anchors->rows();
   Mat embedded = Mat::Zero(rows.count(), mapping.weights.cols);
   for (Index left = 0; left < columns.count(); left += function_side) {
     Mat block(rows.count(), std::min(function_side, columns.count() - left));

@@ -206,9 +206,21 @@ Mat rotated_units(const Context& context, const std::vector<simd::Rotation>& rot
 
 }  // namespace
 
+Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double least_share) {
+  add_to_rows(context, column_sums(context, kernel) / -real(kernel.rows()), kernel);
+  parallel_for(context, kernel.rows(),
+               [&](Index i, int) { kernel.row(i).array() -= kernel.row(i).mean(); });
+  const EigenPairs pairs = largest_eigenpairs(context, kernel, std::min(kernel.rows(), count));
+  const Index rank = (pairs.values.array() > std::max(least_share * pairs.values(0), 0.0)).count();
+  Mat axes = pairs.vectors.leftCols(rank);
+  // Each axis sums to 0, which centres a row's kernel values. Rounding spoils that for weak ones.
+  axes.rowwise() -= axes.colwise().mean().eval();
+  scale_columns(axes, pairs.values.head(rank).cwiseSqrt().cwiseInverse().transpose());
+  return axes;
+}
+
 std::vector<Index> descending_order(const Vec& values) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = positions(length(values));
   std::stable_sort(order.begin(), order.end(),
                    [&](Index i, Index j) { return values(i) > values(j); });
   return order;

@@ -16,6 +16,11 @@ struct EigenPairs {
 // magnitude, the small pairs keep their relative accuracy.
 EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Index count);
 
+// Kernel PCA on landmarks: from their kernel matrix, the axes that take a row's kernel with them to
+// its principal components. There are at most `count`, and none whose variance is under
+// `least_share` of the first one's. The kernel matrix is left centred.
+Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double least_share);
+
 // The positions of the values, largest first.
 std::vector<Index> descending_order(const Vec& values);
 

@@ -72,12 +72,13 @@ void warn_of_faults(const Context& context, const Objective& objective, const Op
 }  // namespace
 
 Fitted solve(const Context& context, Formulation& method, Space& space, const Options& options,
-             bool single_precision) {
+             bool single_precision, const std::function<bool(double)>& gives_up) {
   const Request request = request_of(options, single_precision);
   Objective objective = method.objective(space);
   for (Index solves = 1;; ++solves) {
     context.enter("solve");
     Fitted fitted = space.solve(objective, request);
+    if (gives_up && gives_up(fitted.solution.rounding.worst() / request.tol)) return fitted;
     require(fitted.solution.count() > 0,
             "no component exists: the kernel does not tell the rows apart; check gamma and the "
             "scale of X",

@@ -75,8 +75,7 @@ void CountStrata::join(Answer& total, const Answer& later) { append(total, later
 
 std::vector<Index> Picked::order_with_first(
     const std::function<bool(const Example&)>& passes) const {
-  std::vector<Index> order(examples.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = positions(length(examples));
   std::stable_partition(order.begin(), order.end(), [&](Index k) { return passes(examples[k]); });
   return order;
 }

@@ -94,6 +94,15 @@ SparseMatrix sparse_rows(const Context& context, const Encoding& encoding, const
   return encoded;
 }
 
+// Null if a sparse row holds nothing there.
+double* find_cell(OwnedRows& rows, Index row, Index column) {
+  SparseMatrix& sparse = rows.sparse();
+  if (sparse.rows == 0) return &rows.dense()(row, column);
+  const auto first = sparse.columns.begin(), end = first + sparse.offsets[row + 1];
+  const auto place = std::find(first + sparse.offsets[row], end, column);
+  return place == end ? nullptr : &sparse.values[place - first];
+}
+
 }  // namespace
 
 bool Encoding::reads(Index column) const {
@@ -125,24 +134,22 @@ double Frame::value(const Encoding& encoding, Index j, double x) const {
   return holds ? factors(j) : 0;
 }
 
-Block::Block(const Context& context, const Encoding& encoding, const Frame& frame,
-             const Rows& rows) {
-  if (encoding.mostly_zero) {
-    sparse_ = sparse_rows(context, encoding, frame, rows);
-  } else {
-    dense_ = dense_rows(context, encoding, [&](Index) -> const Frame& { return frame; }, rows);
-  }
+OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+                 const Rows& rows) {
+  if (encoding.mostly_zero) return OwnedRows(sparse_rows(context, encoding, frame, rows));
+  return OwnedRows(
+      dense_rows(context, encoding, [&](Index) -> const Frame& { return frame; }, rows));
 }
 
-Block::Block(const Context& context, const Encoding& encoding, const Frame& frame,
-             const std::vector<Frame>& aligned, const Portion& portion,
-             const std::vector<Index>& members) {
+OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+                 const std::vector<Frame>& aligned, const Portion& portion,
+                 const std::vector<Index>& members) {
   const Rows rows = portion.rows.select(members);
   const auto frame_of = [&](Index k) -> const Frame& {
     return aligned[portion.domains[members[k]]];
   };
-  *this = aligned.empty() ? Block(context, encoding, frame, rows)
-                          : Block(dense_rows(context, encoding, frame_of, rows));
+  OwnedRows encoded = aligned.empty() ? encode(context, encoding, frame, rows)
+                                      : OwnedRows(dense_rows(context, encoding, frame_of, rows));
   for (Index j = 0; j < encoding.count(); ++j) {
     const Feature& feature = encoding.features[j];
     if (feature.level > Feature::first_effect) continue;
@@ -150,7 +157,7 @@ Block::Block(const Context& context, const Encoding& encoding, const Frame& fram
     const std::vector<Index> column{feature.column};
     const Mat levels = Rows(take_columns(context, rows, column)).to_dense(context);
     for (Index k = 0; k < rows.count(); ++k) {
-      double* cell = find(k, j);
+      double* cell = find_cell(encoded, k, j);
       if (cell == nullptr || *cell == 0) continue;
       const Index level = std::lround(levels(k, 0));
       const double own = portion.weights(members[k]);
@@ -158,13 +165,7 @@ Block::Block(const Context& context, const Encoding& encoding, const Frame& fram
               (feature.counts(level) - own) * frame.factors(j);
     }
   }
-}
-
-double* Block::find(Index row, Index column) {
-  if (sparse_.rows == 0) return &dense_(row, column);
-  const auto first = sparse_.columns.begin(), end = first + sparse_.offsets[row + 1];
-  const auto place = std::find(first + sparse_.offsets[row], end, column);
-  return place == end ? nullptr : &sparse_.values[place - first];
+  return encoded;
 }
 
 }  // namespace tcakit::prediction

@@ -77,39 +77,13 @@ struct Frame {
   Frame unclipped() const { return {lowest, highest, centres, factors, word_factor, no_words}; }
 };
 
-// Some rows that the predictor owns: encoded ones, or landmarks.
-class Block {
- public:
-  Block() = default;
-  explicit Block(Matrix dense) : dense_(std::move(dense)) {}
-  explicit Block(SparseMatrix sparse) : sparse_(std::move(sparse)) {}
-  Block(const Context& context, const Encoding& encoding, const Frame& frame, const Rows& rows);
-  // Labelled rows, each in the frame of its domain if there are any `aligned` frames. The effect of
-  // a row's level leaves out the row's own label.
-  Block(const Context& context, const Encoding& encoding, const Frame& frame,
-        const std::vector<Frame>& aligned, const Portion& portion,
-        const std::vector<Index>& members);
-
-  void fields(Message& message) { message(dense_, sparse_); }
-  Rows rows() const { return Rows(sparse_.rows > 0 ? MatrixView(sparse_) : MatrixView(dense_)); }
-  const Matrix& dense() const { return dense_; }
-  const SparseMatrix& sparse() const { return sparse_; }
-  Matrix& dense() { return dense_; }
-
- private:
-  // Null if a sparse row holds nothing there.
-  double* find(Index row, Index column);
-
-  Matrix dense_;
-  SparseMatrix sparse_;
-};
-
-// 0, 1, 2 and so on.
-inline std::vector<Index> positions(Index count) {
-  std::vector<Index> found(count);
-  std::iota(found.begin(), found.end(), 0);
-  return found;
-}
+OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+                 const Rows& rows);
+// Labelled rows, each in the frame of its domain if there are any `aligned` frames. The effect of
+// a row's level leaves out the row's own label.
+OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+                 const std::vector<Frame>& aligned, const Portion& portion,
+                 const std::vector<Index>& members);
 
 inline Eigen::Map<const RowVec> as_row(const std::vector<double>& values) {
   return {values.data(), length(values)};

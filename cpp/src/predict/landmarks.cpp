@@ -87,8 +87,8 @@ Groups group_rows(const Context& context, const Rows& rows, Neighbors nearest,
 
 // A group's mean, plus a random mixture of the directions in which all rows leave their groups'
 // means. That noise has the group's own size.
-void draw_dense(const Context& context, const Block& block, const Groups& groups, Random& random,
-                Landmarks& landmarks) {
+void draw_dense(const Context& context, const OwnedRows& block, const Groups& groups,
+                Random& random, Landmarks& landmarks) {
   const auto rows = as_eigen(block.dense());
   const Index count = landmarks.parts.rows();
   Mat means(length(groups), rows.cols()), directions = Mat::Zero(rows.rows(), rows.cols());
@@ -115,7 +115,7 @@ void draw_dense(const Context& context, const Block& block, const Groups& groups
     points.row(l) = means.row(own);
   }
   const Mat noise = product(context, landmarks.parts, directions);
-  landmarks.points = Block(to_matrix(points + noise));
+  landmarks.points = OwnedRows(to_matrix(points + noise));
   landmarks.noise = RowVec::Zero(rows.cols());
   for (Index l = 0; l < count; ++l)
     landmarks.noise += random.symmetric() * std::sqrt(3 / real(count)) * noise.row(l);
@@ -123,7 +123,7 @@ void draw_dense(const Context& context, const Block& block, const Groups& groups
 
 // Each word is taken from a random row of the group. A value would show which words share a row, so
 // it is the group's mean if enough of its rows have the word, and else the word's usual size.
-void draw_sparse(const Job& job, const Block& block, const Groups& groups, Random& random,
+void draw_sparse(const Job& job, const OwnedRows& block, const Groups& groups, Random& random,
                  Landmarks& landmarks) {
   const SparseMatrix& rows = block.sparse();
   std::vector<Moments> words(rows.cols);
@@ -147,12 +147,12 @@ void draw_sparse(const Job& job, const Block& block, const Groups& groups, Rando
     }
     append_row(points, entries);
   }
-  landmarks.points = Block(std::move(points));
+  landmarks.points = OwnedRows(std::move(points));
 }
 
 }  // namespace
 
-Landmarks::Landmarks(const Job& job, const Block& block, Index count)
+Landmarks::Landmarks(const Job& job, const OwnedRows& block, Index count)
     : originals(block.rows().count()) {
   const Context& context = job.context;
   const Index n = block.rows().count(), size = std::lround(tuning::group_rows);

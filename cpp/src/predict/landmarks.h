@@ -11,9 +11,9 @@ namespace tcakit::prediction {
 // The rows are put into disjoint groups of near ones, and each landmark is drawn around a group.
 // The order of the rows changes nothing.
 struct Landmarks {
-  Landmarks(const Job& job, const Block& block, Index count);
+  Landmarks(const Job& job, const OwnedRows& block, Index count);
 
-  Block points;
+  OwnedRows points;
   // For each row, the first of the rows that it is a near copy of, which may be itself.
   std::vector<Index> originals;
   // For each landmark and each original row, about how much of the row is in the landmark.

@@ -73,8 +73,8 @@ LabelledSums SumLabelled::answer(const Context& context, const Portion& portion)
         const std::vector<Index> members(counted.begin() + first, counted.begin() + first + size);
         Vec weights = portion.weights(members);
         for (Index k = 0; k < size; ++k) weights(k) *= factors(portion.labels[members[k]]);
-        const Block block(context, reading.encoding, reading.frame, reading.aligned, portion,
-                          members);
+        const OwnedRows block =
+            encode(context, reading.encoding, reading.frame, reading.aligned, portion, members);
         Mat features = mapping.apply(context, block.rows());
         add_to_rows(context, -centre, features);
         sums.add(context, features, portion.responses(members), weights, shift.size() > 0);
@@ -83,7 +83,7 @@ LabelledSums SumLabelled::answer(const Context& context, const Portion& portion)
 }
 
 LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading& reading,
-                         const View& view, const RowVec& factors, const Block& sample) {
+                         const View& view, const RowVec& factors, const OwnedRows& sample) {
   job.context.enter("sums");
   if (examples.labelled() == examples.population_labelled) return {view.width(), examples.width};
   RowVec shift;
@@ -110,7 +110,7 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
       examples_(examples),
       reading_(reading),
       is_trial_(is_trial),
-      block_(job.context, reading.encoding, reading.frame, reading.aligned, examples, rows),
+      block_(encode(job.context, reading.encoding, reading.frame, reading.aligned, examples, rows)),
       landmarks_(job, block_, n_landmarks),
       responses_(examples.Portion::responses(rows)) {
   const Index count = length(rows);
@@ -146,11 +146,11 @@ Lesson::Lesson(const Job& job, const Examples& examples, const Reading& reading,
   variance_ = judging_.dot((responses_.rowwise() - mean).rowwise().squaredNorm()) + epsilon;
 }
 
-Block Lesson::unclipped_block() const {
+OwnedRows Lesson::unclipped_block() const {
   std::vector<Frame> aligned = reading_.aligned;
   for (Frame& frame : aligned) frame = frame.unclipped();
-  return {job_.context, reading_.encoding, reading_.frame.unclipped(),
-          aligned,      examples_,         positions(examples_.count())};
+  return encode(job_.context, reading_.encoding, reading_.frame.unclipped(), aligned, examples_,
+                positions(examples_.count()));
 }
 
 // Leaving out a row's copies adds h / (1 − h) times their mean residual to its own. Their leverage

@@ -45,7 +45,7 @@ struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
 // The sums of the labelled rows that the sample lacks. `factors` is as in SumLabelled, and the
 // `sample` shows whether single precision will do.
 LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading& reading,
-                         const View& view, const RowVec& factors, const Block& sample);
+                         const View& view, const RowVec& factors, const OwnedRows& sample);
 
 // Encoded examples, with all that their learners share.
 class Lesson {
@@ -63,8 +63,8 @@ class Lesson {
   };
   Result learn(const ViewKernel& kernel) const;
 
-  const Block& block() const { return block_; }
-  Block unclipped_block() const;  // of all the examples
+  const OwnedRows& block() const { return block_; }
+  OwnedRows unclipped_block() const;  // of all the examples
   const Landmarks& landmarks() const { return landmarks_; }
   const Mat& responses() const { return responses_; }
   // How much each example counts in a held-out error. These sum to 1.
@@ -78,7 +78,7 @@ class Lesson {
   const Examples& examples_;
   const Reading& reading_;
   bool is_trial_;
-  Block block_;
+  OwnedRows block_;
   Landmarks landmarks_;
   Mat responses_;
   RowVec factors_;

@@ -11,12 +11,12 @@ namespace tcakit::prediction {
 namespace {
 
 // Distances are taken in common units, so that no column drowns another.
-Block in_units(const Source& source, Block block) {
+OwnedRows in_units(const Source& source, OwnedRows block) {
   if (source.units.size() > 0) scale_columns(as_eigen(block.dense()), source.units);
   return block;
 }
 
-Block landmarks_of(const Source& source) {
+OwnedRows landmarks_of(const Source& source) {
   return in_units(source, source.learners.back().view.basis->landmarks());
 }
 
@@ -36,7 +36,7 @@ double distance_at(const Neighbors& neighbors, Index row, Index k) {
 }
 
 // Each landmark's mean distance from its nearest rows.
-Vec reaches_of(const Context& context, const Source& source, const Block& block) {
+Vec reaches_of(const Context& context, const Source& source, const OwnedRows& block) {
   const Neighbors nearest =
       neighbors_among(context, landmarks_of(source).rows(), in_units(source, block).rows(),
                       std::min(near, block.rows().count()));
@@ -60,7 +60,7 @@ double remoteness(const Source& source, const Vec& reaches,
 // A row is strange if it is remote, and if no class claims it. The `block` must be unclipped, or a
 // far row would look familiar. The scores are the classifier's own, of clipped rows.
 Vec strangeness_of(const Context& context, const Source& source, const Vec& reaches,
-                   const Block& block, const Mat& scores) {
+                   const OwnedRows& block, const Mat& scores) {
   const Neighbors found =
       neighbors_among(context, in_units(source, block).rows(), landmarks_of(source).rows(),
                       std::min(near, reaches.size()));
@@ -80,8 +80,8 @@ Vec strangeness_of(const Context& context, const Source& source, const Vec& reac
 // What clipping took off the row is in no landmark, and so counts as it is.
 Vec held_out_remoteness(const Context& context, const Source& source, const Lesson& lesson) {
   const Landmarks& landmarks = lesson.landmarks();
-  const Block clipped = in_units(source, lesson.block()),
-              whole = in_units(source, lesson.unclipped_block());
+  const OwnedRows clipped = in_units(source, lesson.block()),
+                  whole = in_units(source, lesson.unclipped_block());
   const Neighbors found = neighbors_among(context, whole.rows(), landmarks_of(source).rows(),
                                           std::min(4 * near, landmarks.parts.rows()));
   const Vec excess = (as_eigen(whole.dense()) - as_eigen(clipped.dense())).rowwise().squaredNorm();
@@ -123,7 +123,7 @@ double quantile_at(const Vec& quantiles, double share) {
 }
 
 // Each row's mean of the values of its neighbours.
-Vec among_neighbors(const Job& job, const Block& block, const Vec& values) {
+Vec among_neighbors(const Job& job, const OwnedRows& block, const Vec& values) {
   const auto k = static_cast<Index>(
       std::min(std::max(2 * tuning::neighbors, 1.0), real(values.size()) * tuning::rare_share + 1));
   const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
@@ -234,8 +234,8 @@ Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
 
 double familiar_share(const Target& target, const Glance& glance) {
   const Source& source = target.source;
-  const Block block(target.job.context, source.encoding, glance.frame->unclipped(),
-                    target.examples.rows);
+  const OwnedRows block =
+      encode(target.job.context, source.encoding, glance.frame->unclipped(), target.examples.rows);
   const Vec own = strangeness_of(target.job.context, source, source.reaches, block, glance.scores);
   const double limit = quantile_at(source.quantiles, 1 - tuning::rare_share);
   return (own.array() <= limit).select(target.weights, 0).sum();
@@ -254,7 +254,8 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
   Vec own = Vec::Zero(target.examples.count());
   for (const auto& [frame, block, scores] : glances) {
     watch.lookouts.push_back({frame, reaches_of(job.context, source, block)});
-    const Block whole(job.context, source.encoding, frame->unclipped(), target.examples.rows);
+    const OwnedRows whole =
+        encode(job.context, source.encoding, frame->unclipped(), target.examples.rows);
     own += strangeness_of(job.context, source, watch.lookouts.back().reaches, whole, scores) /
            real(length(glances));
   }
@@ -292,8 +293,8 @@ Vec novelty_of(const Context& context, const Source& source, const Watch& watch,
                                : Vec::Zero(rows.count());
   for (const Lookout& lookout : watch.lookouts) {
     const Frame frame = with_wild_cells(source.encoding, *lookout.frame);
-    const Block block(context, source.encoding, frame, rows),
-        whole(context, source.encoding, frame.unclipped(), rows);
+    const OwnedRows block = encode(context, source.encoding, frame, rows),
+                    whole = encode(context, source.encoding, frame.unclipped(), rows);
     Mat scores = source.mean_response.replicate(rows.count(), 1);
     for (Index v = 0; source.classifies && v < length(source.learners); ++v) {
       const Learner& learner = source.learners[v];

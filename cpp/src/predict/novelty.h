@@ -21,7 +21,7 @@ Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame);
 // The target's sample in one frame, with a classifier's scores before calibration.
 struct Glance {
   std::shared_ptr<const Frame> frame;
-  const Block& block;
+  const OwnedRows& block;
   Mat scores;
 };
 

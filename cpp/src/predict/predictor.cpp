@@ -83,9 +83,9 @@ void add_one_row(const Context& context, const Encoding& encoding, const std::ve
                                 [&](const Term* term) { return term->basis == basis; });
     Matrix copies(end - first, encoding.count());
     for (Index k = 0; k < copies.rows; ++k) {
-      as_eigen(copies).row(k) = as_eigen(Block(context, encoding, *first[k]->frame, row).dense());
+      as_eigen(copies).row(k) = as_eigen(encode(context, encoding, *first[k]->frame, row).dense());
     }
-    const Mat values = basis->values(context, Block(std::move(copies)));
+    const Mat values = basis->values(context, OwnedRows(std::move(copies)));
     for (Index k = 0; k < values.rows(); ++k) {
       add_product(context, values.row(k), as_eigen(first[k]->mapping.weights), sums);
     }
@@ -131,10 +131,10 @@ Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& r
     add_one_row(context, encoding, terms, rows, sums);
     return sums;
   }
-  Block block;
+  OwnedRows block;
   const Frame* read = nullptr;
   for (const Term& term : terms) {
-    if (term.frame.get() != read) block = Block(context, encoding, *term.frame, rows);
+    if (term.frame.get() != read) block = encode(context, encoding, *term.frame, rows);
     read = term.frame.get();
     sums += term.mapping.apply(context, block.rows());
   }

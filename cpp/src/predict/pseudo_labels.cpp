@@ -15,7 +15,7 @@ namespace {
 
 // The normalised Laplacian 𝓛 = D^−½ (D − M) D^−½, where M is 1 between two rows if either is a
 // neighbour of the other. It has no rows if there are too few for a graph.
-SparseMatrix graph_of(const Context& context, const Block& block) {
+SparseMatrix graph_of(const Context& context, const OwnedRows& block) {
   context.enter("graph");
   const Index count = block.rows().count();
   // A small sample has fewer neighbours, since they would span its classes.
@@ -147,7 +147,7 @@ Head Vote::head(const Target& target) const {
 
 Outlook::Outlook(const Target& target, const std::shared_ptr<const Frame>& frame)
     : target_(target),
-      block_(target.job.context, target.source.encoding, *frame, target.examples.rows),
+      block_(encode(target.job.context, target.source.encoding, *frame, target.examples.rows)),
       scores_(target.source.mean_response.replicate(target.examples.count(), 1)) {
   for (const Learner& learner : target.source.learners) {
     const Sight& sight = sights_.emplace_back(target, learner, frame, block_);

@@ -41,7 +41,7 @@ class Outlook {
 
  private:
   const Target& target_;
-  Block block_;
+  OwnedRows block_;
   std::vector<Sight> sights_, extended_;
   Mat scores_;
   double labels_part_;

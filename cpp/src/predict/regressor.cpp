@@ -27,7 +27,7 @@ Mat linear_steps(const Target& target) {
   const View& view = source.learners[0].view;
   if (!view.basis->has_landmarks()) return view.axes(source.movable, all);
   const Context& context = target.job.context;
-  const Block& landmarks = view.basis->landmarks();
+  const OwnedRows& landmarks = view.basis->landmarks();
   if (!source.encoding.mostly_zero) {
     return product(context, Mat(as_eigen(landmarks.dense())(all, source.movable)).transpose(),
                    view.axes);
@@ -48,7 +48,8 @@ double bend(const Target& target, const RowVec& shift, const Vec& metric) {
   Mat directions(shift.size(), 2);
   directions << shift.transpose().cwiseProduct(metric),
       shift.transpose().cwiseProduct(linear.variances);
-  const Block block(context, target.source.encoding, *target.as_given, target.examples.rows);
+  const OwnedRows block =
+      encode(context, target.source.encoding, *target.as_given, target.examples.rows);
   Mat places = linear.view.basis->mapping(product(context, linear.view.axes, directions))
                    .apply(context, block.rows());
   places.rowwise() -= (target.weights.transpose() * places).eval();
@@ -190,7 +191,7 @@ Head with_labels(const Target& target, Correction& correction, double& mean_part
   std::deque<Sight> sights;
   for (const auto& frame : {correction.frame, target.as_given}) {
     if (!sights.empty() && correction.fault == 0 && correction.far_columns == 0) break;
-    const Block block(target.job.context, target.source.encoding, *frame, labelled);
+    const OwnedRows block = encode(target.job.context, target.source.encoding, *frame, labelled);
     for (const Learner& learner : target.source.learners)
       sights.emplace_back(target, learner, frame, block);
   }
@@ -238,7 +239,8 @@ Adapted adapt_regressor(const Target& target) {
   if (part > 0)
     reason += text(" The target's labels have ", std::lround(100 * part), "% of the weight.");
   const Source& source = target.source;
-  const Block block(target.job.context, source.encoding, *correction.frame, target.examples.rows);
+  const OwnedRows block =
+      encode(target.job.context, source.encoding, *correction.frame, target.examples.rows);
   const Sight smooth(target, source.learners.at(1), correction.frame, block);
   const double amount = correction.fault * (1 - correction.kept);
   return {

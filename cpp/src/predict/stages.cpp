@@ -340,8 +340,7 @@ Model fit_both_stages(const Context& context, Description description, Material 
   check_feature_names(description.feature_names, shape.n_features);
   description.info.n_outputs = shape.width;
   Assembly assembly(context, std::move(description), material);
-  std::vector<Index> all_outputs(material.targets.size());
-  std::iota(all_outputs.begin(), all_outputs.end(), 0);
+  std::vector<Index> all_outputs = positions(length(material.targets));
   for (const std::vector<Index>& outputs : output_sets(all_outputs, material.targets)) {
     assembly.learn(material.population.with_outputs(outputs), outputs, material.targets);
   }

@@ -258,7 +258,7 @@ std::vector<Frame> aligned_frames(const Context& context, const Cells& cells,
   if (sources < 2 || features.empty()) return {};
   const std::vector<Index> classes(examples.labels.begin(), examples.labels.end());
   const std::vector<Index> domains(examples.domains.begin(), examples.domains.end());
-  const Block block(context, reading.encoding, reading.frame, examples.rows);
+  const OwnedRows block = encode(context, reading.encoding, reading.frame, examples.rows);
   const Mat values = as_eigen(block.dense())(all, features);
   const auto means_by = [&](const std::vector<Index>& groups, Index count, const Mat& rows) {
     Mat sums = Mat::Zero(count, rows.cols());

@@ -122,7 +122,7 @@ std::shared_ptr<const Frame> Target::moved(const RowVec& moves, const RowVec& st
 }
 
 Sight::Sight(const Target& target, const Learner& learner, std::shared_ptr<const Frame> frame,
-             const Block& block)
+             const OwnedRows& block)
     : target_(&target),
       learner_(&learner),
       frame_(std::move(frame)),
@@ -163,16 +163,16 @@ Mat Sight::class_means() const {
 }
 
 // The source's landmarks stand in for its rows, on which the added features are then about 0.
-void Sight::extend(const Block& block) {
+void Sight::extend(const OwnedRows& block) {
   const Job& job = target_->job;
   const Context& context = job.context;
   if (!first_distinct_row(context, block.rows())) return;
   const View& view = learner_->view;
-  const Block landmarks = Landmarks(job, block, job.options.n_landmarks).points;
+  const OwnedRows landmarks = Landmarks(job, block, job.options.n_landmarks).points;
   const View& own = own_view_.emplace(
       context, block, landmarks,
       ViewKernel{KernelType::rbf, smooth_features(job.options.n_landmarks) / 2 + 1});
-  const Block& stand_ins = view.basis->landmarks();
+  const OwnedRows& stand_ins = view.basis->landmarks();
   Mat known(stand_ins.rows().count(), features_.cols());
   known << view.features(context, stand_ins), Vec::Ones(known.rows());
   Mat products = symmetric_product(context, known.transpose(), known);

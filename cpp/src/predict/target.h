@@ -51,10 +51,10 @@ struct Target {
 class Sight {
  public:
   Sight(const Target& target, const Learner& learner, std::shared_ptr<const Frame> frame,
-        const Block& block);
+        const OwnedRows& block);
 
   // Adds features for what the target's rows hold and the source's lack, such as other words.
-  void extend(const Block& block);
+  void extend(const OwnedRows& block);
 
   const Target& target() const { return *target_; }
   const std::shared_ptr<const Frame>& frame() const { return frame_; }

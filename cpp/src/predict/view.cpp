@@ -19,14 +19,14 @@ constexpr double faintest_component = 1e-10, faintest_linear_component = 1e-15;
 
 }  // namespace
 
-Basis::Basis(const Context& context, KernelType type, double gamma, Block landmarks)
+Basis::Basis(const Context& context, KernelType type, double gamma, OwnedRows landmarks)
     : type_(type), gamma_(gamma), landmarks_(std::move(landmarks)) {
   if (!has_landmarks()) return;
   const Rows rows = landmarks_.rows();
   packed_ = std::make_shared<const PackedRows<double>>(context, rows, packing_for(rows, type));
 }
 
-Mat Basis::values(const Context& context, const Block& block) const {
+Mat Basis::values(const Context& context, const OwnedRows& block) const {
   if (!packed_) return block.rows().to_dense(context);
   Mat kernel(block.rows().count(), packed_->count());
   kernel_block(context, {type_, gamma_}, block.rows(), *packed_, output_of(kernel));
@@ -38,7 +38,7 @@ Mapping Basis::mapping(const ConstMatRef& weights) const {
   return {{type_, gamma_}, packed_->cols(), packed_, to_matrix(weights)};
 }
 
-View::View(const Context& context, const Block& sample, const Block& landmarks,
+View::View(const Context& context, const OwnedRows& sample, const OwnedRows& landmarks,
            const ViewKernel& kernel) {
   context.enter("features");
   const Rows rows = sample.rows();
@@ -52,26 +52,17 @@ View::View(const Context& context, const Block& sample, const Block& landmarks,
   }
   const double gamma = with_gamma(context, rows, {kernel.type, {}}).gamma.value_or(1);
   basis = std::make_shared<const Basis>(context, kernel.type, gamma, landmarks);
-  Mat centred = basis->values(context, landmarks);
-  const RowVec means = column_sums(context, centred) / real(centred.rows());
-  add_to_rows(context, -means, centred);
-  parallel_for(context, centred.rows(),
-               [&](Index i, int) { centred.row(i).array() -= centred.row(i).mean(); });
-  const EigenPairs pairs =
-      largest_eigenpairs(context, centred, std::min(centred.rows(), kernel.most_features));
-  require(pairs.values(0) > 0, "all ", centred.rows(), " landmarks are equal; raise n_landmarks");
-  const double faintest =
-      kernel.type == KernelType::linear ? faintest_linear_component : faintest_component;
-  const Index kept = (pairs.values.array() > faintest * pairs.values(0)).count();
-  const double variance = centred.trace() / real(centred.rows());
-  axes = pairs.vectors.leftCols(kept);
-  // Each axis sums to 0, which centres a row's kernel values. Rounding spoils that for faint ones.
-  axes.rowwise() -= axes.colwise().mean().eval();
-  scale_columns(axes, (variance * pairs.values.head(kept)).cwiseSqrt().cwiseInverse().transpose());
+  Mat square = basis->values(context, landmarks);
+  const RowVec means = column_sums(context, square) / real(square.rows());
+  axes = kernel_pca_axes(
+      context, square, kernel.most_features,
+      kernel.type == KernelType::linear ? faintest_linear_component : faintest_component);
+  require(axes.cols() > 0, "all ", square.rows(), " landmarks are equal; raise n_landmarks");
+  axes /= std::sqrt(square.trace() / real(square.rows()));
   centre = means * axes;
 }
 
-Mat View::features(const Context& context, const Block& block) const {
+Mat View::features(const Context& context, const OwnedRows& block) const {
   Mapping mapping = basis->mapping(axes);
   mapping.offset = -centre;
   return mapping.apply(context, block.rows());

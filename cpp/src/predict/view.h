@@ -13,23 +13,23 @@ namespace tcakit::prediction {
 class Basis {
  public:
   Basis() = default;
-  Basis(const Context& context, KernelType type, double gamma, Block landmarks);
+  Basis(const Context& context, KernelType type, double gamma, OwnedRows landmarks);
 
   // A basis that has travelled must be made again from these parts.
   void fields(Message& message) { message(type_, gamma_, landmarks_); }
   KernelType type() const { return type_; }
   double gamma() const { return gamma_; }
-  const Block& landmarks() const { return landmarks_; }
+  const OwnedRows& landmarks() const { return landmarks_; }
   bool has_landmarks() const { return landmarks_.rows().count() > 0; }
 
-  Mat values(const Context& context, const Block& block) const;
+  Mat values(const Context& context, const OwnedRows& block) const;
   // From an encoded row to its values times the weights.
   Mapping mapping(const ConstMatRef& weights) const;
 
  private:
   KernelType type_ = KernelType::linear;
   double gamma_ = 1;
-  Block landmarks_;
+  OwnedRows landmarks_;
   Anchors<double> packed_;
 };
 
@@ -42,11 +42,11 @@ struct ViewKernel {
 // a centre. The kernel is scaled to variance 1, so penalties mean the same in every view.
 struct View {
   View() = default;
-  View(const Context& context, const Block& sample, const Block& landmarks,
+  View(const Context& context, const OwnedRows& sample, const OwnedRows& landmarks,
        const ViewKernel& kernel);
 
   Index width() const { return axes.cols(); }
-  Mat features(const Context& context, const Block& block) const;
+  Mat features(const Context& context, const OwnedRows& block) const;
 
   std::shared_ptr<const Basis> basis;
   Mat axes;

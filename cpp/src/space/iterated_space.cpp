@@ -110,7 +110,7 @@ KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Ke
     const PlainAnchors rows = std::make_shared<OwnedRows>(context, data.rows, data.rows.sparse());
     mapping.anchors = rows;
     const double bytes = 8 * real(plan.kept_tiles * tile_area);
-    return {std::make_unique<FunctionOperator>(kernel.function, Rows(rows->view()), bytes),
+    return {std::make_unique<FunctionOperator>(kernel.function, rows->rows(), bytes),
             std::move(mapping)};
   }
   if (plan.arithmetic == Arithmetic::drafted) {

@@ -71,8 +71,7 @@ Index Splits::rows_in(const std::vector<Index>& split) const {
 }
 
 std::vector<Index> Splits::observed() const {
-  std::vector<Index> split(observed_units_);
-  std::iota(split.begin(), split.end(), 0);
+  std::vector<Index> split = positions(observed_units_);
   return split;
 }
 

@@ -157,7 +157,7 @@ void check_part(const prediction::Part& part, const PredictorInfo& info, Index n
 }  // namespace
 
 std::shared_ptr<const Basis> checked_basis(const Context& context, KernelType type, double gamma,
-                                           prediction::Block landmarks) {
+                                           OwnedRows landmarks) {
   check_pairwise_kernel({type, gamma});
   const Matrix& dense = landmarks.dense();
   const SparseMatrix& sparse = landmarks.sparse();

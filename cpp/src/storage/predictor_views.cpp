@@ -10,7 +10,7 @@ namespace tcakit {
 namespace {
 
 // The anchors were stored with a centre taken off.
-prediction::Block landmarks_of(const Context& context, const StoredAnchors& anchors) {
+OwnedRows landmarks_of(const Context& context, const StoredAnchors& anchors) {
   if (anchors.precision == StoredAnchors::Precision::none) return {};
   const Rows rows(anchors.is_sparse ? checked_view(context, anchors.sparse, "the rows")
                                     : checked_view(context, anchors.dense, "the rows"));
@@ -24,8 +24,8 @@ prediction::Block landmarks_of(const Context& context, const StoredAnchors& anch
     append_row(whole, sum);
   }
   checked_view(context, whole, "the rows");
-  if (anchors.is_sparse) return prediction::Block(std::move(whole));
-  return prediction::Block(to_matrix(Rows(whole).to_dense(context)));
+  if (anchors.is_sparse) return OwnedRows(std::move(whole));
+  return OwnedRows(to_matrix(Rows(whole).to_dense(context)));
 }
 
 }  // namespace
@@ -40,8 +40,7 @@ void read_views(const Context& context, RecordReader& reader, Index views,
   matrix_field(reader, "predictor.intercepts", intercepts);
   for (const Index column : columns) part.encoding.features.push_back({column});
   predictor.info.n_outputs = checked_view(context, intercepts, "the intercepts").cols;
-  predictor.head_of.resize(intercepts.rows);
-  std::iota(predictor.head_of.begin(), predictor.head_of.end(), 0);
+  predictor.head_of = positions(intercepts.rows);
   for (Index d = 0; d < intercepts.rows; ++d)
     part.heads.push_back({as_eigen(intercepts).row(d), {}});
 

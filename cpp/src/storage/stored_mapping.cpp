@@ -21,13 +21,7 @@ StoredAnchors stored(const Anchors<T>& anchors) {
 }
 
 StoredAnchors stored(const PlainAnchors& anchors) {
-  const Context context = Context(Runtime{}).serial();
-  const Rows rows(anchors->view());
-  return {Precision::float64,
-          rows.sparse(),
-          {},
-          rows.sparse() ? Matrix() : to_matrix(rows.to_dense(context)),
-          rows.sparse() ? rows.to_sparse(context) : SparseMatrix()};
+  return {Precision::float64, anchors->view().sparse(), {}, anchors->dense(), anchors->sparse()};
 }
 
 }  // namespace

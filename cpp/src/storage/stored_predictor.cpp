@@ -192,9 +192,9 @@ class PartRecords {
     archive_.field(name + ".sparse.offsets", sparse.offsets);
     archive_.field(name + ".sparse.columns", sparse.columns);
     if (given) return nullptr;
-    return checked_basis(context_, type, gamma,
-                         sparse.rows != 0 ? prediction::Block(std::move(sparse))
-                                          : prediction::Block(std::move(rows)));
+    return checked_basis(
+        context_, type, gamma,
+        sparse.rows != 0 ? OwnedRows(std::move(sparse)) : OwnedRows(std::move(rows)));
   }
 
   // A basis or a frame is stored once, under its number, however many terms use it.

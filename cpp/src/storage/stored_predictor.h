@@ -23,7 +23,7 @@ void read_views(const Context& context, RecordReader& reader, Index views,
 
 // These refuse what a damaged file holds, with InvalidArgument.
 std::shared_ptr<const prediction::Basis> checked_basis(const Context& context, KernelType type,
-                                                       double gamma, prediction::Block landmarks);
+                                                       double gamma, OwnedRows landmarks);
 void check_predictor(const prediction::Predictor& predictor, const Model::State& state);
 
 }  // namespace tcakit

@@ -16,6 +16,11 @@ struct Moment {
   Mat values;
   // A thin term's Σ sᵢ fᵢ and Σ sᵢ fᵢ², for each column of its factor.
   Vec totals, squares;
+
+  template <class Message>
+  void fields(Message& message) {
+    message(values, totals, squares);
+  }
 };
 
 // A summed space takes this many rows at a time, or more if they have few features.

@@ -144,7 +144,13 @@ class Embedding(TransformerMixin, Stored):
 
     @shared_docs
     def adapt(
-        self, Xs: Any, Xt: Any, ys: Any = None, yt: Any = None, sample_weight: Any = None
+        self,
+        Xs: Any,
+        Xt: Any,
+        ys: Any = None,
+        yt: Any = None,
+        sample_weight: Any = None,
+        **own: Any,
     ) -> tuple[Any, Any]:
         """Fit on a source and a target, and give the embedding of each.
 
@@ -155,12 +161,22 @@ class Embedding(TransformerMixin, Stored):
             Without them, TCA and MIDA still adapt.
         $yt
         $stacked_weight
+        $own_arguments
+            They cover the sources' rows and then the target's.
 
         Returns
         -------
         $Zs_Zt
         """
-        return self._adapt(of_adapt(Xs, Xt, ys, yt, sample_weight))
+        arguments = of_adapt(Xs, Xt, ys, yt, sample_weight, **self._checked(own))
+        if self.kernel == "precomputed":
+            raise ValueError("adapt takes rows; for kernel='precomputed', call fit_transform")
+        if output_container(self) != "default":  # set_output acts on transform alone.
+            self._fit(arguments)
+            return arguments.paired([self.transform(part.X) for part in arguments.parts])
+        if fitted := self._fit(arguments, embed=True):
+            return arguments.paired(fitted[0].split(fitted[1]))
+        return arguments.paired([self._transform(p.X, by_label=False) for p in arguments.parts])
 
     def transform(self, X: Any) -> Any:
         """Embed any rows.
@@ -265,16 +281,6 @@ class Embedding(TransformerMixin, Stored):
                 model = _core.fit(job.inputs, options, runtime)
         self._adopt(model, unnamed_columns(job.header))
         return result
-
-    def _adapt(self, arguments: Arguments) -> tuple[Any, Any]:
-        if self.kernel == "precomputed":
-            raise ValueError("adapt takes rows; for kernel='precomputed', call fit_transform")
-        if output_container(self) != "default":  # set_output acts on transform alone.
-            self._fit(arguments)
-            return arguments.paired([self.transform(part.X) for part in arguments.parts])
-        if fitted := self._fit(arguments, embed=True):
-            return arguments.paired(fitted[0].split(fitted[1]))
-        return arguments.paired([self._transform(p.X, by_label=False) for p in arguments.parts])
 
     def _transform(self, X: Any, *, by_label: bool) -> Any:
         width = self.n_components_

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from tcakit._base.docs import shared_docs
 from tcakit._embeddings.base import Embedding
-from tcakit._input.arguments import of_adapt, of_fit
+from tcakit._input.arguments import of_fit
 
 
 @shared_docs
@@ -109,32 +109,3 @@ class MIDA(Embedding):
         """
         self._fit(of_fit(X, y, sample_domain, labeled, sample_weight, covariates=covariates))
         return self
-
-    @shared_docs
-    def adapt(
-        self,
-        Xs: Any,
-        Xt: Any,
-        ys: Any = None,
-        yt: Any = None,
-        sample_weight: Any = None,
-        *,
-        covariates: Any = None,
-    ) -> tuple[Any, Any]:
-        """Fit on a source and a target, and give the embedding of each.
-
-        Parameters
-        ----------
-        $Xs_Xt
-        ys : array of shape (n_source_rows,), or list of arrays, optional
-            The source's labels, which are needed if ``label_weight`` is above 0.
-        $yt
-        $stacked_weight
-        covariates : array, optional
-            The causes of drift, as for :meth:`fit`, for the sources' rows and then the target's.
-
-        Returns
-        -------
-        $Zs_Zt
-        """
-        return self._adapt(of_adapt(Xs, Xt, ys, yt, sample_weight, covariates=covariates))

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from tcakit._base.docs import shared_docs
 from tcakit._embeddings.base import Embedding
-from tcakit._input.arguments import of_adapt, of_fit
+from tcakit._input.arguments import of_fit
 
 
 @shared_docs
@@ -129,31 +129,3 @@ class SSTCA(Embedding):
         """
         self._fit(of_fit(X, y, sample_domain, labeled, sample_weight, graph=graph))
         return self
-
-    @shared_docs
-    def adapt(
-        self,
-        Xs: Any,
-        Xt: Any,
-        ys: Any = None,
-        yt: Any = None,
-        sample_weight: Any = None,
-        *,
-        graph: Any = None,
-    ) -> tuple[Any, Any]:
-        """Fit on a labelled source and a target, and give the embedding of each.
-
-        Parameters
-        ----------
-        $Xs_Xt
-        $ys
-        $yt
-        $stacked_weight
-        graph : square matrix, optional
-            Affinities as for :meth:`fit`, over the sources' rows and then the target's.
-
-        Returns
-        -------
-        $Zs_Zt
-        """
-        return self._adapt(of_adapt(Xs, Xt, ys, yt, sample_weight, graph=graph))
