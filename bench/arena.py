@@ -33,7 +33,7 @@ def _rows(y: Array, domains: Array, family: str, whole: bool) -> Iterator[tuple[
 
 
 def tasks(data: Path, family: str, whole: bool = False) -> Iterator[Task]:
-    """Categories are one-hot, and gaps are NaN. ``whole`` takes all rows and all pairs."""
+    """Categories are one-hot, and missing values are NaN. ``whole`` takes all rows and pairs."""
     file = np.load(data / "arena" / f"{family}.npz")
     X, y, domains, names = file["X"].astype(float), file["y"], file["domain"], file["domain_names"]
     for source, target in _rows(y, domains, family, whole):
@@ -54,7 +54,7 @@ def raw_tasks(data: Path, family: str, whole: bool = False) -> Iterator[Task]:
 
 
 def filled(task: Task) -> Task:
-    """With the source's medians in the gaps."""
+    """With the source's medians for the missing values."""
     medians = pd.DataFrame(task.Xs).median().fillna(0).to_numpy()
     Xs, Xt = (np.where(np.isnan(X), medians, X) for X in (task.Xs, task.Xt))
     return replace(task, Xs=Xs, Xt=Xt)

@@ -1,7 +1,7 @@
 """Accuracy on real data: python -m bench.accuracy --data DIR STUDY...
 
 published  the tables of two papers, cell by cell
-methods    every method at its defaults, and how often diagnose's warnings mark a real loss
+methods    every method at its defaults
 defaults   the sweeps from which those defaults were chosen
 shares     TCA with and without class shares, also on skewed targets
 predictors TransferClassifier and TransferRegressor, beside no adaptation and two peers

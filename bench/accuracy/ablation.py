@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 CONSTANTS = Path("cpp/src/predict/tuning.h")
 
 # The value that switches each off, or that is the simplest.
-CHANGES = """wild_gap=1e9 heavy_tails=1e9 like_units=1e9 group_rows=2 copy_distance=0
+CHANGES = """outlier_gap=1e9 heavy_tails=1e9 like_units=1e9 group_rows=2 copy_distance=0
 ridge_tolerance=0 least_ridge=1e-4 spread_floor=1e-9 half_trusted_rows=1e-9
 half_weight_labels=1e-9 neighbors=0.5 rounds=0 class_terms=0.5 least_unadapted=0.01
 most_unadapted=0 overlap_error=1e9 foreign_move=1e9 other_prior=1 one_class_variance=1e-9

@@ -1,7 +1,5 @@
 """The tools for judging a model: python -m bench.accuracy.judging --data DIR STUDY...
 
-warnings  how often diagnose warns of a real loss, and how often falsely
-advice    what happens to the fits of TCA that were warned of when the advice is followed
 scaler    DomainScaler on gas drift
 picking   rows_to_label beside random rows
 level     how often compare tells apart candidates that are equally good
@@ -15,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
@@ -23,56 +20,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bench.accuracy import methods
-from bench.accuracy.methods import MODELS, Record, downstream, scores
-from bench.accuracy.predictors import TARGET_LABELS, score, skewed
+from bench.accuracy.methods import MODELS, Record, scores
+from bench.accuracy.predictors import TARGET_LABELS, score
 from bench.datasets import Task
 from tcakit import (
-    TCA,
-    AdaptedClassifier,
     DomainScaler,
-    TransferClassifier,
     compare,
-    diagnose,
     rows_to_label,
 )
 
 RANDOM_DRAWS = 3
 TRIALS = 100
-# What each warning advises for TCA, besides TransferClassifier.
-ADVISED = {
-    "class_shares": TCA(class_shares="estimate"),
-    "lost_labels": TCA(100),
-    "collapsed": TCA(scaling="whiten"),
-}
-
-
-def advice_on(task: Task, family: str) -> Iterator[Record]:
-    for name, estimator in downstream(family).items():
-        model = AdaptedClassifier(TCA(), estimator)
-        before = score(family, task.yt, model.adapt(task.Xs, task.Xt, task.ys))
-        for warning, message in diagnose(model, task.Xs, task.Xt, task.ys).warnings.items():
-            if "change nothing" in message:
-                continue
-            followed: dict[str, Any] = {}
-            if "use TransferClassifier" in message:
-                followed["TransferClassifier"] = TransferClassifier()
-            if warning in ADVISED:
-                followed[repr(ADVISED[warning])] = AdaptedClassifier(ADVISED[warning], estimator)
-            results = {k: m.adapt(task.Xs, task.Xt, task.ys) for k, m in followed.items()}
-            if warning in ("disagreement", "no_shift"):
-                results["no adaptation"] = clone(estimator).fit(task.Xs, task.ys).predict(task.Xt)
-            for advice, predicted in results.items():
-                gain = score(family, task.yt, predicted) - before
-                yield {"warning": warning, "advice": advice, "model": name, "gain": gain}
-
-
-def print_advice(records: list[Record]) -> None:
-    if not records:
-        print("\nNo fit was warned of.")
-        return
-    table = pd.DataFrame(records).assign(helped=lambda t: t.gain > 0).groupby(["warning", "advice"])
-    summary = table.agg(fits=("gain", "size"), helped=("helped", "sum"), gain=("gain", "mean"))
-    print(f"\nPoints gained by following the advice\n{summary.round(1).to_string()}")
 
 
 def scaler_study(data: Path) -> None:
@@ -163,22 +121,9 @@ def level_study() -> None:
         print(f"{scorer.__name__}, {labels} labels, {count} models, {truth}: {claims}")
 
 
-def run_study(name: str, data: Path, families: list[str], skew: bool) -> None:
-    classes = [family for family in families if family in methods.CLASSIFICATION]
-
-    def run(study: Any, chosen: list[str]) -> list[Record]:
-        def on_task(task: Task, family: str) -> Iterator[Record]:
-            return study(skewed(task, 1) if skew else task, family)
-
-        return methods.run(on_task, data, classes if skew else chosen)
-
-    if name == "warnings":
-        methods.print_warning_rates(run(methods.embeddings_on, families))
-    elif name == "picking":
-        run(picking_on, classes)
-    elif name == "advice":
-        tasks = [(task, family) for family in classes for task in methods.FAMILIES[family](data)]
-        print_advice([r for t, f in tasks for r in advice_on(skewed(t, 1) if skew else t, f)])
+def run_study(name: str, data: Path, families: list[str]) -> None:
+    if name == "picking":
+        methods.run(picking_on, data, [f for f in families if f in methods.CLASSIFICATION])
     elif name == "scaler":
         scaler_study(data)
     else:
@@ -189,17 +134,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    studies = ["warnings", "advice", "scaler", "picking", "level"]
+    studies = ["scaler", "picking", "level"]
     parser.add_argument("studies", nargs="+", choices=studies)
     parser.add_argument("--data", type=Path, required=True, help="see docs/accuracy.md")
     parser.add_argument("--families", nargs="+", choices=list(methods.FAMILIES))
-    parser.add_argument("--skewed", action="store_true", help="cut every other class of the target")
     arguments = parser.parse_args()
     if not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
     families = arguments.families or list(methods.FAMILIES)
     for name in arguments.studies:
-        run_study(name, arguments.data, families, arguments.skewed)
+        run_study(name, arguments.data, families)
 
 
 if __name__ == "__main__":

@@ -17,9 +17,9 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from threadpoolctl import threadpool_limits
 
 from bench import datasets
-from bench.accuracy.predictors import BALANCED, CLASSIFICATION, FAMILIES, HELD_OUT, score
+from bench.accuracy.predictors import BALANCED, CLASSIFICATION, FAMILIES, score
 from bench.datasets import Task
-from tcakit import JDA, SSTCA, TCA, AdaptedClassifier, AdaptedRegressor, diagnose
+from tcakit import JDA, SSTCA, TCA
 
 Record = dict[str, Any]
 Pair = tuple[Any, Any]
@@ -28,9 +28,6 @@ Pair = tuple[Any, Any]
 TUNING = ["office", "digits", "reviews", "corn"]
 # The O(n³) peers skip larger tasks.
 MOST_DENSE_ROWS = 5000
-# A real loss against no adaptation: points of accuracy, or a share of the RMSE.
-LOST_POINTS, LOST_SHARE = 3.0, 0.05
-WARNINGS = ["disagreement", "class_shares", "lost_labels", "collapsed", "no_shift"]
 MODELS = ["1-NN", "linear"]
 
 
@@ -86,22 +83,14 @@ def skada_tca(task: Task) -> Pair:
     return Z[domains >= 0], Z[domains < 0]
 
 
-def embeddings_on(task: Task, family: str) -> Iterator[Record]:
-    """No adaptation and the embedding methods, with the warnings for each downstream model."""
-    yield {"method": "none", **scores(task, task.Xs, task.Xt, family)}
-    regression = family in datasets.REGRESSION
-    for adapter in (TCA(), SSTCA()) if regression else (TCA(), SSTCA(), JDA()):
-        record: Record = {"method": type(adapter).__name__, "warnings": {}}
-        for name, estimator in downstream(family).items():
-            model = (AdaptedRegressor if regression else AdaptedClassifier)(adapter, estimator)
-            record[name] = score(family, task.yt, model.adapt(task.Xs, task.Xt, task.ys))
-            record["warnings"][name] = diagnose(model, task.Xs, task.Xt, task.ys).warnings
-        yield record
-
-
 def compare_on(task: Task, family: str) -> Iterator[Record]:
-    yield from embeddings_on(task, family)
-    spaces = {"standardise": standardise(task), "kernel PCA": kernel_pca(task)}
+    spaces = {
+        "none": (task.Xs, task.Xt),
+        "standardise": standardise(task),
+        "kernel PCA": kernel_pca(task),
+    }
+    for adapter in (TCA(), SSTCA()) if family in datasets.REGRESSION else (TCA(), SSTCA(), JDA()):
+        spaces[type(adapter).__name__] = adapter.adapt(task.Xs, task.Xt, task.ys)
     if len(task.ys) + len(task.yt) <= MOST_DENSE_ROWS:
         spaces["skada"] = skada_tca(task)
     for name, pair in spaces.items():
@@ -138,35 +127,8 @@ def run(
     return records
 
 
-def judged_fits(records: list[Record]) -> pd.DataFrame:
-    """A row for each adapter and downstream model: whether it lost, and each warning."""
-    plain = {(r["family"], r["task"]): r for r in records if r["method"] == "none"}
-    rows = []
-    for record in records:
-        for model, warnings in record.get("warnings", {}).items():
-            family, after = record["family"], record[model]
-            before = plain[family, record["task"]][model]
-            regression = family in datasets.REGRESSION
-            lost = after > (1 + LOST_SHARE) * before if regression else after < before - LOST_POINTS
-            group = "regression" if regression else "held out" if family in HELD_OUT else "design"
-            row = {"group": group, "family": family, "model": model, "lost": lost, "fits": True}
-            row |= {"any": bool(warnings), "any but no_shift": bool(set(warnings) - {"no_shift"})}
-            rows.append(row | {kind: kind in warnings for kind in WARNINGS})
-    return pd.DataFrame(rows)
-
-
-def print_warning_rates(records: list[Record]) -> None:
-    fits = judged_fits(records)
-    print("\nFits that lost to no adaptation or did not, and how many of them had each warning")
-    for part, key in (fits, "family"), (fits, "group"), (fits[fits.group != "regression"], "model"):
-        if len(part):
-            print(part.groupby([key, "lost"]).sum(numeric_only=True).to_string())
-
-
 def compare(data: Path, families: list[str] | None) -> list[Record]:
-    records = run(compare_on, data, families or list(FAMILIES))
-    print_warning_rates(records)
-    return records
+    return run(compare_on, data, families or list(FAMILIES))
 
 
 def sweep_defaults(data: Path, families: list[str] | None) -> list[Record]:

@@ -22,7 +22,6 @@ Record = dict[str, Any]
 CLASSIFICATION = datasets.CLASSIFICATION | datasets.MORE_CLASSIFICATION
 FAMILIES = CLASSIFICATION | datasets.REGRESSION
 # These had no part in the predictors' design.
-HELD_OUT = ["office", "phishing"]
 # These have a rare class, and are scored by balanced accuracy.
 BALANCED = ["aeeem"]
 SKEWED_TO, TARGET_LABELS, SUBSPACE = 0.15, 20, 30

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "base/median.h"
 #include "base/random.h"
+#include "kernel/gamma.h"
 #include "linalg/multiply.h"
 // After the project's headers, as base/matrix.h requires.
 #include <Eigen/SparseCore>

@@ -30,9 +30,7 @@ True
 
 import sys
 
-from tcakit._bridge.config import __version__, show_config
-from tcakit._bridge.errors import MemoryLimitError
-from tcakit._bridge.report import Report
+from tcakit._bridge.report import MemoryLimitError, Report, __version__, show_config
 from tcakit._bridge.runtime import LongFitWarning
 from tcakit._compose.adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._compose.scaler import DomainScaler
@@ -52,8 +50,7 @@ from tcakit._judging.splitter import LabeledKFold
 from tcakit._load import load
 from tcakit._predictors.classifier import TransferClassifier
 from tcakit._predictors.regressor import TransferRegressor
-from tcakit._statistics.dependence import MmdTest, hsic, mmd, mmd_test
-from tcakit._statistics.pairwise import kernel_matrix, knn_laplacian
+from tcakit._statistics import MmdTest, hsic, kernel_matrix, knn_laplacian, mmd, mmd_test
 
 __all__ = [
     "JDA",

@@ -38,14 +38,14 @@ FEW = np.where(KNOWN, YT, np.nan)
 @pytest.mark.parametrize("wrap", [lambda s: s, lambda s: make_column_transformer((s, slice(0, 6)))])
 @pytest.mark.parametrize("routed", [True, False])
 def test_weights_reach_each_of_our_steps(wrap, routed):
-    wild, weights = X.copy(), np.ones(400)
-    wild[300], weights[300] = 1e6, 0
+    spoilt, weights = X.copy(), np.ones(400)
+    spoilt[300], weights[300] = 1e6, 0
     if routed:
         model = make_pipeline(wrap(DomainScaler()), TransferRegressor())
     else:
         model = AdaptedRegressor(make_pipeline(wrap(DomainScaler()), StandardScaler(), TCA(3)))
     with config_context(enable_metadata_routing=routed):
-        found = model.fit(wild, Y, sample_domain=DOMAINS, sample_weight=weights).predict(XT)
+        found = model.fit(spoilt, Y, sample_domain=DOMAINS, sample_weight=weights).predict(XT)
         X_, y, domains = (np.delete(values, 300, axis=0) for values in (X, Y, DOMAINS))
         np.testing.assert_allclose(
             found, model.fit(X_, y, sample_domain=domains).predict(XT), atol=1e-6

@@ -1,6 +1,6 @@
 #include "base/machine.h"
 #include "base/parallel.h"
-#include "kernel/schedule.h"
+#include "kernel/tile_operator.h"
 #include "linalg/multiply.h"
 #include "linalg/symmetric_eigen.h"
 #include "testing.h"
@@ -130,12 +130,12 @@ void a_sweep_meets_each_tile_once_and_alone() {
 }
 
 // There are more threads than most machines have cores, so some come late or not at all.
-void a_crew_runs_each_task_once_and_passes_on_errors() {
+void a_thread_pool_runs_each_task_once_and_passes_on_errors() {
   Runtime runtime;
   runtime.n_jobs = 7;
   const Context context(runtime);
   std::vector<Index> runs(9);
-  with_crew(context, [&] {
+  with_thread_pool(context, [&] {
     for (Index loop = 0; loop < 3000; ++loop) {
       parallel_for(context, loop % 10, [&](Index task, int) { ++runs[task]; });
     }
@@ -145,7 +145,7 @@ void a_crew_runs_each_task_once_and_passes_on_errors() {
     if (task == 5) throw std::bad_alloc();
   };
   EXPECT(throws<std::bad_alloc>(
-      "", [&] { with_crew(context, [&] { parallel_for(context, 9, fail); }); }));
+      "", [&] { with_thread_pool(context, [&] { parallel_for(context, 9, fail); }); }));
 }
 
 }  // namespace
@@ -154,6 +154,6 @@ int main() {
   return run({{"products", products_of_every_shape},
               {"eigenpairs", eigenpairs_of_graded_and_degenerate_matrices},
               {"few eigenpairs", a_few_eigenpairs_of_known_spectra},
-              {"crew", a_crew_runs_each_task_once_and_passes_on_errors},
+              {"thread pool", a_thread_pool_runs_each_task_once_and_passes_on_errors},
               {"sweep", a_sweep_meets_each_tile_once_and_alone}});
 }

@@ -1,9 +1,8 @@
 // Each way through the iterative solver gives what a direct solve gives.
 
-#include "features/rounded_sums.h"
-#include "graph/laplacian.h"
+#include "features/feature_sums.h"
 #include "graph/neighbors.h"
-#include "kernel/drafting_operator.h"
+#include "kernel/tile_operator.h"
 #include "predict/learner.h"
 #include "solver/subspace.h"
 #include "terms/roughness.h"
@@ -41,21 +40,21 @@ Objective objective_of(const Context& context, const Problem& problem, double gr
 
 // Solves that, and checks the result against the direct one.
 Outcome solve_with(double graph_weight, Index capacity, double spare_bytes, double direct_bytes,
-                   bool drafted = false) {
+                   bool mixed_precision = false) {
   const Context context{Runtime{}};
   const Problem problem(rows, 12);
   const Rows data(problem.X);
   const Kernel kernel{KernelType::rbf, 0.05};
   const PackedRows<double> packed(context, data, packing_for(data, kernel.type));
   TileOperator<double> products(context, rows, kernel_tiles(context, kernel, packed), 10);
-  DraftingOperator drafts(context, data, packed, kernel, 5,
-                          {epsilon, epsilon, 0, single_epsilon / 4});
+  MixedPrecisionOperator mixed(context, data, packed, kernel, 5,
+                               {epsilon, epsilon, 0, single_epsilon / 4});
   const Objective objective = objective_of(context, problem, graph_weight);
 
   const Request request{count, 1e-7, 1000};
   const Solution expected =
       SubspaceSolver(context, products, {}, {count, 8, rows, 0, 0, 0}).solve(objective, request);
-  Operator& chosen = drafted ? static_cast<Operator&>(drafts) : products;
+  Operator& chosen = mixed_precision ? static_cast<Operator&>(mixed) : products;
   SubspaceSolver solver(context, chosen, {}, {count, 8, capacity, spare_bytes, direct_bytes, 0});
   const Solution found = solver.solve(objective, request);
   EXPECT(found.count() == count && found.residual <= request.tol && found.within(request.tol));
@@ -78,10 +77,10 @@ void a_small_basis_restarts() {
 
 void a_slow_solve_turns_direct() { EXPECT(solve_with(10, 60, 1000, 1000).direct); }
 
-void drafts_are_polished_and_survive_a_restart() {
-  EXPECT(solve_with(0, 200, 0, 1e9, true).log.polishes > 0);
+void mixed_precision_is_refined_and_survives_a_restart() {
+  EXPECT(solve_with(0, 200, 0, 1e9, true).log.refinements > 0);
   const SolverLog log = solve_with(1e-3, 60, 0, 1e9, true).log;
-  EXPECT(log.polishes > 0 && log.restarts > 0);
+  EXPECT(log.refinements > 0 && log.restarts > 0);
 }
 
 // The last band of features, and the last panel of rows, are not full.
@@ -126,7 +125,7 @@ int main() {
       {{"plain", a_roomy_basis_needs_no_help},
        {"restart", a_small_basis_restarts},
        {"direct", a_slow_solve_turns_direct},
-       {"drafts", drafts_are_polished_and_survive_a_restart},
+       {"mixed precision", mixed_precision_is_refined_and_survives_a_restart},
        {"rounded sums", rounded_sums_are_near_the_plain_ones},
        {"predictor's sums", a_predictors_sums_in_single_precision_are_near_those_in_double}});
 }

@@ -113,6 +113,7 @@ def test_parquet_files_give_the_model_of_one_process(model, y, tmp_path):
     ("model", "fatal_reading"),
     [(TransferClassifier(n_landmarks=40), 5), (JDA(3, n_landmarks=40, max_iter=3), 3)],
 )
+@pytest.mark.slow
 def test_a_killed_worker_changes_nothing(client, tmp_path, model, fatal_reading):
     def dies_once(block, block_id=None):
         if block_id[0] == 2:

@@ -16,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 import tcakit
 from tcakit import JDA, MIDA, SSTCA, TCA, LocalTCA
 
+pytestmark = pytest.mark.slow
 CASES = int(os.environ.get("TCAKIT_CASES", "3"))
 X, Y, DOMAINS = reference.shifted_clusters([3000, 1500], 2)
 
@@ -37,7 +38,7 @@ def test_hard_tables_are_within_the_formula():
         counts["warned" if not model.report_.converged else "right" if is_right else "wrong"] += 1
     print(dict(counts))
     assert not counts["wrong"]
-    assert counts["right"] >= CASES / 2
+    assert counts["warned"] <= CASES // 10
 
 
 @pytest.mark.parametrize(

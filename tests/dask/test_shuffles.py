@@ -60,6 +60,7 @@ def assert_scaling_is_right(frame):
 
 @pytest.mark.parametrize("check", [assert_regression_is_right, assert_scaling_is_right])
 @pytest.mark.parametrize("move", MOVES)
+@pytest.mark.slow
 def test_moved_rows_keep_their_labels_or_are_refused(move, check, repeat):
     frame = MOVES[move](dd.from_pandas(TABLE, 4))
     if move == "shuffle by tasks":  # It alone repeats its order.

@@ -47,7 +47,8 @@ def described(documented, title):
 
 
 def fields_of(cls):
-    if dataclasses.is_dataclass(cls):
+    """Those of a result. An estimator's fields are its parameters, which another test checks."""
+    if dataclasses.is_dataclass(cls) and not issubclass(cls, BaseEstimator):
         return [field.name for field in dataclasses.fields(cls) if not field.name.startswith("_")]
     return list(getattr(cls, "_fields", []))
 

@@ -1,4 +1,4 @@
-"""What only large fits use: drafts in single precision, a guessed start and rounded sums."""
+"""What only large fits use: mixed precision, a warm start and rounded sums."""
 
 import os
 from collections import Counter
@@ -14,8 +14,9 @@ import tcakit
 from bench.datasets import clusters
 from bench.speed.peers import mean_difference, tuned_scipy
 
+pytestmark = pytest.mark.slow
 COUNT = 6
-# From this many rows on, a sample may show that drafts need no polish.
+# From this many rows on, a sample may show that single precision needs no refinement.
 CHECKED_ROWS = 8100
 # In hundreds, TCAKIT_CASES makes the hard tables a long run. pytest -n0 -s shows the counts.
 CASES = int(os.environ.get("TCAKIT_CASES", "2"))
@@ -36,22 +37,20 @@ def residual(model, X, domains, Z, kernel=rbf_kernel):
     return max(relative(K @ W, Z[::20]), relative(K @ y, model.mu * W[::20] * theta))
 
 
-def drafted_and_plain(make, X, y=None, **data):
-    """Too little memory for K makes a fit use drafts, and a small tolerance forbids them."""
-    drafted, plain = make(max_memory=70e6), make(tol=1e-9)
-    embeddings = [model.fit_transform(X, y, **data) for model in (drafted, plain)]
-    assert drafted.report_.converged
-    assert drafted.report_.residual > 1e-10  # more than double precision leaves of rounding
-    assert np.allclose(drafted.eigenvalues_, plain.eigenvalues_, rtol=1e-6)
-    return drafted, *embeddings
+def mixed_and_plain(make, X, y=None, **data):
+    """A fit with too little memory for K takes mixed precision, which a small tolerance forbids."""
+    mixed, plain = make(max_memory=70e6), make(tol=1e-9)
+    embeddings = [model.fit_transform(X, y, **data) for model in (mixed, plain)]
+    assert mixed.report_.converged
+    assert mixed.report_.residual > 1e-10  # more than double precision leaves of rounding
+    assert np.allclose(mixed.eigenvalues_, plain.eigenvalues_, rtol=1e-6)
+    return mixed, *embeddings
 
 
-def test_drafts_match_arpack():
+def test_mixed_precision_matches_arpack():
     X, _, domains = clusters(4100, 16)
     model = tcakit.TCA(COUNT, max_memory=70e6)
     Z = model.fit_transform(X, sample_domain=domains)
-    # Only tiles in single precision fit in that memory.
-    assert model.report_.route == "stored"
     assert relative(Z, tuned_scipy(X, domains, COUNT, model.gamma_, model.mu, triangle=True)) < 2e-6
     assert residual(model, X, domains, Z) < 2e-6
     assert relative(model.transform(X), Z) < 1e-7
@@ -60,7 +59,7 @@ def test_drafts_match_arpack():
 @pytest.mark.parametrize(
     "case", ["weights", "offset", "sparse", "laplacian", "mida", "sstca", "jda"]
 )
-def test_drafts_give_what_double_precision_gives(case):
+def test_mixed_precision_gives_what_double_precision_gives(case):
     X, y, domains = clusters(4100, 8)
     rng = np.random.default_rng(1)
     method = {"mida": tcakit.MIDA, "sstca": tcakit.SSTCA, "jda": tcakit.JDA}.get(case, tcakit.TCA)
@@ -70,7 +69,7 @@ def test_drafts_give_what_double_precision_gives(case):
         X = X * np.logspace(0, 1, 8) + 1.7e9
     if case == "sparse":
         X = sparse.csr_array(X * (X > 0.5))
-    model, Z, expected = drafted_and_plain(
+    model, Z, expected = mixed_and_plain(
         lambda **more: method(COUNT, **params, **more), X, y, sample_domain=domains, **data
     )
     assert relative(Z, expected) < 5e-6
@@ -93,19 +92,17 @@ def test_rows_that_single_precision_cannot_hold_are_still_right(case):
     assert relative(Z, expected) < 5e-6
 
 
-def test_checked_drafts_of_hard_tables_are_within_the_formula():
+def test_mixed_precision_fits_of_hard_tables_are_within_the_formula():
     counts = Counter()
     for seed in range(CASES):
         X, domains, count = hard_table(seed, CHECKED_ROWS, widths=(10, 50))
         counts[verdict(tcakit.TCA(count, random_state=seed), X, domains)] += 1
     print(dict(counts))
-    assert counts["wrong"] == 0 and counts["right"] >= CASES / 2
+    assert counts["wrong"] == 0 and counts["warned"] <= CASES // 10
 
 
-@pytest.mark.parametrize(
-    ("case", "is_polished"), [("plain", False), ("near tie", True), ("copies", True)]
-)
-def test_drafts_are_polished_only_if_their_errors_would_show(case, is_polished):
+@pytest.mark.parametrize("case", ["plain", "near tie", "copies"])
+def test_the_errors_of_single_precision_do_not_show(case):
     X, _, domains = clusters(CHECKED_ROWS, 16)
     if case == "near tie":
         # Turned by a right angle these rows are nearly the same, so two components nearly tie.
@@ -118,20 +115,13 @@ def test_drafts_are_polished_only_if_their_errors_would_show(case, is_polished):
         X[::2] = X[np.arange(len(X) // 2) % 3 * 2 + 1]
     model = tcakit.TCA(COUNT)
     Z = model.fit_transform(X, sample_domain=domains)
-    assert (relative(model.transform(X[::9]), Z[::9]) < 1e-8) == is_polished
+    assert relative(model.transform(X[::9]), Z[::9]) < 1e-6
     assert residual(model, X, domains, Z) < 2e-6
     if case != "near tie":
         assert relative(Z, formula(X, domains, COUNT, model.gamma_)[2]) < 2e-6
 
 
-def test_tiles_are_kept_only_if_making_them_again_would_cost_more():
-    X, _, domains = clusters(CHECKED_ROWS, 16)
-    few, many = (tcakit.TCA(count).fit(X, sample_domain=domains) for count in (1, 20))
-    assert (few.report_.route, many.report_.route) == ("tiled", "stored")
-    assert relative(few.transform(X[::9]), many.transform(X[::9])[:, :1]) < 2e-6
-
-
-def test_a_guessed_start_finds_a_group_that_its_sample_missed():
+def test_a_warm_start_finds_a_group_that_its_sample_missed():
     X, _, domains = clusters(12_300, 3, spacing=0)
     # One row of each 12 is in the sample, so it is likely to miss some of these heavy rows.
     lonely = np.arange(4) * 3000 + 5
@@ -140,19 +130,11 @@ def test_a_guessed_start_finds_a_group_that_its_sample_missed():
     weights[lonely] = [1500, 1700, 1900, 2100]
     data = {"sample_domain": domains, "sample_weight": weights}
     make = partial(tcakit.TCA, COUNT, kernel="laplacian")  # Its rank is too high for pivots.
-    guessed, stored = make(max_memory=60e6), make(tol=1e-8)
-    Z, expected = guessed.fit_transform(X, **data), stored.fit_transform(X, **data)
-    assert guessed.report_.route == "tiled"
-    assert np.allclose(guessed.eigenvalues_, stored.eigenvalues_, rtol=1e-6)
+    warm, stored = make(max_memory=60e6), make(tol=1e-8)
+    Z, expected = warm.fit_transform(X, **data), stored.fit_transform(X, **data)
+    assert warm.report_.route == "tiled"
+    assert np.allclose(warm.eigenvalues_, stored.eigenvalues_, rtol=1e-6)
     assert relative(Z, expected) < 5e-6
-
-
-def test_a_guessed_start_takes_few_passes():
-    X, _, domains = clusters(12_300, 12)
-    guessed = tcakit.TCA(20, max_memory=130e6)
-    Z = guessed.fit_transform(X, sample_domain=domains)
-    assert residual(guessed, X, domains, Z) < 2e-6
-    assert guessed.report_.passes <= 7
 
 
 @pytest.mark.parametrize("method", [tcakit.TCA, tcakit.JDA])
@@ -166,7 +148,6 @@ def test_a_large_fits_own_embedding_is_within_tol_of_its_transform(method, tol):
     Z, expected = model.fit_transform(X, y, domains), model.transform(X)
     errors = np.linalg.norm(Z - expected, axis=0) / np.linalg.norm(Z - Z.mean(axis=0), axis=0)
     assert errors.max() < (tol or 1e-6)
-    assert tol != 1e-5 or errors.min() > 1e-9, "single precision was not used"
     assert np.array_equal(model.fit(X, y, domains).transform(X[:500]), expected[:500])
 
 

@@ -44,6 +44,7 @@ TCA().fit(*data(400))
         ("SSTCA(5, max_passes=8)", "wide()"),
     ],
 )
+@pytest.mark.slow
 def test_the_least_budget_that_is_accepted_holds(model, inputs):
     budget, peak = run(f"""{SETUP}
 inputs = {inputs}

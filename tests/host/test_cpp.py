@@ -24,10 +24,13 @@ ENVIRONMENT = {
     "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
 }
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF symbols")
-pytestmark = pytest.mark.skipif(
-    sys.platform == "win32" and not shutil.which("g++"),
-    reason="needs MinGW-w64's g++ on PATH; .ci/windows runs the C++ tests by itself",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        sys.platform == "win32" and not shutil.which("g++"),
+        reason="needs MinGW-w64's g++ on PATH; .ci/windows runs the C++ tests by itself",
+    ),
+]
 LINUX_PROGRAMS = {"test_allocation", "test_containers"}
 
 

@@ -18,6 +18,7 @@ needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 needs_openmp = pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_each_kind_of_work_and_the_next_fit_runs():
     """Signals keep coming, and the handler raises only once it has run 15 times in one call.
 
@@ -170,6 +171,7 @@ def test_the_long_fit_warning_can_stop_a_fit():
 
 
 @linux_only
+@pytest.mark.slow
 def test_inspecting_wide_sparse_rows_takes_memory_for_their_values():
     peaks = run("""
         from scipy import sparse
@@ -231,6 +233,7 @@ def test_the_default_budget_is_half_of_what_is_free():
         ("TCA(n_landmarks=500", "200_000", 40e6),
     ],
 )
+@pytest.mark.slow
 def test_a_fit_stays_within_max_memory(model, shape, budget):
     (peak,) = run(f"""
         inputs = data({shape})
@@ -241,6 +244,7 @@ def test_a_fit_stays_within_max_memory(model, shape, budget):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_memory_map_and_a_sparse_matrix_are_never_made_whole(tmp_path):
     peaks = run(f"""
         from scipy import sparse

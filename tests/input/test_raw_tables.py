@@ -216,4 +216,4 @@ def test_random_tables_are_right_or_warned_of():
     counts = Counter(verdicts.values())
     print(dict(counts))
     assert [seed for seed, found in verdicts.items() if found == "wrong"] == []
-    assert counts["right"] > 0.8 * CASES
+    assert counts["right"] >= 0.95 * CASES

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse, stats
 
 from tcakit import DomainScaler, TransferClassifier, column_drift, diagnose, plot
-from tcakit._judging.rank_test import holm, rank_pvalue, share_pvalue
+from tcakit._judging.changes import holm, rank_pvalue, share_pvalue
 
 
 def table(seed, rows=400):
@@ -55,7 +55,7 @@ def test_each_kind_of_change_is_named(column, cells, kind):
     assert str(found).splitlines()[1].startswith(column)
 
 
-def test_a_size_is_in_standard_deviations_and_no_wild_cell_sets_it():
+def test_a_size_is_in_standard_deviations_and_no_outlier_sets_it():
     source, target = np.random.default_rng(0).normal(size=(2, 20_000, 3)) * [1e-6, 1, 1e6]
     target += [5e-7, 0, 2e6]
     source[0], target[0] = 1e12, -1e12

@@ -84,18 +84,20 @@ def test_a_trend_is_extrapolated(seed, noise):
 @pytest.mark.parametrize(
     ("cells", "value"), [(1, -9999), (1, 99), (12, -999), (8, np.arange(1, 9) * 1e4)]
 )
-def test_wild_cells_leave_the_other_rows_alone(seed, side, cells, value):
+def test_outliers_leave_the_other_rows_alone(seed, side, cells, value):
     rng, *clean = normal(seed)
-    wild = [X.copy() for X in clean]
-    wild[side][:cells, 0] = value
+    spoilt = [X.copy() for X in clean]
+    spoilt[side][:cells, 0] = value
     ys, yt = (X[:, 0] + X[:, 1] for X in clean)
-    assert r2_score(yt[cells:], TransferRegressor().adapt(*wild, ys)[cells:]) > 0.99
+    assert r2_score(yt[cells:], TransferRegressor().adapt(*spoilt, ys)[cells:]) > 0.99
 
     (Xs, ys), (Xt, yt) = (classes(rng, 200, (1, 1), 3) for _ in "st")
     clean = [Xs, Xt + 1]
-    wild = [X.copy() for X in clean]
-    wild[side][:cells, 0] = value
-    found = [TransferClassifier().adapt(*pair, ys)[cells:] == yt[cells:] for pair in (clean, wild)]
+    spoilt = [X.copy() for X in clean]
+    spoilt[side][:cells, 0] = value
+    found = [
+        TransferClassifier().adapt(*pair, ys)[cells:] == yt[cells:] for pair in (clean, spoilt)
+    ]
     assert found[1].mean() > found[0].mean() - 0.02 > 0.92
 
 
@@ -215,7 +217,7 @@ def test_a_row_beyond_the_edge_stays_on_its_side(seed, rule):
 
 @pytest.mark.parametrize("was_seen", [False, True])
 @pytest.mark.parametrize("code", [-9999, 999])
-def test_a_wild_cell_is_a_gap_whether_or_not_one_was_seen(seed, was_seen, code):
+def test_a_outlier_is_a_gap_whether_or_not_one_was_seen(seed, was_seen, code):
     _, Xs, Xt = normal(seed, 300)
     Xt[0, 2] = code if was_seen else 0
     site = TransferRegressor().fit(Xs, Xs @ [1, 1, 0.1, 0]).for_domain(Xt)

@@ -71,7 +71,7 @@ def test_a_group_that_has_labels_is_known():
 
 @each_predictor
 @pytest.mark.parametrize("target_rows", [0, 3, 200])
-def test_far_rows_and_wild_cells_are_strangest(kind, target_rows):
+def test_far_rows_and_outliers_are_strangest(kind, target_rows):
     model = kind().fit(XS, YS)
     model = model.for_domain(groups(2, target_rows, 3)[0]) if target_rows else model
     rows = XS[[0, 0, 0]] + [[30], [1e4], [0]]

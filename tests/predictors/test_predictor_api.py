@@ -282,6 +282,7 @@ print(status("VmHWM") - before, budget)
 @pytest.mark.parametrize(
     ("rows", "cols", "classes"), [(30_000, 10, 3), (600, 3000, 3), (1200, 5, 150), (1000, 10**7, 3)]
 )
+@pytest.mark.slow
 def test_the_budget_holds(kind, rows, cols, classes):
     command = [sys.executable, "-c", MEASURE, kind.__name__, *map(str, (rows, cols, classes))]
     used, budget = map(int, subprocess.check_output(command, text=True).split())

@@ -102,7 +102,7 @@ def test_no_stored_number_is_one_rows_value(kind, targets, tmp_path):
         lowest, highest, centres, factors = (
             stored[f"{frame}.{name}"] for name in ("lowest", "highest", "centres", "factors")
         )
-        # Fences that lie whole ranges beyond the extremes, and moments that are a row's own.
+        # Bounds that lie whole ranges beyond the extremes, and moments that are a row's own.
         with np.errstate(invalid="ignore"):
             for inside in np.arange(1, 40) / np.arange(3, 81, 2):
                 numbers += [

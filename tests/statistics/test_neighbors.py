@@ -239,6 +239,7 @@ def test_a_search_that_cannot_fit_is_refused_beforehand():
 
 @linux_only
 @pytest.mark.parametrize(("model", "features"), [("SSTCA(3", 250), ("JDA(8, max_iter=2", 8)])
+@pytest.mark.slow
 def test_the_search_stays_within_the_budget(model, features):
     budget, peak = run(f"""
         X, y, domains = data(30_000, 4)

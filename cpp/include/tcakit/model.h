@@ -16,7 +16,7 @@
 
 namespace tcakit {
 
-// One account of a target's shift, and its weight in a predictor's answer.
+// One explanation of a target's shift, and its weight in a predictor's answer.
 struct Hypothesis {
   std::string name;
   double weight = 0;
@@ -70,7 +70,8 @@ struct Prediction {
   std::vector<std::int32_t> classes;
 };
 
-// A raw value: a gap, a number, or the level of a category. A boolean is the number 0 or 1.
+// A raw value: a missing value, a number, or the level of a category. A boolean is the number 0
+// or 1.
 using RawValue = std::variant<std::monostate, double, std::string>;
 using RawRecord = std::vector<RawValue>;  // with a cell for each column
 
@@ -98,8 +99,8 @@ class TCAKIT_API Model {
   // domain is −1 and the source is 1.
   Model for_domain(const MatrixView& X, const Runtime& runtime = {}) const;
   Model for_domain(const MatrixView& X, const NewDomain& known, const Runtime& runtime = {}) const;
-  // Raw records as the rows that those take: NaN for a gap, and for a category the position of its
-  // level in PredictorInfo::levels, or −1 if the fit did not see it.
+  // Raw records as the rows that those take: NaN for a missing value, and for a category the
+  // position of its level in PredictorInfo::levels, or −1 if the fit did not see it.
   Matrix encode(const std::vector<RawRecord>& records) const;
   // Null for an embedding.
   const PredictorInfo* predictor() const;

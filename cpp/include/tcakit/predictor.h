@@ -113,8 +113,8 @@ struct CodedTable {
 };
 TCAKIT_API CodedTable to_table(const std::vector<RawRecord>& records);
 
-// A model of Dataset::classes, whose X may have NaN for gaps. Model::predict gives its answers.
-// With no target it is the source's own, which Model::for_domain adapts later.
+// A model of Dataset::classes, whose X may have NaN for missing values. Model::predict gives its
+// answers. With no target it is the source's own, which Model::for_domain adapts later.
 TCAKIT_API Model fit_classifier(const Dataset& data, const PredictorOptions& options = {},
                                 const Runtime& runtime = {});
 

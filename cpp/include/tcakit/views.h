@@ -70,7 +70,7 @@ struct MatrixView {
         row_stride(row_step),
         col_stride(col_step) {}
 
-  // Row-major, with no gaps.
+  // Row-major, with no padding.
   template <class T>
   MatrixView(const T* data, Index n_rows, Index n_cols)
       : MatrixView(data, n_rows, n_cols, n_cols, 1) {}

@@ -2,11 +2,17 @@
 
 #include <locale>
 #include <sstream>
-#include <string>
 
 #include "tcakit/errors.h"
 
 namespace tcakit {
+
+// A base for classes that are held by reference, or that refer to their own members.
+struct NonCopyable {
+  NonCopyable() = default;
+  NonCopyable(const NonCopyable&) = delete;
+  NonCopyable& operator=(const NonCopyable&) = delete;
+};
 
 template <class... Parts>
 std::string text(const Parts&... parts) {

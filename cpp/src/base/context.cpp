@@ -1,11 +1,8 @@
 #include "base/context.h"
 
-#include <algorithm>
-
-#include "base/check.h"
 #include "base/machine.h"
 #include "base/matrix.h"
-#include "base/team.h"
+#include "base/parallel.h"
 
 namespace tcakit {
 

@@ -1,9 +1,7 @@
 #include "base/input.h"
 
-#include <cmath>
 #include <mutex>
 
-#include "base/check.h"
 #include "base/parallel.h"
 
 namespace tcakit {
@@ -51,9 +49,11 @@ void check_layout(const MatrixView& view, const char* name) {
   }
 }
 
-void check_matrix(const Context& context, const MatrixView& view, const char* name, Gaps gaps) {
+void check_matrix(const Context& context, const MatrixView& view, const char* name,
+                  Missing missing) {
   check_layout(view, name);
-  if (gaps == Gaps::allowed || (view.scalar != Scalar::float64 && view.scalar != Scalar::float32))
+  if (missing == Missing::allowed ||
+      (view.scalar != Scalar::float64 && view.scalar != Scalar::float32))
     return;
 
   const Rows rows(view);

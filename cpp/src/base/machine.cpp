@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
-#include <string>
 #include <thread>
 
 #include "base/check.h"
@@ -76,5 +76,19 @@ int thread_count([[maybe_unused]] int n_jobs) {
 }
 
 std::int64_t default_memory_budget() { return free_memory() / 2; }
+
+Budget::Budget(std::optional<std::int64_t> max_memory)
+    : given_(max_memory.has_value()),
+      bytes_(static_cast<double>(max_memory ? *max_memory : default_memory_budget())) {}
+
+void Budget::check(double needed, const std::string& advice) const {
+  if (needed <= bytes_) return;
+  const auto whole = static_cast<std::int64_t>(std::min(std::ceil(needed), 9e18));
+  throw MemoryLimit(
+      text("this fit needs ", whole, " bytes of working memory, but max_memory is ",
+           static_cast<std::int64_t>(bytes_), given_ ? "" : " (by default, half of what is free)",
+           "; raise max_memory, or ", advice),
+      whole);
+}
 
 }  // namespace tcakit

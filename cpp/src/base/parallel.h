@@ -1,12 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
-#include <memory>
-#include <vector>
-
 #include "base/context.h"
-#include "tcakit/views.h"
 
 namespace tcakit {
 
@@ -23,17 +17,17 @@ enum class Order : std::uint8_t {
 void parallel_for(const Context& context, Index count, const std::function<void(Index, int)>& body,
                   Order order = Order::by_thread);
 
-// Runs body() on this thread, while the others stand ready for its loops: see crew.h. It pays for a
-// call that has many short loops. The body is inside an OpenMP region, where other libraries' loops
-// get one thread, so it should not call the user's own numerical code.
-void with_crew(const Context& context, const std::function<void()>& body);
+// Runs body() on this thread, while the others stand ready for its loops: see ThreadPool. It pays
+// for a call that has many short loops. The body is inside an OpenMP region, where other libraries'
+// loops get one thread, so it should not call the user's own numerical code.
+void with_thread_pool(const Context& context, const std::function<void()>& body);
 
 // The same for a body that gives a result.
 template <class Body>
-auto result_with_crew(const Context& context, const Body& body) {
+auto result_with_thread_pool(const Context& context, const Body& body) {
   using Result = decltype(body());
   std::unique_ptr<Result> result;
-  with_crew(context, [&] { result = std::make_unique<Result>(body()); });
+  with_thread_pool(context, [&] { result = std::make_unique<Result>(body()); });
   return Result(std::move(*result));
 }
 
@@ -61,5 +55,23 @@ auto sum_of_blocks(const Context& context, Index count, Index block, const Part&
 inline Index rows_per_task(Index cols) {
   return std::max<Index>(1, 4096 / std::max<Index>(cols, 1));
 }
+
+// Runs body(i) for each row of a matrix of this width.
+template <class Body>
+void parallel_rows(const Context& context, Index rows, Index cols, const Body& body) {
+  parallel_blocks(context, rows, rows_per_task(cols), [&](Index first, Index size, int) {
+    for (Index i = first; i < first + size; ++i) body(i);
+  });
+}
+
+// What must be known of the process before OpenMP is asked for threads.
+
+// The size of the OpenMP team to start on this thread: `wanted`, or less if the system has no room
+// for so many threads. libgomp ends the process when it fails to start one.
+int affordable_team(int wanted);
+
+// Runs work(0) on this thread, and work(1), work(2) and so on beside it, on at most `size` threads
+// in all. The work must not throw.
+void run_team(int size, const std::function<void(int)>& work);
 
 }  // namespace tcakit

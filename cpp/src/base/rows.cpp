@@ -1,8 +1,5 @@
 #include "base/rows.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "base/parallel.h"
 
 namespace tcakit {
@@ -134,9 +131,7 @@ void Rows::read(Index row, std::vector<Entry>& out) const {
 
 Mat Rows::to_dense(const Context& context) const {
   Mat dense(count(), cols());
-  parallel_blocks(context, count(), rows_per_task(cols()), [&](Index first, Index size, int) {
-    read(first, dense.middleRows(first, size));
-  });
+  parallel_rows(context, count(), cols(), [&](Index i) { read(i, dense.row(i).data()); });
   return dense;
 }
 
@@ -168,6 +163,40 @@ void append_row(SparseMatrix& matrix, const std::vector<Entry>& entries) {
     matrix.values.push_back(entry.value);
   }
   matrix.offsets.push_back(length(matrix.values));
+}
+
+std::vector<Index> used_columns(const Context& context, const Rows& rows) {
+  std::vector<Index> columns;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    context.poll();
+    rows.read(i, entries);
+    for (const Entry& entry : entries) columns.push_back(entry.column);
+  }
+  std::sort(columns.begin(), columns.end());
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  columns.shrink_to_fit();
+  return columns;
+}
+
+SparseMatrix take_columns(const Context& context, const Rows& rows, Span<Index> columns) {
+  SparseMatrix taken;
+  taken.rows = rows.count();
+  taken.cols = columns.size;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count(); ++i) {
+    context.poll();
+    rows.read(i, entries);
+    const Index* place = columns.begin();
+    for (const Entry& entry : entries) {
+      place = std::lower_bound(place, columns.end(), entry.column);
+      if (place == columns.end() || *place != entry.column) continue;
+      taken.columns.push_back(place - columns.begin());
+      taken.values.push_back(entry.value);
+    }
+    taken.offsets.push_back(length(taken.values));
+  }
+  return taken;
 }
 
 }  // namespace tcakit

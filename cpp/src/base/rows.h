@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "base/context.h"
 #include "base/matrix.h"
 
@@ -114,5 +111,13 @@ void merge_entries(const std::vector<Entry>& a, const std::vector<Entry>& b, con
     if (from_right) ++right;
   }
 }
+
+// Work on some of a matrix's columns, so that a very wide sparse one costs only what it stores.
+
+// The columns that hold a non-zero value, in increasing order.
+std::vector<Index> used_columns(const Context& context, const Rows& rows);
+
+// The listed columns, which must be in increasing order, numbered from 0.
+SparseMatrix take_columns(const Context& context, const Rows& rows, Span<Index> columns);
 
 }  // namespace tcakit

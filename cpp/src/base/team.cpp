@@ -1,9 +1,8 @@
-#include "base/team.h"
-
 #include <pthread.h>
 
 #include <mutex>
-#include <vector>
+
+#include "base/parallel.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -15,7 +14,7 @@ namespace tcakit {
 namespace {
 
 // Starts as many as it can of `count` threads, and joins them when it is destroyed.
-class Helpers {
+class Helpers : NonCopyable {
  public:
   Helpers(int count, const std::function<void(int)>& work) {
     helpers_.reserve(count);
@@ -32,8 +31,6 @@ class Helpers {
     }
     pthread_attr_destroy(&attributes);
   }
-  Helpers(const Helpers&) = delete;
-  Helpers& operator=(const Helpers&) = delete;
   ~Helpers() {
     for (const Helper& helper : helpers_) pthread_join(helper.thread, nullptr);
   }

@@ -1,12 +1,8 @@
 // The chunks' side of a fit: every question that they can be asked.
 
-#include <type_traits>
-
-#include "base/check.h"
-#include "base/input.h"
-#include "chunks/remainder.h"
+#include "chunks/pivoting.h"
+#include "predict/column_analysis.h"
 #include "predict/learner.h"
-#include "predict/levels.h"
 
 namespace tcakit {
 namespace {
@@ -22,9 +18,9 @@ std::string on_topic(Topic topic, const Visit& visit) {
     case Topic::level_sums: return visit(prediction::SumLevels());
     case Topic::labelled_sums: return visit(prediction::SumLabelled());
     case Topic::features: return visit(SumFeatures());
-    case Topic::guessed_features: return visit(SumGuessed());
+    case Topic::pseudo_labelled_features: return visit(SumPseudoLabelled());
     case Topic::powers: return visit(SumPowers());
-    case Topic::remainder: return visit(SurveyRemainder());
+    case Topic::remainder: return visit(ScanRemainder());
   }
   throw InvalidArgument("the question is unknown");
 }
@@ -43,7 +39,7 @@ std::unique_ptr<TrainingSet> read_chunk(const Context& context, Chunk chunk,
   if (reads_X) {
     require(chunk.X.cols == shape.n_features, "a chunk of X has ", chunk.X.cols,
             " features, but the fit has ", shape.n_features);
-    check_matrix(context, chunk.X, "X", shape.has_gaps ? Gaps::allowed : Gaps::refused);
+    check_matrix(context, chunk.X, "X", shape.allows_missing ? Missing::allowed : Missing::refused);
   } else {
     chunk.X = {};
     chunk.X.rows = chunk.domains.size;
@@ -56,10 +52,10 @@ std::unique_ptr<TrainingSet> read_chunk(const Context& context, Chunk chunk,
 }
 
 template <class Query, class = void>
-constexpr bool takes_part = false;
+constexpr bool takes_chunk = false;
 template <class Query>
-constexpr bool takes_part<Query, std::void_t<decltype(std::declval<Query>().answer(
-                                     std::declval<Context>(), std::declval<Part>()))>> = true;
+constexpr bool takes_chunk<Query, std::void_t<decltype(std::declval<Query>().answer(
+                                      std::declval<Context>(), std::declval<HeldChunk>()))>> = true;
 
 }  // namespace
 
@@ -68,14 +64,15 @@ std::string answer(const Question& question, const Chunk& chunk, Index first_row
   const Context context(runtime);
   Message message(question.bytes);
   const Heading heading = read_heading(message);
-  const bool skips_X = heading.topic == Topic::guessed_features &&
+  const bool skips_X = heading.topic == Topic::pseudo_labelled_features &&
                        std::count(chunk.classes.begin(), chunk.classes.end(), -1) == 0;
   return on_topic(heading.topic, [&](auto query) {
     message(query);
     const auto set =
         read_chunk(context, chunk, heading.shape, first_row, query.reads_X && !skips_X);
-    if constexpr (takes_part<decltype(query)>) {
-      return Message::write(query.answer(context, Part{chunk, heading.shape, *set, first_row}));
+    if constexpr (takes_chunk<decltype(query)>) {
+      return Message::write(
+          query.answer(context, HeldChunk{chunk, heading.shape, *set, first_row}));
     } else {
       Portion portion(*set, set->weights());
       portion.keep_outputs(heading.outputs);

@@ -1,17 +1,10 @@
 // An embedding's fit on rows in chunks. It solves from the chunks' sums.
 
-#include "base/budget.h"
-#include "base/check.h"
-#include "base/input.h"
+#include "base/machine.h"
 #include "base/parallel.h"
-#include "chunks/cells.h"
 #include "chunks/pivoting.h"
-#include "chunks/samples.h"
 #include "kernel/gamma.h"
 #include "methods/shift.h"
-#include "model/driver.h"
-#include "model/settings.h"
-#include "tcakit/pairwise.h"
 
 namespace tcakit {
 namespace {
@@ -23,10 +16,10 @@ class Rounds {
          const Drawn& references)
       : context_(context), data_(data), population_(population), references_(references) {}
 
-  // The sums of the guessed cells, or nothing if they are those of the last round.
-  std::optional<FeatureSums> sums(const Job& job, const Model& draft) {
-    SumGuessed question{{}, job, draft.to_bytes_without_function(), {}, {}};
-    const Mat embedding = state_of(draft).mapping.apply(context_, references_.rows);
+  // The sums of the pseudo-labelled cells, or nothing if they are those of the last round.
+  std::optional<FeatureSums> sums(const FeatureSpec& spec, const Model& latest) {
+    SumPseudoLabelled question{{}, spec, latest.to_bytes_without_function(), {}, {}};
+    const Mat embedding = state_of(latest).mapping.apply(context_, references_.rows);
     std::vector<std::int32_t> classes;
     classes.reserve(references_.picked.examples.size());
     for (const Picked::Example& one : references_.picked.examples) classes.push_back(one.label);
@@ -114,8 +107,8 @@ Options checked_options(const ChunkedDataset& data, const Options& given) {
   return options;
 }
 
-Job job_of(const Context& context, const ChunkedDataset& data, Options options,
-           const Samples& samples, const Fetched& fetched) {
+FeatureSpec spec_of(const Context& context, const ChunkedDataset& data, Options options,
+                    const Samples& samples, const Fetched& fetched) {
   const bool given = data.landmarks.rows > 0;
   if (given) check_matrix(context, data.landmarks, "landmarks");
   const Rows rows = given ? Rows(data.landmarks) : samples.landmarks.rows;
@@ -147,29 +140,29 @@ class ChunkedFit {
       sample_.emplace(context, samples_.for_clusters, population_.fetched().sparse, shape_);
     }
     demand_ = formulate({context, set(), options_})->demand();
-    if (cells_) demand_ = demand_ + Cells::demand(shape_);
-    job_ = job_of(context, data, options_, samples_, population_.fetched());
-    job_.in_cells = cells_.has_value();
+    if (cells_) demand_ = demand_ + ClassCells::demand(shape_);
+    spec_ = spec_of(context, data, options_, samples_, population_.fetched());
+    spec_.in_cells = cells_.has_value();
   }
 
   Model run() {
-    const Index drawn = job_.landmarks.values.rows;
+    const Index drawn = spec_.landmarks.values.rows;
     // A dot kernel's drawn rows outnumber its features, or else they are all the rows.
     if (options_.n_landmarks || is_dot_kernel(options_.kernel.type)) {
-      job_.plan = plan(drawn);
-      budget_.check(job_.plan.bytes,
+      spec_.plan = plan(drawn);
+      budget_.check(spec_.plan.bytes,
                     options_.n_landmarks ? "lower n_landmarks" : "set n_landmarks");
-      return fit_on(job_.factor_landmarks(context_), nullptr).value();
+      return fit_on(spec_.factor_landmarks(context_), nullptr).value();
     }
     Index most = most_chunk_pivots;
     while (most > tile_size && plan(most).bytes > budget_.bytes()) most -= tile_size;
     budget_.check(std::max(PivotSearch::bytes(drawn), plan(std::min(most, drawn)).bytes),
                   "set n_landmarks");
-    PivotSearch search(context_, population_, job_, drawn == samples_.rows_with_weight, most);
+    PivotSearch search(context_, population_, spec_, drawn == samples_.rows_with_weight, most);
     for (;;) {
-      job_.plan = plan(length(job_.pivots));
-      job_.plan.remainder = search.remainder();
-      if (auto model = fit_on(job_.feature_map(context_, {}), &search)) return *model;
+      spec_.plan = plan(length(spec_.pivots));
+      spec_.plan.remainder = search.remainder();
+      if (auto model = fit_on(spec_.feature_map(context_, {}), &search)) return *model;
       clear_cells();
     }
   }
@@ -182,7 +175,8 @@ class ChunkedFit {
   }
 
   void clear_cells() {
-    if (Cells::are_needed(options_, shape_)) cells_.emplace(context_, shape_, data_.class_names);
+    if (ClassCells::are_needed(options_, shape_))
+      cells_.emplace(context_, shape_, data_.class_names);
   }
 
   SummedPlan plan(Index landmarks) const {
@@ -195,7 +189,7 @@ class ChunkedFit {
   // None if the result was not within the tolerance, and the search has found further pivots.
   std::optional<Model> fit_on(const FeatureMap& map, PivotSearch* search) {
     context_.enter("solve");
-    const FeatureSums total = population_.ask_chunks(SumFeatures{{}, job_});
+    const FeatureSums total = population_.ask_chunks(SumFeatures{{}, spec_});
     if (cells_) cells_->take_first(total);
     const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
       if (cells_) return cells_->sums(features, sweep);
@@ -205,15 +199,15 @@ class ChunkedFit {
     Rounds rounds(context_, data_, population_, samples_.references);
     std::unique_ptr<Formulation> method;
     const auto relabel = [&](Fitted fitted) -> std::optional<std::vector<std::int32_t>> {
-      const Model draft(
+      const Model latest(
           std::make_shared<Model::State>(finish(context_, *method, options_, fitted)));
-      const std::optional<FeatureSums> guessed = rounds.sums(job_, draft);
-      if (!guessed) return std::nullopt;
-      cells_->take_guessed(*guessed);
+      const std::optional<FeatureSums> pseudo_labels = rounds.sums(spec_, latest);
+      if (!pseudo_labels) return std::nullopt;
+      cells_->take_pseudo_labelled(*pseudo_labels);
       return cells_->classes();
     };
     method = formulate({context_, set(), options_, relabel});
-    const std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, job_.plan);
+    const std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, spec_.plan);
     bool has_new_pivots = false;
     const auto gives_up = [&](double excess) {
       return has_new_pivots = search != nullptr && excess > 1 && search->shrink_remainder(excess);
@@ -221,11 +215,11 @@ class ChunkedFit {
     Fitted fitted;
     const auto solve_all = [&] {
       fitted =
-          solve(context_, *method, *space, options_, job_.landmarks.single_precision, gives_up);
+          solve(context_, *method, *space, options_, spec_.landmarks.single_precision, gives_up);
     };
-    // JDA's rounds and a search for pivots run the host's code, which is no work for a crew.
+    // JDA's rounds and a search for pivots run the host's code, which is no work for a thread pool.
     options_.method == Method::jda || search != nullptr ? solve_all()
-                                                        : with_crew(context_, solve_all);
+                                                        : with_thread_pool(context_, solve_all);
     if (has_new_pivots) return std::nullopt;
     warn_if_nothing_to_adapt(context_, *method);
     if (!options_.n_landmarks) {
@@ -236,8 +230,8 @@ class ChunkedFit {
     context_.enter("embed");
     const auto state = std::make_shared<Model::State>(finish(context_, *method, options_, fitted));
     const Mat powers =
-        population_.ask_chunks(SumPowers{{}, job_, Model(state).to_bytes_without_function()});
-    scale_components(*state, job_.sign_rule(context_, state->mapping).signs(powers));
+        population_.ask_chunks(SumPowers{{}, spec_, Model(state).to_bytes_without_function()});
+    scale_components(*state, spec_.sign_rule(context_, state->mapping).signs(powers));
     if (sample_) sample_->renumber(state->clusters.rows);
     state->feature_names = data_.feature_names;
     state->class_names = data_.class_names;
@@ -253,11 +247,11 @@ class ChunkedFit {
   Population population_;
   const ChunkShape& shape_;
   TrainingSet no_rows_;
-  std::optional<Cells> cells_;
+  std::optional<ClassCells> cells_;
   Samples samples_;
   std::optional<ClusterSample> sample_;
   Demand demand_;
-  Job job_;
+  FeatureSpec spec_;
 };
 
 }  // namespace

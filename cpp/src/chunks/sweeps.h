@@ -1,16 +1,58 @@
 #pragma once
 
-// The questions of an embedding's fit, each of which is a sweep over the chunks' rows.
-
 #include "methods/nearest_class.h"
-#include "model/signs.h"
-#include "population/population.h"
-#include "space/summed_space.h"
+#include "model/driver.h"
+#include "population/strata.h"
 
 namespace tcakit {
 
+// JDA and class shares in a chunked fit. Their terms treat alike all rows that have one domain and
+// one class, known or pseudo-labelled. Such rows are a cell. The chunks sum each cell's features,
+// and the method then runs on a set that has one row for each cell, with its total weight and mean
+// features.
+
+class ClassCells {
+ public:
+  // Until sums are taken, each cell has weight 1. The context must outlive the cells.
+  ClassCells(const Context& context, const ChunkShape& shape, const ClassNames& class_names);
+
+  // Whether the method may tell the classes' means apart. It refuses one that must, but cannot.
+  static bool are_needed(const Options& options, const ChunkShape& shape);
+  static Demand demand(const ChunkShape& shape);
+  // What a chunk sums first. Its unlabelled rows count as pseudo-labelled as of class 0.
+  static Sweep first_sweep(TrainingSet& chunk);
+  // What it sums for each round of pseudo-labels, which are then its classes.
+  static Sweep pseudo_labelled_sweep(TrainingSet& unlabelled);
+
+  void take_first(FeatureSums total);
+  // Gives the pseudo-labelled cells new weights and means, in place, so terms on the set follow
+  // them.
+  void take_pseudo_labelled(const FeatureSums& total) {
+    take(total.moments.at(0), length(weights_) / 2);
+  }
+
+  TrainingSet& set() { return set_; }
+  // Known or pseudo-labelled, for each cell.
+  std::vector<std::int32_t> classes() const;
+  // What a sweep over all the chunks' rows would give.
+  FeatureSums sums(const FeatureMap& map, const Sweep& sweep) const;
+
+ private:
+  // The cells from `first` on take this moment of their features.
+  void take(const Moment& moment, Index first);
+
+  const Context& context_;
+  // The labelled cells come first. In each half, they run through the classes of each domain.
+  std::vector<double> weights_;
+  TrainingSet set_;
+  Mat means_;
+  FeatureSums scatter_;
+};
+
+// The questions of an embedding's fit, each of which is a sweep over the chunks' rows.
+
 // What the fit and each chunk make their features from.
-struct Job {
+struct FeatureSpec {
   Options options;  // with gamma set
   Fetched landmarks;
   SummedPlan plan{};
@@ -30,33 +72,57 @@ struct Job {
 
 // The sums of the first solve, or of the cells.
 struct SumFeatures : Asking<Topic::features, FeatureSums> {
-  Job job;
+  FeatureSpec spec;
 
-  void fields(Message& message) { message(job); }
-  Answer answer(const Context& context, const Part& part) const;
+  void fields(Message& message) { message(spec); }
+  Answer answer(const Context& context, const HeldChunk& part) const;
 };
 
-// JDA: the sums of the unlabelled rows, in the cells of the classes that a draft gives them.
-struct SumGuessed : Asking<Topic::guessed_features, FeatureSums> {
-  Job job;
-  std::string draft;
+// JDA: the sums of the unlabelled rows, in the cells of the classes that the latest model gives
+// them.
+struct SumPseudoLabelled : Asking<Topic::pseudo_labelled_features, FeatureSums> {
+  FeatureSpec spec;
+  std::string latest;
   // The embedding of some labelled rows, and of the trial rows with the class −1. They are empty
   // where the host has its own classifier.
   Mat references;
   std::vector<std::int32_t> classes;
 
-  void fields(Message& message) { message(job, draft, references, classes); }
+  void fields(Message& message) { message(spec, latest, references, classes); }
   NearestClass nearest_class(const Context& context) const;
-  Answer answer(const Context& context, const Part& part) const;
+  Answer answer(const Context& context, const HeldChunk& part) const;
 };
 
-// What decides the signs of a draft's components.
+// What decides the signs of the latest model's components.
 struct SumPowers : Asking<Topic::powers, Mat> {
-  Job job;
-  std::string draft;
+  FeatureSpec spec;
+  std::string latest;
 
-  void fields(Message& message) { message(job, draft); }
-  Answer answer(const Context& context, const Part& part) const;
+  void fields(Message& message) { message(spec, latest); }
+  Answer answer(const Context& context, const HeldChunk& part) const;
 };
+
+// The rows that an embedding's fit takes from the chunks: those that it would draw in memory.
+
+struct Drawn {
+  Picked picked;
+  Rows rows{MatrixView()};
+
+  std::vector<double> weights() const {
+    std::vector<double> found;
+    found.reserve(picked.examples.size());
+    for (const Picked::Example& example : picked.examples) found.push_back(example.weight);
+    return found;
+  }
+};
+
+// Rows of the chunks, which the population holds.
+struct Samples {
+  Drawn landmarks, for_gamma, references, for_clusters;
+  Index rows_with_weight = 0;
+};
+
+// X is read once for all the samples.
+Samples draw_samples(Population& population, const Options& options, bool has_landmarks);
 
 }  // namespace tcakit

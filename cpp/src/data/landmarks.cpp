@@ -1,11 +1,6 @@
-#include "data/landmarks.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "base/check.h"
 #include "base/random.h"
+#include "data/training_set.h"
 
 namespace tcakit {
 

@@ -1,14 +1,8 @@
 #include "data/shared_clusters.h"
 
-#include <array>
-#include <cmath>
-#include <numeric>
-
 #include "base/input.h"
 #include "base/parallel.h"
 #include "base/random.h"
-#include "data/landmarks.h"
-#include "graph/kmeans.h"
 #include "graph/neighbors.h"
 #include "kernel/gamma.h"
 #include "kernel/mapping.h"

@@ -1,17 +1,26 @@
 #pragma once
 
-// The rows of a fit, with all that is known about each. This is the one place that decides which
-// rows count, which domains are targets, and which labels may be read.
-
-#include <algorithm>
-#include <optional>
-
 #include "base/memo.h"
 #include "base/rows.h"
-#include "data/summary.h"
 #include "tcakit/chunked.h"
 
 namespace tcakit {
+
+// What a column of real targets or covariates is like. The summaries of chunks can be joined.
+
+struct Summary {
+  double weight = 0, mean = 0, deviation = 0, lowest = HUGE_VAL, highest = -HUGE_VAL;
+  // A hash of the rows that hold a value, which is equal for columns with the same missing cells.
+  std::uint64_t rows = 0;
+
+  void join(const Summary& other);
+};
+
+// One for each column. NaN is missing, and the rows are numbered from `first`.
+std::vector<Summary> summarise(const Mat& values, Span<double> weights, Index first = 0);
+
+// The rows of a fit, with all that is known about each. This is the one place that decides which
+// rows count, which domains are targets, and which labels may be read.
 
 struct Domains {
   Index count = 1;
@@ -46,11 +55,12 @@ struct ChunkShape {
   bool classifies = true;
   // Over all chunks. Until these are known, a chunk's set holds the values as they were given.
   std::vector<Summary> targets{}, covariates{};
-  bool has_gaps = false;  // Whether X may hold NaN.
+  bool allows_missing = false;  // Whether X may hold NaN.
 
   template <class Message>
   void fields(Message& message) {
-    message(roles, n_features, n_labels, n_covariates, classifies, targets, covariates, has_gaps);
+    message(roles, n_features, n_labels, n_covariates, classifies, targets, covariates,
+            allows_missing);
   }
 };
 
@@ -58,16 +68,13 @@ void check_class_count(Index classes);
 // Refuses real targets that have no label, or do not vary.
 void check_targets(const std::vector<Summary>& targets);
 
-class TrainingSet {
+class TrainingSet : NonCopyable {
  public:
   // Rows of weight 0 are left out. The context and the data must outlive the set.
   TrainingSet(const Context& context, const Dataset& data);
   // Some of the rows of a chunked fit, or none of them.
   TrainingSet(const Context& context, const Chunk& chunk, const ChunkShape& shape,
               const ClassNames& class_names = {});
-  TrainingSet(const TrainingSet&) = delete;
-  TrainingSet& operator=(const TrainingSet&) = delete;
-  ~TrainingSet() = default;
 
   const Dataset& data() const { return data_; }
   // False for a chunk.
@@ -116,5 +123,10 @@ class TrainingSet {
   std::optional<Labels> labels_;
   Memo memo_;
 };
+
+std::vector<Index> domain_sizes(const Domains& domains);
+
+// The rows that are named, in increasing order. Each domain's positions must be in that order.
+std::vector<Index> rows_at(const Domains& domains, const std::vector<DomainRow>& chosen);
 
 }  // namespace tcakit

@@ -1,14 +1,44 @@
-#include "features/factor_solver.h"
-
-#include <cmath>
 
 #include "base/random.h"
-#include "features/factor_pencil.h"
-#include "linalg/multiply.h"
-#include "linalg/pivoted_qr.h"
+#include "features/feature_solver.h"
+#include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
 namespace {
+
+// The reduced problem from factors of A and B, which are never formed. It follows the tangent
+// algorithm (Drmač, SIAM Journal on Numerical Analysis 35, 1998): each step errs little beside each
+// column, so θ may span any range.
+
+// B = gainᵀ gain − lossᵀ loss, and A = costᵀ cost + ridge · I.
+struct FactorPencil {
+  Mat gain, loss, cost;
+  double ridge;
+};
+
+// The pairs of B c = θ A c with the largest positive θ, scaled so that cᵀAc = 1.
+EigenPairs solve_factors(const Context& context, const FactorPencil& pencil, Index count) {
+  const Index size = pencil.cost.cols();
+  Mat cost = pencil.cost;
+  append_rows(cost, std::sqrt(pencil.ridge) * Mat::Identity(size, size));
+  const PivotedQr factored(context, std::move(cost));
+  const Mat lower = factored.r().transpose();
+
+  // With A = L Lᵀ, the problem becomes that of L⁻¹ B L⁻ᵀ, whose factors are L⁻¹ times B's.
+  const auto whitened = [&](const Mat& factor) {
+    Mat columns = factor(all, factored.order()).transpose();
+    if (columns.size() > 0) solve_lower(context, lower, columns);
+    return columns;
+  };
+  EigenPairs pairs =
+      jacobi_eigenpairs(context, whitened(pencil.gain), whitened(pencil.loss), count);
+  if (pairs.values.size() == 0) return pairs;
+  solve_lower_transposed(context, lower, pairs.vectors);
+  Mat vectors(size, pairs.vectors.cols());
+  vectors(factored.order(), all) = pairs.vectors;
+  pairs.vectors = std::move(vectors);
+  return pairs;
+}
 
 // Shares of a column's length: the usual error of a sum over it, and the most that can be one.
 constexpr double usual_error = 4 * epsilon;

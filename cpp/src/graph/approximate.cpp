@@ -1,10 +1,6 @@
 #include "graph/approximate.h"
 
-#include <atomic>
-#include <numeric>
-
 #include "base/parallel.h"
-#include "graph/sampling.h"
 
 namespace tcakit {
 namespace {

@@ -1,17 +1,77 @@
 #pragma once
 
-// The approximate search at a given effort: cells give each query a shortlist, and true distances
-// rank it.
-
-#include <optional>
-
 #include "graph/cell_tree.h"
-#include "graph/postings.h"
 #include "graph/ranking.h"
-#include "graph/sketch.h"
-#include "graph/trial.h"
 
 namespace tcakit {
+
+// Wide rows as short points with nearly the same distances: their leading principal components,
+// and then the length of the rest, which those leave out.
+
+class Sketch {
+ public:
+  static constexpr Index most_components = 127;
+
+  // Narrower rows are searched as they are.
+  static bool pays(Index cols) { return 2 * cols > 3 * most_components; }
+
+  Sketch(const Context& context, const Rows& rows, std::uint64_t seed);
+
+  // A row's point depends on neither the other rows nor the threads.
+  Mat points(const Context& context, const Rows& rows) const;
+
+  // Beside the points.
+  static double bytes(const Rows& rows);
+
+ private:
+  struct SplitRows {
+    Mat values;   // of the columns in use, less the centre
+    Vec outside;  // each row's sum of squares in the other columns
+  };
+
+  SplitRows read(const Rows& rows) const;
+
+  std::vector<Index> columns_;  // the commonest columns of sparse rows; empty for all
+  RowVec centre_;
+  Mat basis_;
+};
+
+// For each column of sparse rows, the rows that hold it. Neighbours among texts are those that
+// share rare words, which no short sketch can show.
+
+class Postings {
+ public:
+  Postings(const Context& context, const Rows& references);
+
+  // For each query, up to `size` references that are nearest by the columns that it has time for.
+  // It reads at most `budget` entries a query, on the calling thread.
+  std::vector<std::vector<std::uint32_t>> search(const Rows& queries, Index budget,
+                                                 Index size) const;
+
+  static double bytes(const Rows& references);
+
+ private:
+  struct Holder {
+    std::uint32_t row;
+    float share;  // the value over the row's length, which float32 can always hold
+  };
+  // One of a query's columns.
+  struct Clue {
+    double worth;  // its likely part of a dot product, for each entry read
+    double value;
+    Index first, end;  // among the holders
+  };
+
+  std::vector<Clue> clues_of(const std::vector<Entry>& query) const;
+
+  std::vector<Index> columns_;  // those in use, in increasing order
+  std::vector<Index> starts_;
+  std::vector<Holder> holders_;
+  std::vector<double> lengths_;
+};
+
+// The approximate search at a given effort: cells give each query a shortlist, and true distances
+// rank it.
 
 struct Effort {
   Index probes;     // the cells that a query looks into

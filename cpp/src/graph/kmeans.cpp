@@ -1,4 +1,3 @@
-#include "graph/kmeans.h"
 
 #include "base/random.h"
 #include "graph/neighbors.h"

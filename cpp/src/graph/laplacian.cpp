@@ -1,10 +1,6 @@
-#include "graph/laplacian.h"
 
-#include <cmath>
-
-#include "base/check.h"
-#include "base/columns.h"
 #include "base/input.h"
+#include "graph/neighbors.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {

@@ -1,19 +1,87 @@
 #include "graph/neighbor_index.h"
 
-#include "base/forecast.h"
 #include "base/input.h"
+#include "graph/approximate.h"
 #include "graph/neighbors.h"
-#include "graph/sampling.h"
-#include "graph/tuning.h"
 
 namespace tcakit {
 
+namespace {
+
+// Missed neighbours cost accuracy: at a recall of 0.98, SSTCA can lose a point on Fashion-MNIST.
+constexpr double target_recall = 0.99, poor_recall = 0.9;
+// Where only a neighbour's class matters, the search may stop short of that recall once it has this
+// many probes and nearly always gets the class right.
+constexpr Index probes_for_classes = 16;
+constexpr double target_agreement = 0.99, poor_agreement = 0.95;
+// Rows that stay poor with the most probes have no structure for cells to use. More work buys
+// little there, so they get the modest number.
+constexpr Index modest_probes = 36, most_probes = 160;
+// A sketch's shortlist holds at most this many times k + 2 candidates.
+constexpr Index longest_shortlist = 16;
+
+// Enough cells to hold k points twice.
+Index least_probes(Index k) { return 1 + ceil_div(2 * k, CellTree::cell_size); }
+// A little over k, as float32 may swap near ties.
+Index least_shortlist(Index k) { return k + 1 + k / 8; }
+Index raised(Index amount, Index limit) { return std::min(amount + ceil_div(amount, 3), limit); }
+
+// The effort has a limit that does not depend on the number of rows, so the time stays linear.
+Effort most_effort(Index k, bool sketched) {
+  return {most_probes + least_probes(k),
+          sketched ? longest_shortlist * (k + 2) : least_shortlist(k)};
+}
+
+}  // namespace
+
+// An approximate search, with the least effort at which it does well on a trial.
 struct TunedSearch {
   std::unique_ptr<ApproximateSearch> search;
-  Tuning tuning;
+  Effort effort;
+  Score score;
 };
 
 namespace {
+
+struct Tried {
+  Effort effort;
+  Score score;
+
+  bool on_target() const {
+    return score.recall >= target_recall ||
+           (effort.probes >= probes_for_classes && score.agreement >= target_agreement);
+  }
+};
+
+// Whether so much is missed that the user should hear of it.
+bool is_poor(Score score) { return score.recall < poor_recall && score.agreement < poor_agreement; }
+
+// Each step raises the probes or the shortlist, whichever gains more recall for its cost.
+Tried tune(const Context& context, const ApproximateSearch& search, const RecallTrial& trial) {
+  const auto tried = [&](Effort effort) {
+    return Tried{effort, trial.score(search.search(context, trial.queries(), effort))};
+  };
+  const Effort most = most_effort(search.k(), search.sketched());
+  Tried now = tried({least_probes(search.k()), least_shortlist(search.k())});
+  Tried modest = now;
+  const auto gain = [&](const Tried& next) {
+    return (next.score.recall - now.score.recall) /
+           (search.cost(next.effort) - search.cost(now.effort));
+  };
+  while (!now.on_target()) {
+    const auto [probes, shortlist] = now.effort;
+    std::optional<Tried> next;
+    if (probes < most.probes) next = tried({raised(probes, most.probes), shortlist});
+    if (shortlist < most.shortlist) {
+      const Tried longer = tried({probes, raised(shortlist, most.shortlist)});
+      if (!next || gain(longer) > gain(*next)) next = longer;
+    }
+    if (!next) return is_poor(now.score) ? modest : now;
+    now = *next;
+    if (now.effort.probes <= modest_probes) modest = now;
+  }
+  return now;
+}
 
 // Up to so many references the exact search is about as fast. It skips the zeros of sparse rows.
 constexpr Index few_references = 8192, few_sparse_references = 32768;
@@ -49,8 +117,10 @@ std::unique_ptr<TunedSearch> tuned_search(const Context& context, const Rows& re
     tuned->search.reset();
     tuned->search =
         std::make_unique<ApproximateSearch>(context, references, k, sketched, trial, seed);
-    tuned->tuning = tune(context, *tuned->search, trial);
-    if (tuned->tuning.on_target()) break;
+    const Tried best = tune(context, *tuned->search, trial);
+    tuned->effort = best.effort;
+    tuned->score = best.score;
+    if (best.on_target()) break;
     if (references.count() <= affordable_references) return nullptr;
   }
   return tuned;
@@ -113,12 +183,12 @@ std::optional<Neighbors> approximate_within(const Context& context, const Rows& 
   const RecallTrial trial(context, rows.select(tried), rows, k + 1, tried, {});
   const auto tuned = tuned_search(context, rows, k + 1, trial, seed);
   if (!tuned) return std::nullopt;
-  Neighbors neighbors = tuned->search->search_own(context, tuned->tuning.effort);
+  Neighbors neighbors = tuned->search->search_own(context, tuned->effort);
   drop_selves(neighbors);
   offer_in_return(context, neighbors);
-  const Tuning reached{tuned->tuning.effort, trial.score(lists_of(neighbors, tried))};
-  neighbors.recall = reached.score.recall;
-  if (reached.poor()) warn_of_recall(context, reached.score.recall);
+  const Score reached = trial.score(lists_of(neighbors, tried));
+  neighbors.recall = reached.recall;
+  if (is_poor(reached)) warn_of_recall(context, reached.recall);
   return neighbors;
 }
 
@@ -145,18 +215,18 @@ NeighborIndex::NeighborIndex(const Context& context, const Rows& references, con
 
 Neighbors NeighborIndex::search(const Context& context, const Rows& queries) const {
   if (!tuned_) return neighbors_among(context, queries, references_, k_);
-  Neighbors neighbors = tuned_->search->search(context, queries, tuned_->tuning.effort);
+  Neighbors neighbors = tuned_->search->search(context, queries, tuned_->effort);
   neighbors.recall = recall();
   return neighbors;
 }
 
 std::optional<double> NeighborIndex::recall() const {
-  return tuned_ ? std::optional(tuned_->tuning.score.recall) : std::nullopt;
+  return tuned_ ? std::optional(tuned_->score.recall) : std::nullopt;
 }
 
 bool NeighborIndex::warn_if_poor(const Context& context) const {
-  if (!tuned_ || !tuned_->tuning.poor()) return false;
-  warn_of_recall(context, tuned_->tuning.score.recall);
+  if (!tuned_ || !is_poor(tuned_->score)) return false;
+  warn_of_recall(context, tuned_->score.recall);
   return true;
 }
 

@@ -2,10 +2,6 @@
 
 // The search for neighbours in time linear in the rows. docs/routes.md has the method.
 
-#include <memory>
-#include <optional>
-#include <vector>
-
 #include "base/rows.h"
 #include "tcakit/pairwise.h"
 

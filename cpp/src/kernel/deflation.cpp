@@ -1,6 +1,6 @@
 #include "kernel/deflation.h"
 
-#include "linalg/cholesky.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {

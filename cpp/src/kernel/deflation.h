@@ -4,8 +4,6 @@
 // with the others. Features that hold only the rest are small, and so is their rounding in single
 // precision. They are ψ = φ − φₗ T, where φₗ holds the leading columns, in which T is 0.
 
-#include <vector>
-
 #include "base/context.h"
 #include "base/matrix.h"
 

@@ -1,19 +1,12 @@
 #include "kernel/feature_map.h"
 
-#include <algorithm>
 #include <unordered_map>
 
-#include "base/check.h"
 #include "base/input.h"
-#include "base/output.h"
-#include "base/parallel.h"
 #include "base/random.h"
 #include "kernel/function.h"
-#include "kernel/rounding.h"
 #include "kernel/tile.h"
-#include "linalg/cholesky.h"
-#include "linalg/multiply.h"
-#include "linalg/pivoted_qr.h"
+#include "linalg/factor.h"
 
 namespace tcakit {
 namespace {
@@ -38,15 +31,15 @@ bool spans_each_feature(const Context& context, const Rows& rows, const PivotedC
   solve_lower_transposed(context, factor.lower(), on_pivots);
   mixture(factor.pivots, all) = -on_pivots;
 
-  struct Feature {
+  struct Leftover {
     double left = 0, size = 0;
   };
-  std::unordered_map<Index, Feature> features;
+  std::unordered_map<Index, Leftover> features;
   std::vector<Entry> entries;
   for (Index i = 0; i < rows.count(); ++i) {
     rows.read(i, entries);
     for (const Entry& entry : entries) {
-      Feature& feature = features[entry.column];
+      Leftover& feature = features[entry.column];
       feature.left += mixture(i, 0) * entry.value;
       feature.size += std::abs(entry.value);
     }

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "kernel/deflation.h"
 #include "kernel/mapping.h"
-#include "linalg/rounded_block.h"
+#include "linalg/multiply.h"
 
 namespace tcakit {
 

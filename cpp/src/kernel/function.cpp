@@ -1,6 +1,5 @@
 #include "kernel/function.h"
 
-#include "base/check.h"
 #include "base/input.h"
 #include "linalg/multiply.h"
 

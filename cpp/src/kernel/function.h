@@ -3,9 +3,7 @@
 // The user's own kernel. It is called on the calling thread, so never from a parallel loop.
 
 #include "base/parallel.h"
-#include "base/rows.h"
 #include "kernel/operator.h"
-#include "tcakit/options.h"
 
 namespace tcakit {
 

@@ -1,4 +1,3 @@
-#include "base/check.h"
 #include "base/input.h"
 #include "kernel/gamma.h"
 #include "kernel/tile.h"

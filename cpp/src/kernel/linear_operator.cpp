@@ -1,5 +1,4 @@
-#include "kernel/linear_operator.h"
-
+#include "kernel/operator.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {

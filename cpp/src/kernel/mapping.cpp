@@ -1,12 +1,8 @@
 #include "kernel/mapping.h"
 
-#include "base/check.h"
-#include "base/columns.h"
-#include "base/output.h"
-#include "base/parallel.h"
+#include "base/input.h"
 #include "base/random.h"
 #include "kernel/function.h"
-#include "kernel/rounding.h"
 #include "kernel/tile.h"
 #include "linalg/multiply.h"
 
@@ -43,11 +39,11 @@ const T* weights_of(const Mapping& mapping, Index first, Index rows, std::vector
 template <class T>
 Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
               const Anchors<T>& anchors) {
-  using Block = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Values = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const Index count = mapping.weights.cols;
   const PackedRows<T> panel(context, rows, anchors->packing());
   const Buffer<T> tile(rows.count() * tile_size);
-  Block embedded = Block::Zero(rows.count(), count);
+  Values embedded = Values::Zero(rows.count(), count);
   std::vector<T> copy;
   for (Index j = 0; j < anchors->panels(); ++j) {
     kernel_tile<T>(context, mapping.kernel, {panel, 0, *anchors, j}, tile.data());
@@ -63,11 +59,7 @@ Mat map_panel(const Context& context, const Mapping& mapping, const Rows& rows,
                                 {tile.data(), tile_size, 1},
                                 {weights, count, 1},
                                 embedded.data(),
-                                count,
-                                1,
-                                true,
-                                nullptr,
-                                0});
+                                count});
   }
   return embedded.template cast<double>();
 }

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <variant>
-
 #include "kernel/packed_rows.h"
 
 namespace tcakit {
@@ -40,5 +37,29 @@ Mapping rounded(const Context& context, Mapping mapping, RowVec shift);
 // moves no component by over `allowance` of its spread. Otherwise, the mapping as it is.
 Mapping rounded_within(const Context& context, const Mapping& mapping, const Rows& rows,
                        double allowance);
+
+// What a sample of the rows shows of the leading eigenpairs of a distance kernel, for a fit of
+// `count` components.
+
+struct Faintest {
+  double largest = 0;  // of K's eigenvalues, over the number of rows
+  double share = 0;    // of that, for the eigenvalue that goes with the last component
+};
+// Both are 0 if the rows are too few for a sample.
+Faintest faintest_eigenvalue(const Context& context, const Rows& rows, const Kernel& kernel,
+                             Index count);
+
+// Whether single precision is likely to resolve the last of the components.
+bool single_precision_resolves(const Context& context, const Rows& rows, const Kernel& kernel,
+                               Index count);
+
+// Estimates of K's leading eigenvectors, of any length: the wanted ones, and those whose values are
+// near enough to slow an iteration. With `known` other vectors, they fill a block of whole cache
+// lines. There are none if that block would be wider than `most`.
+Mat sample_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,
+                        Index known, Index most);
+
+// The sample from which so many are estimated, each to within a tenth or so.
+constexpr Index warm_start_sample(Index most) { return std::max<Index>(1024, 8 * most); }
 
 }  // namespace tcakit

@@ -1,13 +1,90 @@
 #include "kernel/packed_rows.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-
-#include "base/check.h"
 #include "base/parallel.h"
 
 namespace tcakit {
+namespace {
+
+// The range of a column's values, with their signs turned so that the median is positive.
+struct ColumnRange {
+  Entry median;
+  double least = HUGE_VAL;
+  double most = 0;
+
+  void include(double value) {
+    const double turned = median.value > 0 ? value : -value;
+    least = std::min(least, turned);
+    most = std::max(most, turned);
+  }
+};
+
+// The ranges of the columns whose values all have the sign of their median.
+std::vector<ColumnRange> one_signed_columns(const Rows& rows) {
+  std::vector<ColumnRange> ranges;
+  for (const Entry& median : robust_centre(rows)) ranges.push_back({median});
+  Vec dense(rows.sparse() ? 0 : rows.cols());
+  std::vector<Entry> entries;
+  for (Index i = 0; i < rows.count() && !ranges.empty(); ++i) {
+    if (rows.sparse()) {
+      rows.read(i, entries);
+      auto entry = entries.begin();
+      for (ColumnRange& range : ranges) {
+        while (entry != entries.end() && entry->column < range.median.column) ++entry;
+        const bool stored = entry != entries.end() && entry->column == range.median.column;
+        range.include(stored ? entry->value : 0);
+      }
+    } else {
+      rows.read(i, dense.data());
+      for (ColumnRange& range : ranges) range.include(dense(range.median.column));
+    }
+    const auto reaches_zero = [](const ColumnRange& range) { return range.least <= 0; };
+    ranges.erase(std::remove_if(ranges.begin(), ranges.end(), reaches_zero), ranges.end());
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<Entry> robust_centre(const Rows& rows) {
+  constexpr Index samples = 15;
+  std::array<std::vector<Entry>, samples> sampled;
+  for (Index s = 0; s < samples; ++s) rows.read(s * rows.count() / samples, sampled[s]);
+
+  std::vector<Entry> centre;
+  std::array<Index, samples> next{};
+  const auto next_column = [&](Index s) {
+    return next[s] < length(sampled[s]) ? sampled[s][next[s]].column : rows.cols();
+  };
+  for (;;) {
+    Index column = rows.cols();
+    for (Index s = 0; s < samples; ++s) column = std::min(column, next_column(s));
+    if (column == rows.cols()) return centre;
+    std::array<double, samples> values{};
+    for (Index s = 0; s < samples; ++s) {
+      if (next_column(s) == column) values[s] = sampled[s][next[s]++].value;
+    }
+    std::nth_element(values.begin(), values.begin() + samples / 2, values.end());
+    if (values[samples / 2] != 0) centre.push_back({column, values[samples / 2]});
+  }
+}
+
+// x − c is exact if x ≥ c/2 and c is a multiple of the last place of x.
+std::vector<Entry> lossless_centre(const Rows& rows) {
+  // A little under 2, so that new rows just below the least value are shifted exactly too.
+  constexpr double reach = 1.9;
+  const int digits = rows.single_precision() ? std::numeric_limits<float>::digits
+                                             : std::numeric_limits<double>::digits;
+  std::vector<Entry> centre;
+  for (const ColumnRange& range : one_signed_columns(rows)) {
+    const double size = std::min(std::abs(range.median.value), reach * range.least);
+    const int last_place = std::ilogb(range.most) + 1 - digits;
+    const double rounded = std::ldexp(std::floor(std::ldexp(size, -last_place)), last_place);
+    if (rounded > 0) {
+      centre.push_back({range.median.column, std::copysign(rounded, range.median.value)});
+    }
+  }
+  return centre;
+}
 
 bool is_distance_kernel(KernelType type) {
   return type == KernelType::rbf || type == KernelType::laplacian ||
@@ -157,5 +234,30 @@ double packed_bytes(const Rows& rows, Index element_size) {
 
 template class PackedRows<double>;
 template class PackedRows<float>;
+
+double reach_of(const Context& context, const Rows& rows, const Kernel& kernel) {
+  constexpr double widest_scale = 1e12;
+  const double gamma = kernel.gamma.value_or(1);
+  if (!is_distance_kernel(kernel.type) || gamma > widest_scale || gamma < 1 / widest_scale) {
+    return HUGE_VAL;
+  }
+  const Packing packing = packing_for(rows, kernel.type);
+  std::vector<double> norms(context.threads());
+  parallel_blocks(context, rows.count(), tile_size, [&](Index first, Index size, int worker) {
+    const PackedRows<double> panel(context.serial(), rows.slice(first, size), packing);
+    norms[worker] = std::max(norms[worker], panel.largest_norm(0));
+  });
+  const double norm = *std::max_element(norms.begin(), norms.end());
+  return gamma * (kernel.type == KernelType::exponential ? std::sqrt(norm) : norm);
+}
+
+std::shared_ptr<const PackedRows<float>> rounded_copy(const Context& context,
+                                                      const PackedRows<double>& rows) {
+  const auto pack = [&](const auto& matrix) {
+    return std::make_shared<const PackedRows<float>>(context, Rows(matrix), rows.packing(),
+                                                     PackedRows<float>::Input::centred);
+  };
+  return rows.packing().sparse ? pack(rows.unpack_sparse()) : pack(rows.unpack_dense());
+}
 
 }  // namespace tcakit

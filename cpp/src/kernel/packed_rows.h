@@ -1,14 +1,19 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "base/buffer.h"
 #include "base/rows.h"
-#include "kernel/centre.h"
-#include "tcakit/options.h"
 
 namespace tcakit {
+
+// The point that is taken off every row, so that the dot-product form of a distance keeps its
+// digits when the features have a large offset.
+
+// The column medians of a few rows. Unlike the mean, they ignore outliers and keep zeros zero.
+std::vector<Entry> robust_centre(const Rows& rows);
+
+// A point near those medians that can be taken off every row with no rounding, in the rows' own
+// precision. A median of 10⁷ would wipe out the differences among a column's values near 1.
+std::vector<Entry> lossless_centre(const Rows& rows);
 
 using simd::tile_area;
 using simd::tile_size;
@@ -84,5 +89,16 @@ class PackedRows {
 
 // An upper estimate of the memory of PackedRows with elements of this size.
 double packed_bytes(const Rows& rows, Index element_size);
+
+// When a distance kernel can be taken in single precision, on rows that hold more digits.
+
+// −ln k(x, centre) for the farthest row x, as gamma times its norm. Rounding a row moves it by a
+// share of its distance from the centre. Infinite for a kernel that is not one of distances, and
+// where gamma is too far from 1 for single precision to hold the distances.
+double reach_of(const Context& context, const Rows& rows, const Kernel& kernel);
+
+// The same rows in single precision.
+std::shared_ptr<const PackedRows<float>> rounded_copy(const Context& context,
+                                                      const PackedRows<double>& rows);
 
 }  // namespace tcakit

@@ -1,12 +1,7 @@
-#include "kernel/pivots.h"
-
-#include <cmath>
-#include <numeric>
-
-#include "base/output.h"
+#include "base/input.h"
 #include "base/parallel.h"
-#include "kernel/tile.h"
-#include "linalg/cholesky.h"
+#include "kernel/low_rank.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
@@ -19,7 +14,7 @@ constexpr double least_remainder = 1e-13;
 // A step takes no row that is fitted this much better than its worst. Rows that it has not drawn
 // may be worse, and taking those after much better ones magnifies rounding.
 constexpr double fall_in_step = 1e-2;
-constexpr Index surveyed_at_once = 2 * tile_size;
+constexpr Index scanned_at_once = 2 * tile_size;
 
 }  // namespace
 
@@ -44,7 +39,7 @@ Pivots::Pivots(const Context& context, Rows rows, Span<double> weights, Kernel k
       kernel_(std::move(kernel)),
       packing_(std::move(packing)),
       random_(seed) {
-  survey();
+  scan();
 }
 
 Rows Pivots::rows_of(Index first, Index end) const {
@@ -76,9 +71,9 @@ Mat Pivots::features(const Context& context, const PackedRows<double>& rows) con
   return values;
 }
 
-void Pivots::survey() {
+void Pivots::scan() {
   totals_.resize(rows_.count());
-  parallel_blocks(context_, rows_.count(), surveyed_at_once, [&](Index first, Index size, int) {
+  parallel_blocks(context_, rows_.count(), scanned_at_once, [&](Index first, Index size, int) {
     const Rows part = rows_.slice(first, size);
     const Vec whole = kernel_diagonal(kernel_, part);
     Vec left = whole;
@@ -92,7 +87,7 @@ void Pivots::survey() {
     }
   });
   std::partial_sum(totals_.begin(), totals_.end(), totals_.begin());
-  surveyed_blocks_ = blocks();
+  scanned_blocks_ = blocks();
 }
 
 Pivots::PackedDraw Pivots::draw(Index count) {
@@ -123,13 +118,13 @@ Pivots::Remainder Pivots::grow() {
 }
 
 double Pivots::bytes(const Context& context, const Rows& rows, Index count) {
-  const Index in_hand = std::max(candidates, surveyed_at_once * context.threads());
+  const Index in_hand = std::max(candidates, scanned_at_once * context.threads());
   const double packed = packed_bytes(rows, 8) * real(2 * count + in_hand) / real(rows.count());
   return packed + 8 * real(rows.count() + count * (count + step) / 2 + count * in_hand +
                            4 * candidates * candidates);
 }
 
-bool Descent::hopeless(Index pivots, double error) {
+bool ErrorDecay::hopeless(Index pivots, double error) {
   // An error falls faster than any power of the pivots, so the power so far is raised by this.
   constexpr double speed_up = 1.5;
   errors_.emplace_back(pivots, error);

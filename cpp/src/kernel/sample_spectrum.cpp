@@ -1,12 +1,10 @@
-#include "kernel/sample_spectrum.h"
 
-#include "base/output.h"
+#include "base/input.h"
 #include "base/random.h"
 #include "kernel/mapping.h"
-#include "kernel/rounding.h"
 #include "kernel/tile.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
-#include "linalg/pivoted_qr.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
@@ -16,10 +14,10 @@ namespace {
 constexpr int power_steps = 3;
 // Eigenvalues within this factor of the last wanted one are near it.
 constexpr double near_factor = 3;
-// Drafts put an error of about 1e-8 of K's largest eigenvalue in each of the others.
-constexpr double faintest_drafted = 1e-4;
+// Inexact passes put an error of about 1e-8 of K's largest eigenvalue in each of the others.
+constexpr double faintest_in_single = 1e-4;
 // Farther out, in the sense of reach_of, single precision loses too much of a row's place.
-constexpr double farthest_drafted = 1e4;
+constexpr double farthest_in_single = 1e4;
 
 struct Spectrum {
   Anchors<double> sample;
@@ -62,14 +60,15 @@ Faintest faintest_eigenvalue(const Context& context, const Rows& rows, const Ker
   return {spectrum.largest / real(size), spectrum.shares(count + 1)};
 }
 
-bool drafts_resolve(const Context& context, const Rows& rows, const Kernel& kernel, Index count) {
-  return reach_of(context, rows, kernel) <= farthest_drafted &&
-         faintest_eigenvalue(context, rows, kernel, count).share > faintest_drafted;
+bool single_precision_resolves(const Context& context, const Rows& rows, const Kernel& kernel,
+                               Index count) {
+  return reach_of(context, rows, kernel) <= farthest_in_single &&
+         faintest_eigenvalue(context, rows, kernel, count).share > faintest_in_single;
 }
 
-Mat guess_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,
-                       Index known, Index most) {
-  const Spectrum spectrum = spectrum_of(context, rows, kernel, guess_sample(most), most);
+Mat sample_eigenvectors(const Context& context, const Rows& rows, const Kernel& kernel, Index count,
+                        Index known, Index most) {
+  const Spectrum spectrum = spectrum_of(context, rows, kernel, warm_start_sample(most), most);
   const Index near = (near_factor * spectrum.shares.array() >= spectrum.shares(count + 1)).count();
   const Index width = round_up(near + known, 16);
   if (width > most || spectrum.vectors.cols() < most) return {};

@@ -1,12 +1,42 @@
 #pragma once
 
-#include <functional>
-
 #include "kernel/operator.h"
-#include "kernel/schedule.h"
 #include "kernel/tile.h"
 
 namespace tcakit {
+
+struct TileVisit {
+  Index i, j;  // the panels, with j ≤ i
+  Index slot;  // the tile's place in the schedule, the same on every sweep
+  int worker;
+};
+
+// An order for the tiles of one triangle in which no two that run at once share a panel. A visit
+// may so update both panels' rows with no lock and no copy for each thread, and sums repeat
+// exactly. Groups of panels meet as in a round-robin tournament.
+class TileSchedule {
+ public:
+  TileSchedule(const Context& context, Index panels);
+
+  void sweep(const Context& context, const std::function<void(const TileVisit&)>& visit) const;
+  // All the tiles, by slot.
+  std::vector<TileVisit> tiles() const;
+
+  static Index tiles_for(Index panels) { return panels * (panels + 1) / 2; }
+
+ private:
+  struct Match {
+    std::int32_t a, b;
+    Index first_slot;
+  };
+
+  Index start_of(Index group) const { return group * panels_ / groups_; }
+  void for_tiles_of(const Match& match, int worker,
+                    const std::function<void(const TileVisit&)>& visit) const;
+
+  Index panels_, groups_;
+  std::vector<Match> matches_;
+};
 
 // A symmetric K as one triangle of tiles. The first `kept` are stored as the first pass makes
 // them; the rest are made again on each pass.
@@ -16,7 +46,7 @@ class TileOperator : public Operator {
   using Fill = std::function<void(Index i, Index j, T* tile)>;
 
   TileOperator(const Context& context, Index size, Fill fill, Index kept,
-               Precision precision = {epsilon, epsilon});
+               ProductError precision = {epsilon, epsilon});
 
   void apply(const Context& context, const ConstMatRef& block, MatRef out) override;
 
@@ -61,5 +91,40 @@ typename TileOperator<T>::Fill precomputed_tiles(const Rows& matrix, Span<Index>
     }
   };
 }
+
+// A distance kernel in double precision whose inexact passes are taken in single precision. Only
+// the tiles of the inexact passes are kept, since most passes are inexact.
+class MixedPrecisionOperator : public Operator {
+ public:
+  // `packed` holds the rows, which must fill a panel. It and the context must outlive the operator.
+  MixedPrecisionOperator(const Context& context, const Rows& rows, const PackedRows<double>& packed,
+                         const Kernel& kernel, Index kept, ProductError precision);
+
+  void apply(const Context& context, const ConstMatRef& block, MatRef out) override {
+    exact_.apply(context, block, out);
+  }
+  void apply_inexact(const Context& context, const ConstMatRef& block, MatRef out) override;
+  Mat apply_on_rows(const Context& context, const std::vector<Index>& places,
+                    const ConstMatRef& block) const override;
+  double seconds_per_pass(const Context& context, Index width) const override {
+    return single_.seconds_per_pass(context, width);
+  }
+
+  // Beyond the memory of a plain operator, for blocks of this width.
+  static double extra_bytes(const Rows& rows, Index width) {
+    return packed_bytes(rows, 4) + 2 * 4 * real(rows.count() * round_up(width, 16));
+  }
+
+ private:
+  Rows rows_;
+  const PackedRows<double>& packed_;
+  Kernel kernel_;
+  PackedRows<float> rounded_;
+  // The inexact passes' tiles hold K less this. Their running sums, and so their errors, are then
+  // smaller.
+  float typical_;
+  TileOperator<double> exact_;
+  TileOperator<float> single_;
+};
 
 }  // namespace tcakit

@@ -1,9 +1,7 @@
-#include "linalg/cholesky.h"
-
 #include <Eigen/Cholesky>
-#include <cmath>
 
 #include "base/parallel.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {

@@ -1,14 +1,10 @@
 // The implicit Jacobi method (Dopico, Koev and Molera, Numerische Mathematik 113, 2009). Each entry
 // of the matrix is computed from the factors when it is needed, and rotations act on the factors.
 
-#include "linalg/jacobi.h"
-
 #include <Eigen/Jacobi>
-#include <atomic>
-#include <cmath>
 
-#include "base/check.h"
 #include "base/parallel.h"
+#include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
 namespace {

@@ -1,13 +1,37 @@
 #include "linalg/multiply.h"
 
 #include <Eigen/SparseCore>
-#include <vector>
 
 #include "base/parallel.h"
-#include "linalg/triangle.h"
 
 namespace tcakit {
 namespace {
+
+struct MatrixPart {
+  Index top, left, rows, cols;
+};
+
+// Calls visit(block, worker) in parallel, for blocks that cover the lower triangle of a square
+// matrix once, and little above it. No block crosses a multiple of `side`.
+template <class Visit>
+void for_lower_blocks(const Context& context, Index size, Index side, const Visit& visit) {
+  constexpr Index strip = 32;
+  const Index squares = ceil_div(size, side);
+  // The cheaper squares on the diagonal come last, to even out the threads.
+  const auto visit_square = [&](Index task, int worker) {
+    const Index top = task / squares * side;
+    const Index left = task % squares * side;
+    if (top < size) {
+      if (left < top) visit(MatrixPart{top, left, std::min(side, size - top), side}, worker);
+      return;
+    }
+    const Index end = std::min(left + side, size);
+    for (Index j = left; j < end; j += strip) {
+      visit(MatrixPart{j, j, end - j, std::min(strip, end - j)}, worker);
+    }
+  };
+  parallel_for(context, squares * squares + squares, visit_square, Order::ascending);
+}
 
 // Multiply-adds below which waking a second thread costs more than it saves.
 constexpr Index worth_threads = 60'000;
@@ -17,8 +41,8 @@ constexpr Index block_cols = 512;
 
 void multiply_serial(const Context& context, const Operand& a, const Operand& b, MatRef c,
                      double scale, bool accumulate) {
-  context.simd().f64.product({a.rows, b.cols, a.cols, a.values, b.values, c.data(), c.outerStride(),
-                              scale, accumulate, nullptr, 0});
+  context.simd().f64.product(
+      {a.rows, b.cols, a.cols, a.values, b.values, c.data(), c.outerStride(), scale, accumulate});
 }
 
 // For a small result of a long sum: each thread takes a fixed part of the depth.
@@ -104,10 +128,7 @@ Mat symmetric_product(const Context& context, const Operand& a, const Operand& b
 }
 
 void scale_rows(const Context& context, MatRef block, Span<double> factors) {
-  parallel_blocks(context, factors.size, rows_per_task(block.cols()),
-                  [&](Index first, Index rows, int) {
-                    for (Index i = first; i < first + rows; ++i) block.row(i) *= factors[i];
-                  });
+  parallel_rows(context, factors.size, block.cols(), [&](Index i) { block.row(i) *= factors[i]; });
 }
 
 RowVec column_sums(const Context& context, const ConstMatRef& block, Span<double> weights) {
@@ -122,10 +143,7 @@ RowVec column_sums(const Context& context, const ConstMatRef& block, Span<double
 }
 
 void add_to_rows(const Context& context, const RowVec& row, MatRef block) {
-  parallel_blocks(context, block.rows(), rows_per_task(block.cols()),
-                  [&](Index first, Index rows, int) {
-                    for (Index i = first; i < first + rows; ++i) block.row(i) += row;
-                  });
+  parallel_rows(context, block.rows(), block.cols(), [&](Index i) { block.row(i) += row; });
 }
 
 RowVec column_norms(const ConstMatRef& block) {
@@ -178,6 +196,28 @@ SparseMatrix transposed(const SparseMatrix& a) {
           {turned.outerIndexPtr(), turned.outerIndexPtr() + a.cols + 1},
           {turned.innerIndexPtr(), turned.innerIndexPtr() + entries},
           {turned.valuePtr(), turned.valuePtr() + entries}};
+}
+
+void RoundedBlock::add_gram(const Context& context, const RoundedBlock& other, double scale,
+                            MatRef c) const {
+  const RoundedBlock scratch(band_width, context.threads() * band_width);
+  for_lower_blocks(context, c.rows(), band_width, [&](const MatrixPart& part, int worker) {
+    Band sums = scratch.band(worker);
+    const float* const left = band(part.top / band_width).data() + part.top % band_width;
+    const float* const right = other.band(part.left / band_width).data() + part.left % band_width;
+    context.simd().f32.product({part.rows,
+                                part.cols,
+                                rows_,
+                                {left, 1, stride},
+                                {right, stride, 1},
+                                sums.data(),
+                                stride,
+                                1,
+                                false});
+    for (Index i = 0; i < part.rows; ++i) {
+      context.simd().add_scaled(scale, &sums(i, 0), part.cols, &c(part.top + i, part.left));
+    }
+  });
 }
 
 }  // namespace tcakit

@@ -1,9 +1,5 @@
-#include "linalg/pivoted_qr.h"
-
-#include <cmath>
-#include <numeric>
-
 #include "base/parallel.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {

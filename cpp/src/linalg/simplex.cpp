@@ -2,12 +2,7 @@
 // steeply, moves to the best affine combination of the chosen points, and drops any whose share
 // falls to 0 on the way.
 
-#include "linalg/simplex.h"
-
-#include <algorithm>
-#include <vector>
-
-#include "linalg/cholesky.h"
+#include "linalg/factor.h"
 
 namespace tcakit {
 namespace {
@@ -23,8 +18,8 @@ Vec best_affine_shares(const Context& context, const Mat& products, double scale
 }
 
 // Moves the chosen points' shares to their best positive values. False if rounding prevents it.
-bool settle(const Context& context, const Mat& products, double scale, std::vector<Index>& chosen,
-            Vec& shares) {
+bool solve_on_support(const Context& context, const Mat& products, double scale,
+                      std::vector<Index>& chosen, Vec& shares) {
   for (;;) {
     const Vec goal = best_affine_shares(context, products(chosen, chosen), scale);
     if (goal.size() == 0) return false;
@@ -59,7 +54,7 @@ Vec nearest_mixture(const Context& context, const Mat& products) {
     if (norm >= previous || slopes.minCoeff(&steepest) >= norm - 16 * epsilon * scale) break;
     previous = norm;
     chosen.push_back(steepest);
-    if (!settle(context, products, scale, chosen, shares)) break;
+    if (!solve_on_support(context, products, scale, chosen, shares)) break;
   }
   return shares / shares.sum();
 }

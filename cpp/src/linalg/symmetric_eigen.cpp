@@ -3,12 +3,6 @@
 
 #include "linalg/symmetric_eigen.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "base/buffer.h"
-#include "base/check.h"
 #include "base/parallel.h"
 #include "linalg/multiply.h"
 
@@ -255,7 +249,7 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
     apply_reflections(context, work, vectors);
     pairs.vectors(order, all) = vectors;
   };
-  size > rows_for_threads ? with_crew(context, solve) : solve();
+  size > rows_for_threads ? with_thread_pool(context, solve) : solve();
   return pairs;
 }
 

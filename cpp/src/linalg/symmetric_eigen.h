@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "base/context.h"
 #include "base/matrix.h"
 
@@ -23,5 +21,10 @@ Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double lea
 
 // The positions of the values, largest first.
 std::vector<Index> descending_order(const Vec& values);
+
+// The largest positive eigenpairs of G Gᵀ − L Lᵀ, at most `count` of them, from the factors G and L
+// alone. However far the rows' lengths spread, each pair keeps its relative accuracy, and so does
+// each entry of a vector. It takes some twenty times as long as largest_eigenpairs.
+EigenPairs jacobi_eigenpairs(const Context& context, const Mat& gain, const Mat& loss, Index count);
 
 }  // namespace tcakit

@@ -3,9 +3,6 @@
 // A method says which terms make A and B. It knows nothing of routes, and of memory only what its
 // terms tell it. docs/architecture.md shows how to add one.
 
-#include <functional>
-
-#include "data/training_set.h"
 #include "space/space.h"
 
 namespace tcakit {
@@ -21,11 +18,8 @@ struct Setting {
 };
 
 // Its constructor checks the data and the options, and does no heavy work.
-class Formulation {
+class Formulation : NonCopyable {
  public:
-  Formulation() = default;
-  Formulation(const Formulation&) = delete;
-  Formulation& operator=(const Formulation&) = delete;
   virtual ~Formulation() = default;
 
   // Of all the objectives that it will give.
@@ -50,5 +44,25 @@ class Formulation {
 };
 
 std::unique_ptr<Formulation> formulate(const Setting& setting);
+
+// The term ‖YᵀHz‖². Y has a column for each class or real target, and is 0 where a row has no
+// label.
+inline TermPtr label_term(TrainingSet& set) {
+  return set.memo().get<ThinFactor>("labels", {}, [&set] {
+    const Labels& labels = set.labels();
+    const auto entries = [&labels](Index row, std::vector<Entry>& out) {
+      if (labels.codes[row] < 0) return;
+      if (!labels.real()) out.push_back({labels.codes[row], 1});
+      for (Index j = 0; j < labels.values.cols(); ++j) {
+        if (!std::isnan(labels.values(row, j))) out.push_back({j, labels.values(row, j)});
+      }
+    };
+    return std::make_shared<ThinFactor>(
+        ThinFactor::Definition{set.rows().count(), set.weights(), labels.width, entries, true});
+  });
+}
+
+// Reads and checks the labels.
+inline Demand label_demand(TrainingSet& set) { return ThinFactor::demand(set.labels().width); }
 
 }  // namespace tcakit

@@ -3,9 +3,6 @@
 // where e_c compares class c in the sources with class c in the targets. Unlabelled rows get
 // pseudo-labels after each solve. The first solve has none, so its M is L.
 
-#include <cmath>
-
-#include "base/check.h"
 #include "methods/nearest_class.h"
 #include "methods/shift.h"
 

@@ -4,12 +4,7 @@
 // clusterings. n is the rows' weight and τ their variance in the kernel's feature space, so that μ
 // has no unit.
 
-#include <cmath>
-#include <map>
-
-#include "base/check.h"
 #include "data/shared_clusters.h"
-#include "linalg/multiply.h"
 #include "linalg/symmetric_eigen.h"
 #include "methods/formulation.h"
 

@@ -3,8 +3,7 @@
 //   B = K H (μI + γ Y Yᵀ − D Dᵀ) H K,   A = I,
 // where D holds the domains' indicators beside the covariates, each of which has a range of 1.
 
-#include "base/check.h"
-#include "methods/label_term.h"
+#include "methods/formulation.h"
 
 namespace tcakit {
 namespace {

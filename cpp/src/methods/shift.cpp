@@ -1,16 +1,40 @@
 #include "methods/shift.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "base/check.h"
-#include "data/shares.h"
-#include "linalg/multiply.h"
+#include "graph/neighbors.h"
+#include "linalg/factor.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace tcakit {
 namespace {
+
+// The groups of a label, and how common each seems to be among rows that have no label.
+
+// Real targets form at most so many groups.
+constexpr Index most_groups = 20;
+
+// Clusters of real targets that stand for so many rows, each with rows enough for a mean.
+Clusters cluster_targets(const Context& context, const Mat& values, Span<double> weights,
+                         double rows, std::uint64_t seed) {
+  constexpr double rows_per_group = 15;
+  constexpr double fewest_groups = 3;
+  const auto count =
+      static_cast<Index>(std::clamp(rows / rows_per_group, fewest_groups, real(most_groups)));
+  return kmeans(context, values, std::min(count, values.rows()), weights, seed);
+}
+
+// `dots` has the dot products of some groups' means, and then of other means. For each of the
+// others, gives a row with the shares of the mixture of the groups that is nearest to it.
+Mat nearest_shares(const Context& context, const Mat& dots, Index groups) {
+  Mat shares(dots.rows() - groups, groups);
+  for (Index k = groups; k < dots.rows(); ++k) {
+    // (m_a − m)·(m_b − m), for this mean m
+    Mat from_mean = dots.topLeftCorner(groups, groups).array() + dots(k, k);
+    from_mean.colwise() -= dots.col(k).head(groups);
+    from_mean.rowwise() -= dots.row(k).head(groups);
+    shares.row(k - groups) = nearest_mixture(context, from_mean).transpose();
+  }
+  return shares;
+}
 
 // Unasked, a change of shares must be this many standard errors larger than chance would make it.
 constexpr double sure_change = 2;
@@ -47,7 +71,7 @@ std::shared_ptr<const ThinFactor> difference_of_means(const TrainingSet& set) {
 }
 
 // The group of each labelled source row, and −1 on the others.
-struct Groups {
+struct SourceGroups {
   std::vector<std::int32_t> codes;
   Mat sizes;  // a row for each domain, and a column for each group
 };
@@ -77,10 +101,10 @@ Index cluster(const Setting& setting, std::vector<std::int32_t>& codes) {
   return clusters.centres.rows();
 }
 
-Groups source_groups(const Setting& setting) {
+SourceGroups source_groups(const Setting& setting) {
   TrainingSet& set = setting.set;
   const Labels& labels = set.labels();
-  Groups groups{labels.codes, {}};
+  SourceGroups groups{labels.codes, {}};
   for (Index i = 0; i < set.rows().count(); ++i) {
     if (set.domains().is_target(i)) groups.codes[i] = -1;
   }
@@ -243,7 +267,7 @@ class UnexplainedShift {
   }
 
   const TrainingSet& set_;
-  Groups groups_;
+  SourceGroups groups_;
   Mat shares_;  // a row for each domain
   std::shared_ptr<const ThinFactor> term_;
 };

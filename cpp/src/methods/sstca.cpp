@@ -1,11 +1,8 @@
 // Semi-supervised TCA (Pan, Tsang, Kwok and Yang, IEEE Transactions on Neural Networks 2011):
 //   B = K H (γ Y Yᵀ + (1 − γ) I) H K,   A = K (L + λ𝓛) K + μI.
 
-#include "base/check.h"
-#include "graph/laplacian.h"
 #include "graph/neighbor_index.h"
 #include "graph/neighbors.h"
-#include "methods/label_term.h"
 #include "methods/shift.h"
 #include "terms/roughness.h"
 

@@ -1,8 +1,7 @@
-#include "base/check.h"
 #include "base/input.h"
-#include "kernel/interpolated_mapping.h"
+#include "kernel/low_rank.h"
 #include "model/state.h"
-#include "solver/solution.h"
+#include "solver/pencil.h"
 
 namespace tcakit {
 

@@ -1,9 +1,5 @@
-#include "model/signs.h"
-
-#include <algorithm>
-#include <cmath>
-
 #include "base/parallel.h"
+#include "model/driver.h"
 
 namespace tcakit {
 namespace {

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "kernel/mapping.h"
-#include "tcakit/model.h"
 
 namespace tcakit {
 

@@ -3,10 +3,7 @@
 // Values as bytes, for the way between a fit and its chunks. Nothing stores these bytes.
 
 #include <cstring>
-#include <string>
 #include <string_view>
-#include <type_traits>
-#include <vector>
 
 #include "base/check.h"
 #include "base/matrix.h"
@@ -27,9 +24,9 @@ class Message {
     return std::move(message.written_);
   }
 
-  template <class Part>
-  Part read() {
-    Part part{};
+  template <class HeldChunk>
+  HeldChunk read() {
+    HeldChunk part{};
     carry(part);
     return part;
   }
@@ -42,9 +39,9 @@ class Message {
  private:
   Message() = default;
 
-  template <class Part>
-  void carry(Part& part) {
-    if constexpr (std::is_trivially_copyable_v<Part>) {
+  template <class HeldChunk>
+  void carry(HeldChunk& part) {
+    if constexpr (std::is_trivially_copyable_v<HeldChunk>) {
       carry_values(&part, 1);
     } else {
       part.fields(*this);

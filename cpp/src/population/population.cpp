@@ -1,11 +1,52 @@
 #include "population/population.h"
 
-#include <algorithm>
-#include <functional>
-
 namespace tcakit {
 
-std::vector<Summary> SummariseColumns::answer(const Context& /*context*/, const Part& part) {
+Shape shape_of(TrainingSet& set) {
+  const bool labelled = set.has_labels();
+  return {set.rows().cols(), set.domains().count, set.domains().targets(),
+          labelled ? set.labels().width : 0, !labelled || !set.labels().real()};
+}
+
+Portion::Portion(TrainingSet& set, Span<double> totals) : Shape(shape_of(set)) {
+  std::vector<Index> places;
+  for (Index i = 0; i < set.rows().count(); ++i) {
+    if (weight_at(totals, i) > 0) places.push_back(i);
+  }
+  weights.resize(length(places));
+  domains.resize(places.size());
+  labels.assign(places.size(), -1);
+  for (Index k = 0; k < length(places); ++k) {
+    weights(k) = weight_at(totals, places[k]);
+    domains[k] = set.domains().codes[places[k]];
+    if (width > 0) labels[k] = set.labels().codes[places[k]];
+  }
+  if (!classifies) values = set.labels().values(places, all);
+  if (!set.kept().empty()) {
+    for (Index& place : places) place = set.kept()[place];
+  }
+  rows = Rows(set.data().X).select_owned(std::move(places));
+}
+
+void Portion::keep_outputs(const std::vector<Index>& outputs) {
+  if (outputs.empty()) return;
+  width = length(outputs);
+  values = values(all, outputs).eval();
+  for (Index i = 0; i < count(); ++i) {
+    if (!values.row(i).hasNaN()) continue;
+    labels[i] = -1;
+    values.row(i).setZero();
+  }
+}
+
+Mat Portion::responses(const std::vector<Index>& members) const {
+  if (!classifies) return values(members, all);
+  Mat indicators = Mat::Zero(length(members), width);
+  for (Index k = 0; k < length(members); ++k) indicators(k, labels[members[k]]) = 1;
+  return indicators;
+}
+
+std::vector<Summary> SummariseColumns::answer(const Context& /*context*/, const HeldChunk& part) {
   TrainingSet& set = part.set;
   const Mat none;
   Answer summaries =
@@ -43,7 +84,7 @@ void FetchRows::join(Fetched& total, const Fetched& later) {
   total.single_precision = total.single_precision && later.single_precision;
 }
 
-Population::Population(const Context& context, const ChunkedDataset& data, Gaps gaps)
+Population::Population(const Context& context, const ChunkedDataset& data, Missing missing)
     : context_(context), chunks_(data.ask) {
   const std::vector<std::int32_t>& domains = data.domains;
   require(data.ask != nullptr, "ChunkedDataset::ask is not set");
@@ -61,7 +102,7 @@ Population::Population(const Context& context, const ChunkedDataset& data, Gaps 
            classifies};
   shape_ = {data.n_features, length(domains), std::count(shape.roles.begin(), shape.roles.end(), 1),
             width, classifies};
-  shape.has_gaps = gaps == Gaps::allowed;
+  shape.allows_missing = missing == Missing::allowed;
   if (data.n_outputs + data.n_covariates == 0) return;
   const std::vector<Summary> columns = ask_chunks(SummariseColumns());
   require(length(columns) == data.n_outputs + data.n_covariates,

@@ -1,24 +1,51 @@
 #pragma once
 
+#include "base/input.h"
+#include "data/training_set.h"
+#include "population/message.h"
+
+namespace tcakit {
+
+// The sizes on which all examples agree.
+struct Shape {
+  Index n_features, n_domains, n_targets;
+  Index width;  // classes, or real targets
+  bool classifies;
+};
+
+Shape shape_of(TrainingSet& set);
+
+// Some examples, in one place: those of a fit in memory, or of a chunk, or of a sample.
+struct Portion : Shape {
+  explicit Portion(const Shape& shape) : Shape(shape) {}
+  // The set's rows that have weight in `totals`, which is empty if each has 1.
+  Portion(TrainingSet& set, Span<double> totals);
+
+  // Keeps only these real targets, and only the rows that have them all as labelled. Empty: all.
+  void keep_outputs(const std::vector<Index>& outputs);
+
+  Index count() const { return weights.size(); }
+  bool is_target(Index i) const { return domains[i] < n_targets; }
+  // What these labelled examples should score: their classes' indicators, or their values.
+  Mat responses(const std::vector<Index>& members) const;
+
+  // Example i has the number `first + i`, which no example of another portion has.
+  Index first = 0;
+  Rows rows{MatrixView()};
+  Vec weights;
+  std::vector<std::int32_t> domains;  // from 0, targets first
+  std::vector<std::int32_t> labels;   // as Labels::codes
+  Mat values;                         // z-scored real targets
+};
+
 // All examples of a fit, which may be in memory or in chunks elsewhere. The fit learns of them only
 // by asking questions. A question is a record that has
 //   Answer                    a type of bounded size,
 //   answer(context, portion)  the Answer for some of the examples,
 //   join(total, later)        which adds to an Answer that for later examples,
 //   topic, reads_X, fields    for the way to the chunks.
-// A question that only chunks are asked may take a Part in place of the portion.
+// A question that only chunks are asked may take a HeldChunk in place of the portion.
 // chunks/answer.cpp lists them all.
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-#include "base/input.h"
-#include "population/message.h"
-#include "population/portion.h"
-#include "tcakit/chunked.h"
-
-namespace tcakit {
 
 enum class Topic : std::uint8_t {
   summaries,
@@ -28,7 +55,7 @@ enum class Topic : std::uint8_t {
   level_sums,
   labelled_sums,
   features,
-  guessed_features,
+  pseudo_labelled_features,
   powers,
   remainder,
 };
@@ -43,7 +70,7 @@ struct Asking {
 };
 
 // A chunk as its host gave it, and as it was read.
-struct Part {
+struct HeldChunk {
   const Chunk& chunk;
   const ChunkShape& shape;
   TrainingSet& set;
@@ -52,7 +79,7 @@ struct Part {
 
 // Of the real targets, and then of the covariates.
 struct SummariseColumns : Asking<Topic::summaries, std::vector<Summary>, false> {
-  static Answer answer(const Context& context, const Part& part);
+  static Answer answer(const Context& context, const HeldChunk& part);
   static void join(Answer& total, const Answer& later);
 };
 
@@ -91,7 +118,8 @@ class Population {
   Population(const Context& context, Portion whole)
       : context_(context), shape_(whole), local_(std::move(whole)) {}
   // Checks the dataset, and asks the chunks what their real targets and covariates are like.
-  Population(const Context& context, const ChunkedDataset& data, Gaps gaps = Gaps::refused);
+  Population(const Context& context, const ChunkedDataset& data,
+             Missing missing = Missing::refused);
 
   const Shape& shape() const { return shape_; }
   const ChunkShape& chunk_shape() const { return chunk_shape_; }
@@ -108,8 +136,9 @@ class Population {
   template <class Query>
   typename Query::Answer ask_chunks(Query query) const {
     const Heading heading{Query::topic, chunk_shape_, outputs_};
-    const std::string reply = chunks_({Message::write(release_name(), heading, std::move(query)),
-                                       Query::reads_X, Query::topic == Topic::guessed_features});
+    const std::string reply =
+        chunks_({Message::write(release_name(), heading, std::move(query)), Query::reads_X,
+                 Query::topic == Topic::pseudo_labelled_features});
     return Message(reply).read<typename Query::Answer>();
   }
 

@@ -1,10 +1,6 @@
 #include "population/strata.h"
 
-#include <algorithm>
-#include <map>
-#include <numeric>
 #include <unordered_map>
-#include <utility>
 
 namespace tcakit {
 namespace {
@@ -85,11 +81,11 @@ Mat Picked::values_in(const std::vector<Index>& order, Index width) const {
 }
 
 Picked FindPicks::answer(const Context& context, const Portion& portion) const {
-  struct Search {
+  struct Wanted {
     Index seen = 0;
     std::vector<Index> wanted;  // last first
   };
-  std::map<DomainAndLabel, Search> searches;
+  std::map<DomainAndLabel, Wanted> searches;
   for (auto pick = picks.rbegin(); pick != picks.rend(); ++pick) {
     if (pick->portion != portion.first) continue;
     searches[{pick->domain, pick->label}].wanted.push_back(pick->position);
@@ -97,7 +93,7 @@ Picked FindPicks::answer(const Context& context, const Portion& portion) const {
   Picked found;
   for (Index i = 0; i < portion.count(); ++i) {
     context.poll();
-    Search& search = searches[stratum_of(portion, i, strata)];
+    Wanted& search = searches[stratum_of(portion, i, strata)];
     if (search.wanted.empty() || search.wanted.back() != search.seen++) continue;
     search.wanted.pop_back();
     found.examples.push_back({portion.first + i, portion.domains[i], portion.labels[i],

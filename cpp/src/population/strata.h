@@ -2,9 +2,6 @@
 
 // Drawing the sample from counts alone, so that it is the same however the examples are cut up.
 
-#include <functional>
-#include <vector>
-
 #include "base/random.h"
 #include "population/population.h"
 

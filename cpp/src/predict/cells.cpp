@@ -1,8 +1,5 @@
 #include "predict/cells.h"
 
-#include <map>
-
-#include "base/columns.h"
 #include "base/parallel.h"
 #include "linalg/multiply.h"
 
@@ -10,20 +7,57 @@ namespace tcakit::prediction {
 namespace {
 
 // Widens a range of ordinary values for as long as no long empty stretch lies before the next one.
-Fences fences_around(Fences core, const Distribution& column, double gap) {
+OutlierBounds bounds_around(OutlierBounds core, const Distribution& column, double gap) {
   for (;;) {
     const double reach = gap * (core.highest - core.lowest);
-    const Fences fences{core.lowest - reach, core.highest + reach};
-    const Fences earlier = core;
+    const OutlierBounds bounds{core.lowest - reach, core.highest + reach};
+    const OutlierBounds earlier = core;
     for (const Distribution::Value& value : column.values) {
-      if (!fences.holds(value.x)) continue;
+      if (!bounds.holds(value.x)) continue;
       core = {std::min(core.lowest, value.x), std::max(core.highest, value.x)};
     }
-    if (core.lowest == earlier.lowest && core.highest == earlier.highest) return fences;
+    if (core.lowest == earlier.lowest && core.highest == earlier.highest) return bounds;
   }
 }
 
 }  // namespace
+
+Examples::Examples(Population& everyone, const std::vector<Stratum>& strata, Index places,
+                   std::uint64_t seed)
+    : Portion(everyone.shape()), population(everyone), has_domain(n_domains) {
+  label_weights = label_counts = RowVec::Zero(classifies ? width : 1);
+  double total = 0;
+  for (const Stratum& stratum : strata) {
+    has_domain[stratum.domain] = 1;
+    total += stratum.weight;
+    if (stratum.label < 0) continue;
+    population_labelled += stratum.count;
+    label_weights(stratum.label) += stratum.weight;
+    label_counts(stratum.label) += real(stratum.count);
+  }
+  require(std::isfinite(total), "the sum of sample_weight overflows; scale it down");
+  require(total > 0, "each domain needs at least one row of positive weight");
+
+  Random random(seed);
+  const Picked picked = population.ask(FindPicks{{}, draw_sample(strata, places, random)});
+  const std::vector<Index> order =
+      picked.order_with_first([](const Picked::Example& example) { return example.label >= 0; });
+  std::vector<Index> numbers;
+  weights.resize(length(order));
+  stands_for = represented_weights(strata, picked)(order);
+  for (Index i = 0; i < count(); ++i) {
+    const Picked::Example& example = picked.examples[order[i]];
+    numbers.push_back(example.number);
+    domains.push_back(example.domain);
+    labels.push_back(example.label);
+    weights(i) = example.weight;
+    if (example.label >= 0) labelled_numbers.push_back(example.number);
+  }
+  if (!classifies) values = picked.values_in(order, width);
+  rows = everyone.fetch(numbers);
+}
+
+Mat Examples::responses() const { return Portion::responses(positions(labelled())); }
 
 void Distribution::tidy() {
   std::sort(values.begin(), values.end(), [](const Value& a, const Value& b) { return a.x < b.x; });
@@ -39,9 +73,9 @@ void Distribution::tidy() {
   values.resize(kept);
 }
 
-void Distribution::keep_within(Fences fences) {
-  const auto is_wild = [&](const Value& value) { return !fences.holds(value.x); };
-  values.erase(std::remove_if(values.begin(), values.end(), is_wild), values.end());
+void Distribution::keep_within(OutlierBounds bounds) {
+  const auto is_outlier = [&](const Value& value) { return !bounds.holds(value.x); };
+  values.erase(std::remove_if(values.begin(), values.end(), is_outlier), values.end());
 }
 
 Index Distribution::count() const {
@@ -71,7 +105,7 @@ double Distribution::centre() const {
   return (first[0].x + first[1].x + first[2].x) / 3;
 }
 
-Fences Distribution::rounded(Fences bounds, double direction) const {
+OutlierBounds Distribution::rounded(OutlierBounds bounds, double direction) const {
   const double middle = centre();
   const double usual =
       mean_of([&](double x) { return bounds.holds(x) ? std::abs(x - middle) : 0; });
@@ -82,9 +116,9 @@ Fences Distribution::rounded(Fences bounds, double direction) const {
   return {middle - on_grid(middle - bounds.lowest), middle + on_grid(bounds.highest - middle)};
 }
 
-Fences Distribution::within_codes(Fences usual) const {
+OutlierBounds Distribution::within_codes(OutlierBounds usual) const {
   // The stretch before a code is longer than that which holds the next fifth of the values.
-  const auto next = static_cast<Index>(real(length(values)) * tuning::wild_share);
+  const auto next = static_cast<Index>(real(length(values)) * tuning::outlier_share);
   const double common = std::max(tuning::rare_share * real(count()), tuning::fewest_rows);
   const auto is_code = [&](auto end) {
     return next >= 2 && real(end->count) >= common && real(end[1].count) < common &&
@@ -101,7 +135,7 @@ Index Distribution::unusual() const {
   return total;
 }
 
-void Moments::add(double value, double cell_weight, double cells) {
+void ColumnMoments::add(double value, double cell_weight, double cells) {
   count += cells;
   weight += cell_weight;
   sum += cell_weight * value;
@@ -109,18 +143,18 @@ void Moments::add(double value, double cell_weight, double cells) {
   if (value == 0) at_median += cell_weight;
 }
 
-double Moments::variance() const {
+double ColumnMoments::variance() const {
   return weight > 0 ? std::max(squares / weight - mean() * mean(), 0.0) : 0;
 }
 
-Cells::Cells(const Context& context, const Examples& examples)
+SampleColumns::SampleColumns(const Context& context, const Examples& examples)
     : examples_(examples),
       total_weight_(examples.stands_for.sum()),
       columns_(used_columns(context, examples.rows)),
       by_column_(transposed(take_columns(context, examples.rows, columns_))) {}
 
 template <class Visit>
-void Cells::for_each(Index column, const Visit& visit) const {
+void SampleColumns::for_each(Index column, const Visit& visit) const {
   const auto place = std::lower_bound(columns_.begin(), columns_.end(), column);
   if (place == columns_.end() || *place != column) return;
   const Index k = place - columns_.begin();
@@ -129,27 +163,28 @@ void Cells::for_each(Index column, const Visit& visit) const {
   }
 }
 
-Vec Cells::values(Index column) const {
+Vec SampleColumns::values(Index column) const {
   Vec found = Vec::Zero(examples_.count());
   for_each(column, [&](Index i, double x) { found(i) = x; });
   return found;
 }
 
-Index Cells::stored(Index column) const {
+Index SampleColumns::stored(Index column) const {
   Index count = 0;
   for_each(column, [&](Index /*example*/, double /*value*/) { ++count; });
   return count;
 }
 
-Fences Cells::range(Index column) const {
-  Fences found = stored(column) < examples_.count() ? Fences{0, 0} : Fences{HUGE_VAL, -HUGE_VAL};
+OutlierBounds SampleColumns::range(Index column) const {
+  OutlierBounds found =
+      stored(column) < examples_.count() ? OutlierBounds{0, 0} : OutlierBounds{HUGE_VAL, -HUGE_VAL};
   for_each(column, [&](Index /*example*/, double x) {
     found = {std::fmin(found.lowest, x), std::fmax(found.highest, x)};
   });
   return found;
 }
 
-Distribution Cells::distribution(Index column) const {
+Distribution SampleColumns::distribution(Index column) const {
   Distribution found;
   Distribution::Value zeros{0, total_weight_, examples_.count()};
   for_each(column, [&](Index i, double x) {
@@ -163,37 +198,37 @@ Distribution Cells::distribution(Index column) const {
   return found;
 }
 
-std::vector<Index> Cells::gaps(Index column, Fences fences) const {
+std::vector<Index> SampleColumns::missing(Index column, OutlierBounds bounds) const {
   std::vector<Index> found;
   for_each(column, [&](Index i, double x) {
-    if (!fences.holds(x)) found.push_back(i);
+    if (!bounds.holds(x)) found.push_back(i);
   });
   return found;
 }
 
 // A real value's label is extreme too. A class is real if most of its rows are out there, or if
 // several values are, and they all have this one class of the minority.
-std::vector<double> Cells::real_extremes(Index column, Fences fences) const {
-  std::map<double, std::vector<Index>> wild;
+std::vector<double> SampleColumns::real_extremes(Index column, OutlierBounds bounds) const {
+  std::map<double, std::vector<Index>> outliers;
   Vec is_ordinary = Vec::Ones(examples_.labelled());
   for_each(column, [&](Index i, double x) {
-    if (!std::isfinite(x) || fences.holds(x) || i >= examples_.labelled()) return;
-    wild[x].push_back(i);
+    if (!std::isfinite(x) || bounds.holds(x) || i >= examples_.labelled()) return;
+    outliers[x].push_back(i);
     is_ordinary(i) = 0;
   });
   std::vector<double> found;
-  if (wild.empty() || is_ordinary.sum() < tuning::fewest_rows) return found;
+  if (outliers.empty() || is_ordinary.sum() < tuning::fewest_rows) return found;
   const Mat labels = examples_.responses();
   const RowVec means = is_ordinary.transpose() * labels / is_ordinary.sum();
   const RowVec variances =
       is_ordinary.transpose() * (labels.rowwise() - means).cwiseAbs2() / is_ordinary.sum();
   const Eigen::ArrayXd inside = labels.transpose() * is_ordinary;
   const Eigen::ArrayXd outside = labels.colwise().sum().transpose().array() - inside;
-  for (const auto& [x, rows] : wild) {
+  for (const auto& [x, rows] : outliers) {
     const RowVec own = labels(rows, all).colwise().mean();
     const Index label = examples_.labels[rows[0]];
     const bool has_all = outside(label) == outside.sum() && means(label) < 0.5 &&
-                         real(length(wild)) >= tuning::fewest_rows;
+                         real(length(outliers)) >= tuning::fewest_rows;
     const auto excess =
         (own - means).cwiseAbs2() - std::pow(2 * tuning::sure_errors, 2) * variances;
     if (examples_.classifies ? outside(label) > inside(label) || has_all : excess.maxCoeff() > 0)
@@ -204,50 +239,53 @@ std::vector<double> Cells::real_extremes(Index column, Fences fences) const {
 
 // The ordinary range starts without the outermost values. These may be a code or two on many rows,
 // and some slips; more different values than that are a tail, unless they are very far out.
-std::optional<Fences> Cells::fences(Index column, const Distribution& all_cells) const {
+std::optional<OutlierBounds> SampleColumns::bounds(Index column,
+                                                   const Distribution& all_cells) const {
   const double median = all_cells.median();
   const std::vector<Distribution::Value>& distinct = all_cells.values;
   std::vector<double> others;
   for (const Distribution::Value& value : distinct) {
     if (value.x != median) others.insert(others.end(), value.count, value.x);
   }
-  const auto cells = static_cast<Index>(real(length(others)) * tuning::wild_share);
+  const auto cells = static_cast<Index>(real(length(others)) * tuning::outlier_share);
   if (cells < 2) return std::nullopt;
   const auto core_without = [&](double share) {
     const Index values =
         std::min(2 + static_cast<Index>(real(length(others)) * share), length(distinct) - 1);
-    return Fences{std::min({median, others[cells], distinct[values].x}),
-                  std::max({median, others.rbegin()[cells], distinct.rbegin()[values].x})};
+    return OutlierBounds{std::min({median, others[cells], distinct[values].x}),
+                         std::max({median, others.rbegin()[cells], distinct.rbegin()[values].x})};
   };
-  const Fences inner = core_without(tuning::rare_share);
-  const Fences far = fences_around(inner, all_cells, tuning::wild_gap * tuning::far_gap);
-  Fences core = core_without(tuning::least_part);
+  const OutlierBounds inner = core_without(tuning::rare_share);
+  const OutlierBounds far =
+      bounds_around(inner, all_cells, tuning::outlier_gap * tuning::new_outlier_gap);
+  OutlierBounds core = core_without(tuning::least_part);
   if (!far.holds(core.lowest)) core.lowest = inner.lowest;
   if (!far.holds(core.highest)) core.highest = inner.highest;
-  for (const double x : real_extremes(column, fences_around(core, all_cells, tuning::wild_gap)))
+  for (const double x : real_extremes(column, bounds_around(core, all_cells, tuning::outlier_gap)))
     core = {std::min(core.lowest, x), std::max(core.highest, x)};
-  const Fences fences = fences_around(core, all_cells, tuning::wild_gap);
-  return all_cells.rounded(fences, -1);
+  const OutlierBounds bounds = bounds_around(core, all_cells, tuning::outlier_gap);
+  return all_cells.rounded(bounds, -1);
 }
 
-std::vector<std::vector<Moments>> Cells::moments(const Context& context, const Encoding& encoding,
-                                                 const Frame& frame,
-                                                 const std::vector<Index>& features,
-                                                 const std::vector<Index>& groups) const {
-  std::vector<Moments> whole(*std::max_element(groups.begin(), groups.end()) + 1);
+std::vector<std::vector<ColumnMoments>> SampleColumns::moments(
+    const Context& context, const Encoding& encoding, const ColumnScaling& scaling,
+    const std::vector<Index>& features, const std::vector<Index>& groups) const {
+  std::vector<ColumnMoments> whole(*std::max_element(groups.begin(), groups.end()) + 1);
   for (Index i = 0; i < examples_.count(); ++i) whole[groups[i]].add(0, examples_.stands_for(i), 1);
-  std::vector<std::vector<Moments>> found(features.size(), std::vector<Moments>(whole.size()));
+  std::vector<std::vector<ColumnMoments>> found(features.size(),
+                                                std::vector<ColumnMoments>(whole.size()));
   parallel_for(context, length(features), [&](Index k, int) {
     const Index j = features[k];
-    std::vector<Moments> zeros = whole;
+    std::vector<ColumnMoments> zeros = whole;
     for_each(encoding.features[j].column, [&](Index i, double x) {
       const double weight = examples_.stands_for(i);
       zeros[groups[i]].add(0, -weight, -1);
-      if (!frame.is_gap(j, x)) found[k][groups[i]].add(frame.value(encoding, j, x), weight, 1);
+      if (!scaling.is_missing(j, x))
+        found[k][groups[i]].add(scaling.value(encoding, j, x), weight, 1);
     });
-    for (Index g = 0; g < length(whole) && !frame.is_gap(j, 0); ++g) {
+    for (Index g = 0; g < length(whole) && !scaling.is_missing(j, 0); ++g) {
       if (zeros[g].count == 0) continue;
-      found[k][g].add(frame.value(encoding, j, 0), zeros[g].weight, zeros[g].count);
+      found[k][g].add(scaling.value(encoding, j, 0), zeros[g].weight, zeros[g].count);
     }
   });
   return found;

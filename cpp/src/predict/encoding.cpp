@@ -1,8 +1,5 @@
 #include "predict/encoding.h"
 
-#include <map>
-
-#include "base/columns.h"
 #include "base/parallel.h"
 #include "predict/tuning.h"
 
@@ -26,7 +23,7 @@ void for_stored(const Encoding& encoding, const std::vector<Entry>& entries, con
 }
 
 template <class FrameOf>
-Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameOf& frame_of,
+Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameOf& scaling_of,
                   const Rows& rows) {
   Matrix encoded(rows.count(), encoding.count());
   parallel_blocks(context, rows.count(), rows_per_task(encoded.cols), [&](Index top, Index n, int) {
@@ -40,38 +37,38 @@ Matrix dense_rows(const Context& context, const Encoding& encoding, const FrameO
       } else {
         rows.read(i, cells.data());
       }
-      const Frame& frame = frame_of(i);
+      const ColumnScaling& scaling = scaling_of(i);
       for (Index j = 0; j < encoded.cols; ++j) {
         const double x = cells(rows.sparse() ? j : encoding.features[j].column);
-        encoded(i, j) = frame.value(encoding, j, x);
+        encoded(i, j) = scaling.value(encoding, j, x);
       }
       auto row = as_eigen(encoded).row(i);
-      if (frame.floors.size() > 0) row = row.cwiseMax(frame.floors).cwiseMin(frame.ceilings);
+      if (scaling.floors.size() > 0) row = row.cwiseMax(scaling.floors).cwiseMin(scaling.ceilings);
     }
   });
   return encoded;
 }
 
-void add_new_words(const Encoding& encoding, const Frame& frame, const std::vector<Entry>& entries,
-                   std::vector<Entry>& row) {
-  // Such a word has no fences, and a usual one counts about 1.
+void add_new_words(const Encoding& encoding, const ColumnScaling& scaling,
+                   const std::vector<Entry>& entries, std::vector<Entry>& row) {
+  // Such a word has no outlier bounds, and a usual one counts about 1.
   constexpr double largest = 1 / (1 - sparse_share);
   std::map<Index, double> slots;
   for (const auto& [column, x] : entries) {
     if (!std::isfinite(x) || encoding.reads(column) ||
-        std::binary_search(frame.no_words.begin(), frame.no_words.end(), column)) {
+        std::binary_search(scaling.no_words.begin(), scaling.no_words.end(), column)) {
       continue;
     }
-    slots[column % encoding.word_slots] += std::clamp(x * frame.word_factor, -largest, largest);
+    slots[column % encoding.word_slots] += std::clamp(x * scaling.word_factor, -largest, largest);
   }
   for (const auto& [slot, value] : slots) row.push_back({encoding.count() + slot, value});
 }
 
-SparseMatrix sparse_rows(const Context& context, const Encoding& encoding, const Frame& frame,
-                         const Rows& rows) {
+SparseMatrix sparse_rows(const Context& context, const Encoding& encoding,
+                         const ColumnScaling& scaling, const Rows& rows) {
   std::vector<Entry> of_zeros, entries, own, row;
   for (Index j = 0; j < encoding.count(); ++j) {
-    if (const double value = frame.value(encoding, j, 0); value != 0)
+    if (const double value = scaling.value(encoding, j, 0); value != 0)
       of_zeros.push_back({j, value});
   }
   SparseMatrix encoded{rows.count(), encoding.width(), {0}, {}, {}};
@@ -81,14 +78,14 @@ SparseMatrix sparse_rows(const Context& context, const Encoding& encoding, const
     own.clear();
     row.clear();
     for_stored(encoding, entries,
-               [&](Index j, double x) { own.push_back({j, frame.value(encoding, j, x)}); });
+               [&](Index j, double x) { own.push_back({j, scaling.value(encoding, j, x)}); });
     // Where both lists have a feature, the union takes it from the first.
     std::set_union(own.begin(), own.end(), of_zeros.begin(), of_zeros.end(),
                    std::back_inserter(row),
                    [](const Entry& a, const Entry& b) { return a.column < b.column; });
     row.erase(std::remove_if(row.begin(), row.end(), [](const Entry& e) { return e.value == 0; }),
               row.end());
-    if (frame.word_factor > 0) add_new_words(encoding, frame, entries, row);
+    if (scaling.word_factor > 0) add_new_words(encoding, scaling, entries, row);
     append_row(encoded, row);
   }
   return encoded;
@@ -117,39 +114,39 @@ Index Encoding::block_rows() const {
                      : std::clamp(most_values / count(), fewest_rows, most_block_rows);
 }
 
-double Frame::value(const Encoding& encoding, Index j, double x) const {
+double ColumnScaling::value(const Encoding& encoding, Index j, double x) const {
   const Feature& feature = encoding.features[j];
   if (feature.level == Feature::number) {
-    return is_gap(j, x) ? 0 : (feature.tamed(x) - centres(j)) * factors(j);
+    return is_missing(j, x) ? 0 : (feature.compressed(x) - centres(j)) * factors(j);
   }
   if (feature.level <= Feature::first_effect) {
     if (!(x >= 0 && x < real(feature.sums.size()))) return 0;
     return feature.sums(std::lround(x)) / feature.counts(std::lround(x)) * factors(j);
   }
-  const bool holds = feature.level == Feature::gap
-                         ? is_gap(j, x)
+  const bool holds = feature.level == Feature::missing
+                         ? is_missing(j, x)
                          : x == real(feature.level) ||
                                std::any_of(feature.spellings.begin(), feature.spellings.end(),
                                            [&](Index other) { return x == real(other); });
   return holds ? factors(j) : 0;
 }
 
-OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+OwnedRows encode(const Context& context, const Encoding& encoding, const ColumnScaling& scaling,
                  const Rows& rows) {
-  if (encoding.mostly_zero) return OwnedRows(sparse_rows(context, encoding, frame, rows));
+  if (encoding.mostly_zero) return OwnedRows(sparse_rows(context, encoding, scaling, rows));
   return OwnedRows(
-      dense_rows(context, encoding, [&](Index) -> const Frame& { return frame; }, rows));
+      dense_rows(context, encoding, [&](Index) -> const ColumnScaling& { return scaling; }, rows));
 }
 
-OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
-                 const std::vector<Frame>& aligned, const Portion& portion,
+OwnedRows encode(const Context& context, const Encoding& encoding, const ColumnScaling& scaling,
+                 const std::vector<ColumnScaling>& aligned, const Portion& portion,
                  const std::vector<Index>& members) {
   const Rows rows = portion.rows.select(members);
-  const auto frame_of = [&](Index k) -> const Frame& {
+  const auto scaling_of = [&](Index k) -> const ColumnScaling& {
     return aligned[portion.domains[members[k]]];
   };
-  OwnedRows encoded = aligned.empty() ? encode(context, encoding, frame, rows)
-                                      : OwnedRows(dense_rows(context, encoding, frame_of, rows));
+  OwnedRows encoded = aligned.empty() ? encode(context, encoding, scaling, rows)
+                                      : OwnedRows(dense_rows(context, encoding, scaling_of, rows));
   for (Index j = 0; j < encoding.count(); ++j) {
     const Feature& feature = encoding.features[j];
     if (feature.level > Feature::first_effect) continue;
@@ -162,7 +159,7 @@ OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& 
       const Index level = std::lround(levels(k, 0));
       const double own = portion.weights(members[k]);
       *cell = (feature.sums(level) - own * (labels(k) - feature.origin)) /
-              (feature.counts(level) - own) * frame.factors(j);
+              (feature.counts(level) - own) * scaling.factors(j);
     }
   }
   return encoded;

@@ -2,21 +2,14 @@
 
 // From the caller's columns to the numbers that a predictor's kernel sees.
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <vector>
-
-#include "base/rows.h"
-#include "population/message.h"
-#include "population/portion.h"
+#include "population/population.h"
 
 namespace tcakit::prediction {
 
-// What one of those numbers says about a column: its value, whether it is a gap, whether it is one
-// level of a category, or its level's effect on a response.
+// What one of those numbers says about a column: its value, whether it is missing, whether it is
+// one level of a category, or its level's effect on a response.
 struct Feature {
-  static constexpr Index number = -1, gap = -2, first_effect = -3;  // and down, by response
+  static constexpr Index number = -1, missing = -2, first_effect = -3;  // and down, by response
 
   Index column = 0;
   Index level = number;
@@ -30,7 +23,7 @@ struct Feature {
   std::vector<Index> spellings{};
 
   void fields(Message& message) { message(column, level, origin, knee, sums, counts, spellings); }
-  double tamed(double x) const { return knee > 0 ? std::asinh((x - origin) / knee) : x; }
+  double compressed(double x) const { return knee > 0 ? std::asinh((x - origin) / knee) : x; }
 };
 
 constexpr Index most_word_slots = 1 << 16;
@@ -56,9 +49,9 @@ struct Encoding {
 };
 
 // How one domain's rows are brought to the source's scale. Each list has an entry for each feature.
-// A cell outside its fences is wild, and counts as a gap. A number becomes (x − centre) · factor,
-// and a gap becomes 0, which is the source's median.
-struct Frame {
+// A cell outside its outlier bounds is an outlier, and counts as a missing value. A number becomes
+// (x − centre) · factor, and a missing value becomes 0, which is the source's median.
+struct ColumnScaling {
   RowVec lowest, highest, centres, factors;
   // The factor of words that the source lacks, and the columns that are none, in increasing order.
   double word_factor = 0;
@@ -70,19 +63,21 @@ struct Frame {
   void fields(Message& message) {
     message(lowest, highest, centres, factors, word_factor, no_words, floors, ceilings);
   }
-  bool is_gap(Index j, double x) const {
+  bool is_missing(Index j, double x) const {
     return !(x >= lowest(j) && x <= highest(j)) || std::isinf(x);
   }
   double value(const Encoding& encoding, Index j, double x) const;
-  Frame unclipped() const { return {lowest, highest, centres, factors, word_factor, no_words}; }
+  ColumnScaling unclipped() const {
+    return {lowest, highest, centres, factors, word_factor, no_words};
+  }
 };
 
-OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
+OwnedRows encode(const Context& context, const Encoding& encoding, const ColumnScaling& scaling,
                  const Rows& rows);
-// Labelled rows, each in the frame of its domain if there are any `aligned` frames. The effect of
-// a row's level leaves out the row's own label.
-OwnedRows encode(const Context& context, const Encoding& encoding, const Frame& frame,
-                 const std::vector<Frame>& aligned, const Portion& portion,
+// Labelled rows, each in the scaling of its domain if there are any `aligned` scalings. The effect
+// of a row's level leaves out the row's own label.
+OwnedRows encode(const Context& context, const Encoding& encoding, const ColumnScaling& scaling,
+                 const std::vector<ColumnScaling>& aligned, const Portion& portion,
                  const std::vector<Index>& members);
 
 inline Eigen::Map<const RowVec> as_row(const std::vector<double>& values) {

@@ -1,19 +1,48 @@
 // The predictors' ways in: from rows in this process and from rows in chunks, for both stages.
 
-#include <algorithm>
-#include <set>
-#include <utility>
-
-#include "base/check.h"
-#include "base/input.h"
 #include "base/parallel.h"
-#include "predict/distinct.h"
-#include "predict/memory.h"
 #include "predict/stages.h"
 #include "tcakit/chunked_predictor.h"
 
 namespace tcakit::prediction {
 namespace {
+
+// All that tells one row from another. The domain and the label go in columns below 0.
+void read_identity(const TrainingSet& set, const Labels& labels, Index row,
+                   std::vector<Entry>& identity) {
+  set.rows().read(row, identity);
+  identity.push_back({-1, real(set.domains().codes[row])});
+  identity.push_back({-2, real(labels.codes[row])});
+  for (Index j = 0; j < labels.values.cols(); ++j) identity.push_back({-3, labels.values(row, j)});
+}
+
+std::uint64_t hash_of(const std::vector<Entry>& identity) {
+  std::uint64_t hash = 0;
+  for (const Entry& entry : identity) {
+    std::uint64_t bits = 0;
+    // NaN has many spellings, and 0 has two.
+    const double value = std::isnan(entry.value) ? HUGE_VAL : entry.value + 0.0;
+    std::memcpy(&bits, &value, sizeof bits);
+    hash = Random(Random(hash + entry.column).next() ^ bits).next();
+  }
+  return hash;
+}
+
+// A hash of each row's features, domain and readable label.
+std::vector<std::uint64_t> row_hashes(const Context& context, TrainingSet& set) {
+  const Labels& labels = set.labels();
+  const Index count = set.rows().count();
+  std::vector<std::uint64_t> hashes(count);
+  const Index block = rows_per_task(set.rows().stored_values() / count);
+  parallel_blocks(context, count, block, [&](Index first, Index size, int) {
+    std::vector<Entry> identity;
+    for (Index i = first; i < first + size; ++i) {
+      read_identity(set, labels, i, identity);
+      hashes[i] = hash_of(identity);
+    }
+  });
+  return hashes;
+}
 
 template <class Data>
 Description description_of(const Data& data, const PredictorOptions& options, bool classifies,
@@ -40,17 +69,17 @@ ClassNames numbered_classes(TrainingSet& set) {
 }
 
 // Equal rows become one example.
-Material material_of(const Context& context, TrainingSet& set, const PredictorInfo& info,
-                     std::vector<Summary> targets) {
+FitData fit_data_of(const Context& context, TrainingSet& set, const PredictorInfo& info,
+                    std::vector<Summary> targets) {
   context.enter("rows");
   check_cells(context, set.data().X, info.levels);
-  // What the fit needs is known once the rows are surveyed. If even that cannot be afforded, the
+  // What the fit needs is known once the rows are analysed. If even that cannot be afforded, the
   // refusal names a budget that is sure to do.
   Index levels = 0;
   for (const auto& [column, names] : info.levels) levels += length(names);
   const FitSizes sizes = largest_sizes(context, set, info.options.n_landmarks, levels);
   const Budget budget(info.options.max_memory);
-  if (reading_bytes(set) + survey_bytes(sizes) / 2 > budget.bytes()) {
+  if (reading_bytes(set) + analysis_bytes(sizes) / 2 > budget.bytes()) {
     budget.check(reading_bytes(set) + stages_bytes(context, sizes), "fit on fewer rows");
   }
   Portion distinct(set, merge_copies(row_hashes(context, set), set.weights()));
@@ -70,12 +99,12 @@ Model fit_in_memory(const Dataset& data, const PredictorOptions& options, const 
   Description description =
       description_of(data, options, classifies, {domains.begin(), domains.end()});
   const Context context(runtime);
-  return result_with_crew(context, [&] {
+  return result_with_thread_pool(context, [&] {
     TrainingSet set(context, data);
-    Material material = material_of(context, set, description.info, set.labels().summaries);
+    FitData fit_data = fit_data_of(context, set, description.info, set.labels().summaries);
     if (classifies && data.class_names.names.empty())
       description.class_names = numbered_classes(set);
-    return fit_both_stages(context, std::move(description), std::move(material));
+    return fit_both_stages(context, std::move(description), std::move(fit_data));
   });
 }
 
@@ -89,7 +118,7 @@ Model fit_on_chunks(const ChunkedDataset& data, const PredictorOptions& options,
           "a predictor takes no landmarks or target_domains");
   Description description = description_of(data, options, classifies, data.domains);
   context.enter("rows");
-  const Population population(context, data, Gaps::allowed);
+  const Population population(context, data, Missing::allowed);
   check_targets(population.chunk_shape().targets);
   return fit_both_stages(context, std::move(description),
                          {population, population.chunk_shape().targets});
@@ -122,9 +151,35 @@ Description new_description(const Model& model, Index n_features, const ClassNam
 }
 
 }  // namespace
+
 }  // namespace tcakit::prediction
 
 namespace tcakit {
+
+std::vector<std::uint64_t> fingerprints(const Chunk& chunk, Index n_domains, Index n_labels,
+                                        const Runtime& runtime) {
+  const Context context(runtime);
+  check_layout(chunk.X, "a chunk of X");
+  const std::vector<std::uint8_t> roles(std::max<Index>(n_domains, 0));
+  TrainingSet set(context, chunk, {roles, chunk.X.cols, n_labels, 0, chunk.targets.rows == 0});
+  return prediction::row_hashes(context, set);
+}
+
+std::vector<double> merge_copies(Span<std::uint64_t> hashes, Span<double> weights) {
+  check_weights(weights, hashes.size);
+  std::vector<std::pair<std::uint64_t, Index>> sorted;
+  sorted.reserve(hashes.size);
+  for (Index i = 0; i < hashes.size; ++i) {
+    if (weight_at(weights, i) > 0) sorted.emplace_back(hashes[i], i);
+  }
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<double> totals(hashes.size);
+  for (Index k = 0, first = 0; k < length(sorted); ++k) {
+    if (sorted[k].first != sorted[first].first) first = k;
+    totals[sorted[first].second] += weight_at(weights, sorted[k].second);
+  }
+  return totals;
+}
 
 Model fit_classifier(const Dataset& data, const PredictorOptions& options, const Runtime& runtime) {
   return prediction::fit_in_memory(data, options, runtime, true);
@@ -169,10 +224,10 @@ Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runti
   // The rows are read as a chunk, whose labels need not hold every class, or vary.
   const std::vector<std::int32_t> domains(X.rows);
   std::vector<std::int32_t> labels(X.rows, -1);
-  const double gap = NAN;
+  const double missing = NAN;
   Chunk chunk{X, domains, known.classes, known.targets, known.weights};
   if (!info.classifies && known.targets.rows == 0)
-    chunk.targets = {&gap, X.rows, info.n_outputs, 0, 0};
+    chunk.targets = {&missing, X.rows, info.n_outputs, 0, 0};
   if (known.targets.rows == X.rows) {
     check_layout(known.targets, "y");
     RowVec row(known.targets.cols);
@@ -183,12 +238,12 @@ Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runti
   }
   if (chunk.classes.empty()) chunk.classes = labels;
   const Context context(runtime);
-  return result_with_crew(context, [&] {
+  return result_with_thread_pool(context, [&] {
     TrainingSet set(context, chunk, {{1}, X.cols, info.n_outputs, 0, info.classifies});
-    prediction::Material material =
-        prediction::material_of(context, set, info, summarise(set.labels().values, set.weights()));
+    prediction::FitData fit_data =
+        prediction::fit_data_of(context, set, info, summarise(set.labels().values, set.weights()));
     return prediction::adapt_again(context, *state_->predictor, places, description,
-                                   std::move(material));
+                                   std::move(fit_data));
   });
 }
 
@@ -203,7 +258,7 @@ Model for_chunked_domain(const Model& model, const ChunkedDataset& data,
   target.n_outputs = description.info.classifies ? 0 : description.info.n_outputs;
   const Context context(runtime);
   context.enter("rows");
-  const Population population(context, target, Gaps::allowed);
+  const Population population(context, target, Missing::allowed);
   return prediction::adapt_again(context, *state_of(model).predictor, places, description,
                                  {population, population.chunk_shape().targets});
 }

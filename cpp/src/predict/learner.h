@@ -1,13 +1,26 @@
 #pragma once
 
-// Fits a learner, and finds what it would have scored on rows that it had not seen.
-
-#include <vector>
-
-#include "predict/landmarks.h"
 #include "predict/source.h"
 
 namespace tcakit::prediction {
+
+// Synthetic landmarks: points that lie where the rows do, but from which no row can be read back.
+
+// The rows are put into disjoint groups of near ones, and each landmark is drawn around a group.
+// The order of the rows changes nothing.
+struct Landmarks {
+  Landmarks(const Task& task, const OwnedRows& block, Index count);
+
+  OwnedRows points;
+  // For each row, the first of the rows that it is a near copy of, which may be itself.
+  std::vector<Index> originals;
+  // For each landmark and each original row, about how much of the row is in the landmark.
+  Mat parts;
+  // Of dense rows: a further draw of the noise that each landmark has, which is in none of them.
+  RowVec noise;
+};
+
+// Fits a learner, and finds what it would have scored on rows that it had not seen.
 
 // Weighted sums over labelled examples: Σw·f, Σw·y, Σw·ffᵀ and Σw·fyᵀ.
 struct LabelledSums {
@@ -26,8 +39,8 @@ struct LabelledSums {
 };
 
 struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
-  Reading reading;
-  Basis basis;
+  Preprocessing preprocessing;
+  KernelBasis basis;
   Mat axes;
   RowVec centre;
   std::vector<std::uint8_t> has_domain;
@@ -36,47 +49,48 @@ struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
   RowVec shift;  // Mapping::shift for features in single precision, and otherwise empty
 
   void fields(Message& message) {
-    message(reading.encoding, reading.frame, reading.aligned, basis, axes, centre, has_domain,
-            factors, skipped, shift);
+    message(preprocessing.encoding, preprocessing.scaling, preprocessing.aligned, basis, axes,
+            centre, has_domain, factors, skipped, shift);
   }
   Answer answer(const Context& context, const Portion& portion) const;
 };
 
 // The sums of the labelled rows that the sample lacks. `factors` is as in SumLabelled, and the
 // `sample` shows whether single precision will do.
-LabelledSums sums_beyond(const Job& job, const Examples& examples, const Reading& reading,
-                         const View& view, const RowVec& factors, const OwnedRows& sample);
+LabelledSums sums_beyond(const Task& task, const Examples& examples,
+                         const Preprocessing& preprocessing, const KernelPca& pca,
+                         const RowVec& factors, const OwnedRows& sample);
 
 // Encoded examples, with all that their learners share.
-class Lesson {
+class RidgeTrainer {
  public:
   // A quick trial is on these `rows` of the examples alone. Otherwise they are all of them, and the
-  // whole population is learnt. The examples and the reading must outlive the lesson.
-  Lesson(const Job& job, const Examples& examples, const Reading& reading, Index n_landmarks,
-         const std::vector<Index>& rows, bool is_trial);
+  // whole population is learnt. The examples and the preprocessing must outlive the trainer.
+  RidgeTrainer(const Task& task, const Examples& examples, const Preprocessing& preprocessing,
+               Index n_landmarks, const std::vector<Index>& rows, bool is_trial);
 
-  struct Result {
+  struct Trained {
     Learner learner;
     RowVec mean_response;
     Mat residuals;  // of each example, had it and its copies been left out
     double error;   // as a share of the responses' variance
   };
-  Result learn(const ViewKernel& kernel) const;
+  Trained learn(const PcaKernel& kernel) const;
 
   const OwnedRows& block() const { return block_; }
   OwnedRows unclipped_block() const;  // of all the examples
   const Landmarks& landmarks() const { return landmarks_; }
   const Mat& responses() const { return responses_; }
-  // How much each example counts in a held-out error. These sum to 1.
+  // How much each example counts in a leave-one-out error. These sum to 1.
   const Vec& judging_weights() const { return judging_; }
   double variance() const { return variance_; }
 
  private:
-  Mat held_out(Mat residuals, const Mat& distances) const;
+  Mat leave_one_out(Mat residuals, const Mat& distances) const;
 
-  const Job& job_;
+  const Task& task_;
   const Examples& examples_;
-  const Reading& reading_;
+  const Preprocessing& preprocessing_;
   bool is_trial_;
   OwnedRows block_;
   Landmarks landmarks_;

@@ -1,6 +1,4 @@
-#include "predict/levels.h"
-
-#include "base/columns.h"
+#include "predict/column_analysis.h"
 
 namespace tcakit::prediction {
 
@@ -49,10 +47,10 @@ double explained_share(const Mat& sums, bool classifies) {
                  freedom;
 }
 
-Category category_of(const Job& job, Index column, const Mat& sums, bool classifies) {
+Category category_of(const Task& task, Index column, const Mat& sums, bool classifies) {
   Category category{sums.leftCols(sums.cols() - 1), {}, false};
   category.is_relied_on = explained_share(category.sums, classifies) > tuning::rare_share;
-  const std::vector<std::string>& names = job.levels.at(column);
+  const std::vector<std::string>& names = task.levels.at(column);
   std::vector<std::string> known;
   std::vector<Index> known_places, rows;
   for (Index level = 0; level < sums.rows(); ++level) {
@@ -63,7 +61,7 @@ Category category_of(const Job& job, Index column, const Mat& sums, bool classif
   }
   const std::vector<Index> places = match_levels(known, names);
   if (category.is_relied_on)
-    check_known_levels(column_name(job.feature_names, column), known, names, places, rows);
+    check_known_levels(column_name(task.feature_names, column), known, names, places, rows);
   for (Index level = 0; level < sums.rows(); ++level) {
     if (sums(level, 0) == 0 && places[level] >= 0)
       category.spellings[known_places[places[level]]].push_back(level);
@@ -73,10 +71,10 @@ Category category_of(const Job& job, Index column, const Mat& sums, bool classif
 
 }  // namespace
 
-std::map<Index, Category> categories_of(const Job& job, const Examples& examples) {
-  if (job.levels.empty()) return {};
+std::map<Index, Category> categories_of(const Task& task, const Examples& examples) {
+  if (task.levels.empty()) return {};
   SumLevels question{{}, {}, {}, examples.has_domain};
-  for (const auto& [column, names] : job.levels) {
+  for (const auto& [column, names] : task.levels) {
     question.columns.push_back(column);
     question.sizes.push_back(length(names));
   }
@@ -84,19 +82,19 @@ std::map<Index, Category> categories_of(const Job& job, const Examples& examples
   std::map<Index, Category> found;
   for (Index k = 0; k < length(question.columns); ++k)
     found[question.columns[k]] =
-        category_of(job, question.columns[k], sums.at(k), examples.classifies);
+        category_of(task, question.columns[k], sums.at(k), examples.classifies);
   return found;
 }
 
 // The covariance of a row's response with the mean of its level's other rows is the effects'
 // variance τ². The best linear unbiased predictor then adds σ² / τ² rows to each level's count.
-std::vector<LevelFeature> level_features(const Job& job, const Cells& cells, Index column,
+std::vector<LevelFeature> level_features(const Task& task, const SampleColumns& cells, Index column,
                                          const Category& category, double fewest) {
   const Mat& sums = category.sums;
   const Examples& examples = cells.examples();
   const RowVec totals = sums.colwise().sum(), weights = sums.col(1);
   const RowVec is_kept = (sums.col(0).array() >= fewest).cast<double>();
-  const Index landmarks = job.options.n_landmarks;
+  const Index landmarks = task.options.n_landmarks;
   const Index most = examples.classifies ? smooth_features(landmarks) : landmarks;
   std::vector<LevelFeature> found;
   if (is_kept.sum() <= real(std::max(most, narrow_table))) {

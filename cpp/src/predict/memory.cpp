@@ -1,11 +1,6 @@
-#include "predict/memory.h"
-
-#include <algorithm>
-#include <array>
 
 #include "kernel/tile.h"
-#include "predict/survey.h"
-#include "predict/view.h"
+#include "predict/stages.h"
 
 namespace tcakit::prediction {
 
@@ -15,8 +10,8 @@ double reading_bytes(TrainingSet& set) {
 }
 
 // A cell is held with its row three times while the sample is transposed. A feature has a profile,
-// a place in three readings, and moments in each class of each source.
-double survey_bytes(const FitSizes& sizes) {
+// a place in three preprocessings, and moments in each class of each source.
+double analysis_bytes(const FitSizes& sizes) {
   const Shape& shape = sizes.shape;
   const Index groups =
       std::min(sizes.sampled, shape.n_domains * (shape.classifies ? shape.width : 1));
@@ -31,7 +26,7 @@ double stages_bytes(const Context& context, const FitSizes& sizes) {
   const double sampled = real(sizes.sampled), outputs = real(sizes.shape.width);
   const Index count = std::min(sizes.landmarks, sizes.sampled);
   const double landmarks = real(count);
-  // A sparse classifier's one view is half as wide again once it is extended.
+  // A sparse classifier's one kernel PCA is half as wide again once it is extended.
   const double widest = classifies ? 1.5 * real(smooth_features(count)) : landmarks;
   // A sparse value is held with its column, in lists that may be twice as long while they grow.
   const double row = sizes.mostly_zero
@@ -45,7 +40,7 @@ double stages_bytes(const Context& context, const FitSizes& sizes) {
   const double learning =
       sampled * 2 * row +
       std::max(eigenproblem, 3 * (block + 2 * widest) * widest + 2 * landmarks * row);
-  // A classifier sees its target in three frames, each with its features and factored ridges. An
+  // A classifier sees its target in three scalings, each with its features and factored ridges. An
   // edge of the graph is held several times over while the Laplacian is made.
   const double adapting =
       classifies ? sampled * (4 * row + 6 * widest + 200) + 8 * widest * widest + eigenproblem
@@ -55,7 +50,7 @@ double stages_bytes(const Context& context, const FitSizes& sizes) {
       real(sizes.shape.n_domains + 2) * (8 * landmarks * outputs + 12 * real(sizes.features));
   const double tiles =
       real(context.threads() * tile_size) * (row + 2 * widest + 8 * real(tile_size));
-  return survey_bytes(sizes) +
+  return analysis_bytes(sizes) +
          sizeof(double) * (learners + std::max(learning, adapting) + scores + heads + tiles);
 }
 

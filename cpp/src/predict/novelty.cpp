@@ -1,11 +1,7 @@
-#include "predict/novelty.h"
-
-#include <algorithm>
-#include <cmath>
-
 #include "graph/neighbors.h"
 #include "linalg/multiply.h"
 #include "linalg/symmetric_eigen.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -17,7 +13,7 @@ OwnedRows in_units(const Source& source, OwnedRows block) {
 }
 
 OwnedRows landmarks_of(const Source& source) {
-  return in_units(source, source.learners.back().view.basis->landmarks());
+  return in_units(source, source.learners.back().pca.basis->landmarks());
 }
 
 bool breaks(const Constants& constants, const Encoding& encoding, const Rows& rows, Index i) {
@@ -78,10 +74,11 @@ Vec strangeness_of(const Context& context, const Source& source, const Vec& reac
 
 // A landmark that holds a part p of a row would be 1 / (1 − p) times as far from it without it.
 // What clipping took off the row is in no landmark, and so counts as it is.
-Vec held_out_remoteness(const Context& context, const Source& source, const Lesson& lesson) {
-  const Landmarks& landmarks = lesson.landmarks();
-  const OwnedRows clipped = in_units(source, lesson.block()),
-                  whole = in_units(source, lesson.unclipped_block());
+Vec leave_one_out_remoteness(const Context& context, const Source& source,
+                             const RidgeTrainer& trainer) {
+  const Landmarks& landmarks = trainer.landmarks();
+  const OwnedRows clipped = in_units(source, trainer.block()),
+                  whole = in_units(source, trainer.unclipped_block());
   const Neighbors found = neighbors_among(context, whole.rows(), landmarks_of(source).rows(),
                                           std::min(4 * near, landmarks.parts.rows()));
   const Vec excess = (as_eigen(whole.dense()) - as_eigen(clipped.dense())).rowwise().squaredNorm();
@@ -123,10 +120,10 @@ double quantile_at(const Vec& quantiles, double share) {
 }
 
 // Each row's mean of the values of its neighbours.
-Vec among_neighbors(const Job& job, const OwnedRows& block, const Vec& values) {
+Vec among_neighbors(const Task& task, const OwnedRows& block, const Vec& values) {
   const auto k = static_cast<Index>(
       std::min(std::max(2 * tuning::neighbors, 1.0), real(values.size()) * tuning::rare_share + 1));
-  const Neighbors nearest = neighbors_within(job.context, block.rows(), k);
+  const Neighbors nearest = neighbors_within(task.context, block.rows(), k);
   Vec means = Vec::Zero(values.size());
   for (Index e = 0; e < length(nearest.indices); ++e) means(e / k) += values(nearest.indices[e]);
   // Ordinary neighbours must not vouch for a strange row.
@@ -149,9 +146,11 @@ double spread_of(const Vec& values) {
 }
 
 // A class that has moved is strange as a whole, but an unknown group is stranger than the other
-// rows that get its class. The doubt rises with that excess. `strangeness` is that around each row.
-Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strangeness) {
-  const Target& target = sight.target();
+// rows that get its class. An unknown class is likelier with that excess. `strangeness` is that
+// around each row.
+Head unknown_class_head(const DesignMatrix& design, const std::vector<Index>& classes,
+                        Vec strangeness) {
+  const Target& target = design.target();
   const Vec& usual = target.source.group_quantiles;
   std::vector<std::vector<Index>> members(target.outputs.size());
   for (Index i = 0; i < length(classes); ++i) members[classes[i]].push_back(i);
@@ -162,11 +161,11 @@ Head doubt_for(const Sight& sight, const std::vector<Index>& classes, Vec strang
     strangeness(rows).array() -= std::max(ordinary - quantile_at(usual, tuning::rare_share), 0.0);
   }
   const double high = quantile_at(usual, 1 - tuning::rare_share);
-  const Eigen::ArrayXd doubts =
+  const Eigen::ArrayXd unknown =
       (strangeness.array() - high) / (high - quantile_at(usual, 0.5) + epsilon);
-  if (target.weights.dot(doubts.max(0.0).min(1.0).matrix()) < tuning::least_part) return {};
+  if (target.weights.dot(unknown.max(0.0).min(1.0).matrix()) < tuning::least_part) return {};
   // It is clipped to [0, 1] later, so the regression's small errors leave the other rows alone.
-  return sight.head(sight.regression(doubts.max(-1.0).min(2.0)));
+  return design.head(design.regression(unknown.max(-1.0).min(2.0)));
 }
 
 // Rows that the target's labels vouch for are known, and so is the rest of their class.
@@ -176,23 +175,23 @@ Vec known_excess(const Target& target, const std::vector<Index>& classes, const 
   return of_class(classes);
 }
 
-// A wild cell makes a row strange, unless the source often had gaps in its column.
-Frame with_wild_cells(const Encoding& encoding, Frame frame) {
+// A outlier makes a row strange, unless the source often had missing values in its column.
+ColumnScaling with_outliers(const Encoding& encoding, ColumnScaling scaling) {
   for (Index j = 0; j < encoding.count(); ++j) {
-    const auto is_gap = [&](Index k) {
-      return k >= 0 && k < encoding.count() && encoding.features[k].level == Feature::gap &&
+    const auto is_missing = [&](Index k) {
+      return k >= 0 && k < encoding.count() && encoding.features[k].level == Feature::missing &&
              encoding.features[k].column == encoding.features[j].column;
     };
-    if (is_gap(j - 1) || is_gap(j) || is_gap(j + 1)) continue;
-    frame.lowest(j) = -HUGE_VAL;
-    frame.highest(j) = HUGE_VAL;
+    if (is_missing(j - 1) || is_missing(j) || is_missing(j + 1)) continue;
+    scaling.lowest(j) = -HUGE_VAL;
+    scaling.highest(j) = HUGE_VAL;
   }
-  return frame;
+  return scaling;
 }
 
 }  // namespace
 
-Constants constants_of(const Job& job, const Cells& cells, const Encoding& encoding) {
+Constants constants_of(const Task& task, const SampleColumns& cells, const Encoding& encoding) {
   Constants constants;
   if (encoding.mostly_zero) return constants;
   const Examples& examples = cells.examples();
@@ -200,7 +199,7 @@ Constants constants_of(const Job& job, const Cells& cells, const Encoding& encod
     if (encoding.reads(column)) continue;
     const Distribution own = cells.distribution(column);
     const bool is_constant = own.unusual() <= 1 && real(own.count()) >= tuning::fewest_rows &&
-                             job.levels.count(column) == 0;
+                             task.levels.count(column) == 0;
     constants.values.push_back({column, is_constant ? own.centre() : NAN});
   }
   for (Index i = 0; i < examples.count(); ++i)
@@ -209,12 +208,12 @@ Constants constants_of(const Job& job, const Cells& cells, const Encoding& encod
   return constants;
 }
 
-void learn_strangeness(const Job& job, const Lesson& lesson, const Mat& held_out,
+void learn_strangeness(const Task& task, const RidgeTrainer& trainer, const Mat& held_out,
                        const Vec& weights, Source& source) {
-  job.context.enter("novelty");
-  source.reaches = reaches_of(job.context, source, lesson.block());
+  task.context.enter("novelty");
+  source.reaches = reaches_of(task.context, source, trainer.block());
   source.least_distance = tuning::spread_floor * source.reaches.mean() + 1e-150;
-  Vec strangeness = held_out_remoteness(job.context, source, lesson);
+  Vec strangeness = leave_one_out_remoteness(task.context, source, trainer);
   if (source.classifies) {
     const Vec scores = held_out.rowwise().maxCoeff();
     source.score_weight =
@@ -224,42 +223,45 @@ void learn_strangeness(const Job& job, const Lesson& lesson, const Mat& held_out
   }
   source.quantiles = quantiles_of(strangeness, weights);
   source.group_quantiles = quantiles_of(
-      strangeness + tuning::group_weight * among_neighbors(job, lesson.block(), strangeness),
+      strangeness + tuning::group_weight * among_neighbors(task, trainer.block(), strangeness),
       weights);
 }
 
-Watch source_watch(const Source& source, std::shared_ptr<const Frame> frame) {
-  return {{{std::move(frame), source.reaches}}, {}, {}, 1, source.constants};
+NoveltyDetector source_detector(const Source& source,
+                                std::shared_ptr<const ColumnScaling> scaling) {
+  return {{{std::move(scaling), source.reaches}}, {}, {}, 1, source.constants};
 }
 
-double familiar_share(const Target& target, const Glance& glance) {
+double familiar_share(const Target& target, const ScoredRows& scored) {
   const Source& source = target.source;
-  const OwnedRows block =
-      encode(target.job.context, source.encoding, glance.frame->unclipped(), target.examples.rows);
-  const Vec own = strangeness_of(target.job.context, source, source.reaches, block, glance.scores);
+  const OwnedRows block = encode(target.task.context, source.encoding, scored.scaling->unclipped(),
+                                 target.examples.rows);
+  const Vec own = strangeness_of(target.task.context, source, source.reaches, block, scored.scores);
   const double limit = quantile_at(source.quantiles, 1 - tuning::rare_share);
   return (own.array() <= limit).select(target.weights, 0).sum();
 }
 
-Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
-                   const std::vector<Index>& classes, double amount) {
-  const Target& target = sight.target();
+NoveltyDetector target_detector(const DesignMatrix& design,
+                                const std::vector<ScoredRows>& all_scored,
+                                const std::vector<Index>& classes, double amount) {
+  const Target& target = design.target();
   const Source& source = target.source;
-  const Job& job = target.job;
+  const Task& task = target.task;
   // In a smaller target, a rare group would be a single row.
   if (real(target.examples.count()) * tuning::rare_share < 2)
-    return source_watch(source, sight.frame());
-  job.context.enter("novelty");
-  Watch watch{{}, {}, {}, 1, target.constants};
+    return source_detector(source, design.scaling());
+  task.context.enter("novelty");
+  NoveltyDetector detector{{}, {}, {}, 1, target.constants};
   Vec own = Vec::Zero(target.examples.count());
-  for (const auto& [frame, block, scores] : glances) {
-    watch.lookouts.push_back({frame, reaches_of(job.context, source, block)});
+  for (const auto& [scaling, block, scores] : all_scored) {
+    detector.reachabilities.push_back({scaling, reaches_of(task.context, source, block)});
     const OwnedRows whole =
-        encode(job.context, source.encoding, frame->unclipped(), target.examples.rows);
-    own += strangeness_of(job.context, source, watch.lookouts.back().reaches, whole, scores) /
-           real(length(glances));
+        encode(task.context, source.encoding, scaling->unclipped(), target.examples.rows);
+    own += strangeness_of(task.context, source, detector.reachabilities.back().reaches, whole,
+                          scores) /
+           real(length(all_scored));
   }
-  const Vec around = among_neighbors(job, glances.back().block, own),
+  const Vec around = among_neighbors(task, all_scored.back().block, own),
             whole = own + tuning::group_weight * around;
   // A shift makes rows stranger, and some more than others. So the more ordinary half of the target
   // is given the level and the spread of the source's.
@@ -268,50 +270,52 @@ Watch target_watch(const Sight& sight, const std::vector<Glance>& glances,
   const auto width = [&](const Vec& quantiles) {
     return quantile_at(quantiles, 0.5) - quantile_at(quantiles, tuning::rare_share) + epsilon;
   };
-  watch.scale = std::clamp(width(usual) / width(found), tuning::least_scale, 1.0);
+  detector.scale = std::clamp(width(usual) / width(found), tuning::least_scale, 1.0);
   const double level = quantile_at(usual, 0.25),
-               shift = quantile_at(found, 0.25) - level / watch.scale;
+               shift = quantile_at(found, 0.25) - level / detector.scale;
   Vec offsets = Vec::Constant(own.size(), shift);
   if (source.classifies && target.responses.rows() > 0) {
     offsets += known_excess(target, classes,
-                            whole.array() - shift - quantile_at(usual, 0.5) / watch.scale);
+                            whole.array() - shift - quantile_at(usual, 0.5) / detector.scale);
   }
-  watch.groups = sight.head(sight.regression(tuning::group_weight * around - offsets));
-  // Doubt undoes a pull, so a model that was not adapted has none.
-  if (amount < tuning::least_part) return watch;
-  watch.kept_in_doubt = std::pow(tuning::least_part, amount);
+  detector.groups = design.head(design.regression(tuning::group_weight * around - offsets));
+  // Softening undoes the pull of self-training, so an unadapted model needs none.
+  if (amount < tuning::least_part) return detector;
+  detector.kept_if_unknown = std::pow(tuning::least_part, amount);
   // It takes no scale, which a large unknown group would lower.
-  watch.doubt = doubt_for(
-      sight, classes,
-      ((1 + tuning::group_weight) * around - offsets).array() + level * (1 - 1 / watch.scale));
-  return watch;
+  detector.unknown_class = unknown_class_head(
+      design, classes,
+      ((1 + tuning::group_weight) * around - offsets).array() + level * (1 - 1 / detector.scale));
+  return detector;
 }
 
-Vec novelty_of(const Context& context, const Source& source, const Watch& watch, const Rows& rows) {
-  const bool has_groups = !watch.groups.terms.empty();
-  Vec strangeness = has_groups ? Vec(watch.groups.scores(context, source.encoding, rows).col(0))
+Vec novelty_of(const Context& context, const Source& source, const NoveltyDetector& detector,
+               const Rows& rows) {
+  const bool has_groups = !detector.groups.terms.empty();
+  Vec strangeness = has_groups ? Vec(detector.groups.scores(context, source.encoding, rows).col(0))
                                : Vec::Zero(rows.count());
-  for (const Lookout& lookout : watch.lookouts) {
-    const Frame frame = with_wild_cells(source.encoding, *lookout.frame);
-    const OwnedRows block = encode(context, source.encoding, frame, rows),
-                    whole = encode(context, source.encoding, frame.unclipped(), rows);
+  for (const Reachability& reachability : detector.reachabilities) {
+    const ColumnScaling scaling = with_outliers(source.encoding, *reachability.scaling);
+    const OwnedRows block = encode(context, source.encoding, scaling, rows),
+                    whole = encode(context, source.encoding, scaling.unclipped(), rows);
     Mat scores = source.mean_response.replicate(rows.count(), 1);
     for (Index v = 0; source.classifies && v < length(source.learners); ++v) {
       const Learner& learner = source.learners[v];
       const Mat weights = learner.parts(0) * learner.weights();
-      scores += learner.view.basis->mapping(product(context, learner.view.axes, weights))
+      scores += learner.pca.basis->mapping(product(context, learner.pca.axes, weights))
                     .apply(context, block.rows());
-      scores.rowwise() -= RowVec(learner.view.centre * weights);
+      scores.rowwise() -= RowVec(learner.pca.centre * weights);
     }
-    strangeness += strangeness_of(context, source, lookout.reaches, whole, scores) /
-                   real(length(watch.lookouts));
+    strangeness += strangeness_of(context, source, reachability.reaches, whole, scores) /
+                   real(length(detector.reachabilities));
   }
   const Vec& quantiles = has_groups ? source.group_quantiles : source.quantiles;
   return Vec::NullaryExpr(rows.count(), [&](Index i) {
-    const double share = share_below(quantiles, watch.scale * strangeness(i));
-    const bool is_lower = share < watch.constants.novelty;
-    return is_lower && breaks(watch.constants, source.encoding, rows, i) ? watch.constants.novelty
-                                                                         : share;
+    const double share = share_below(quantiles, detector.scale * strangeness(i));
+    const bool is_lower = share < detector.constants.novelty;
+    return is_lower && breaks(detector.constants, source.encoding, rows, i)
+               ? detector.constants.novelty
+               : share;
   });
 }
 

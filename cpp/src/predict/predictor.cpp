@@ -1,17 +1,9 @@
 #include "predict/predictor.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-#include <numeric>
-
-#include "base/check.h"
-#include "base/input.h"
 #include "linalg/multiply.h"
-#include "model/settings.h"
+#include "model/driver.h"
 #include "model/state.h"
-#include "predict/novelty.h"
-#include "predict/shares.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -37,13 +29,13 @@ std::map<Index, std::vector<Index>> rows_by_head(const Predictor& predictor,
   return rows;
 }
 
-// Moves each row's logits towards the priors, by its doubt.
-void soften(const Mat& doubts, const Watch& watch, MatRef logits) {
-  const RowVec& priors = watch.priors;
+// Moves each row's logits towards the priors, by its chance of an unknown class.
+void soften(const Mat& unknown, const NoveltyDetector& detector, MatRef logits) {
+  const RowVec& priors = detector.priors;
   if (priors.size() > 0) logits.rowwise() -= priors;
   for (Index i = 0; i < logits.rows(); ++i) {
     const double top = logits.row(i).maxCoeff();
-    const double factor = std::pow(watch.kept_in_doubt, std::clamp(doubts(i, 0), 0.0, 1.0));
+    const double factor = std::pow(detector.kept_if_unknown, std::clamp(unknown(i, 0), 0.0, 1.0));
     for (double& logit : logits.row(i)) {
       if (logit > top + impossible_logit) logit = top + factor * (logit - top);
     }
@@ -52,14 +44,14 @@ void soften(const Mat& doubts, const Watch& watch, MatRef logits) {
 }
 
 // A head's scores for some rows. Those of a mixture are the logarithms of its probabilities.
-Mat answers_of(const Context& context, const Part& part, Index place, const Rows& rows) {
+Mat answers_of(const Context& context, const OutputGroup& part, Index place, const Rows& rows) {
   const Head& head = part.heads[place];
   Mat scores = head.scores(context, part.encoding, rows);
   const Index count = std::max<Index>(head.mixture.size(), 1), width = scores.cols() / count;
-  if (part.source && !part.watches[place].doubt.terms.empty()) {
-    const Mat doubts = part.watches[place].doubt.scores(context, part.encoding, rows);
+  if (part.source && !part.detectors[place].unknown_class.terms.empty()) {
+    const Mat unknown = part.detectors[place].unknown_class.scores(context, part.encoding, rows);
     for (Index h = count > 1 ? 1 : 0; h < count; ++h)
-      soften(doubts, part.watches[place], scores.middleCols(h * width, width));
+      soften(unknown, part.detectors[place], scores.middleCols(h * width, width));
   }
   if (count > 1) {
     Mat chances = Mat::Zero(rows.count(), width);
@@ -72,18 +64,20 @@ Mat answers_of(const Context& context, const Part& part, Index place, const Rows
 }
 
 // Most of one row's time goes on reading the landmarks. So the terms on a basis read them together,
-// with a copy of the row in each term's frame. The encoded row must be dense.
-void add_one_row(const Context& context, const Encoding& encoding, const std::vector<Term>& terms,
-                 const Rows& row, Mat& sums) {
-  std::vector<const Term*> waiting(terms.size());
-  std::transform(terms.begin(), terms.end(), waiting.begin(), [](const Term& one) { return &one; });
+// with a copy of the row in each term's scaling. The encoded row must be dense.
+void add_one_row(const Context& context, const Encoding& encoding,
+                 const std::vector<Expansion>& terms, const Rows& row, Mat& sums) {
+  std::vector<const Expansion*> waiting(terms.size());
+  std::transform(terms.begin(), terms.end(), waiting.begin(),
+                 [](const Expansion& one) { return &one; });
   for (auto first = waiting.begin(), end = first; first != waiting.end(); first = end) {
     const auto& basis = (*first)->basis;
     end = std::stable_partition(first, waiting.end(),
-                                [&](const Term* term) { return term->basis == basis; });
+                                [&](const Expansion* term) { return term->basis == basis; });
     Matrix copies(end - first, encoding.count());
     for (Index k = 0; k < copies.rows; ++k) {
-      as_eigen(copies).row(k) = as_eigen(encode(context, encoding, *first[k]->frame, row).dense());
+      as_eigen(copies).row(k) =
+          as_eigen(encode(context, encoding, *first[k]->scaling, row).dense());
     }
     const Mat values = basis->values(context, OwnedRows(std::move(copies)));
     for (Index k = 0; k < values.rows(); ++k) {
@@ -105,12 +99,12 @@ double total_of(const std::vector<double>& values) {
 
 void Head::add(const Head& other, const std::vector<Index>& columns) {
   intercept(columns) += other.intercept;
-  for (Term term : other.terms) {
+  for (Expansion term : other.terms) {
     Matrix wide(term.mapping.weights.rows, intercept.size());
     as_eigen(wide)(all, columns) = as_eigen(term.mapping.weights);
     term.mapping.weights = std::move(wide);
-    const auto same = std::find_if(terms.begin(), terms.end(), [&](const Term& held) {
-      return held.basis == term.basis && held.frame == term.frame;
+    const auto same = std::find_if(terms.begin(), terms.end(), [&](const Expansion& held) {
+      return held.basis == term.basis && held.scaling == term.scaling;
     });
     if (same == terms.end()) {
       terms.push_back(std::move(term));
@@ -122,7 +116,7 @@ void Head::add(const Head& other, const std::vector<Index>& columns) {
 
 void Head::scale(const RowVec& factors) {
   intercept.array() *= factors.array();
-  for (Term& term : terms) scale_columns(as_eigen(term.mapping.weights), factors);
+  for (Expansion& term : terms) scale_columns(as_eigen(term.mapping.weights), factors);
 }
 
 Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& rows) const {
@@ -132,10 +126,10 @@ Mat Head::scores(const Context& context, const Encoding& encoding, const Rows& r
     return sums;
   }
   OwnedRows block;
-  const Frame* read = nullptr;
-  for (const Term& term : terms) {
-    if (term.frame.get() != read) block = encode(context, encoding, *term.frame, rows);
-    read = term.frame.get();
+  const ColumnScaling* read = nullptr;
+  for (const Expansion& term : terms) {
+    if (term.scaling.get() != read) block = encode(context, encoding, *term.scaling, rows);
+    read = term.scaling.get();
     sums += term.mapping.apply(context, block.rows());
   }
   return sums;
@@ -145,7 +139,7 @@ Prediction Predictor::predict(const Context& context, const Rows& rows,
                               Span<std::int32_t> domains) const {
   Prediction prediction;
   prediction.values = Matrix(rows.count(), info.n_outputs);
-  for (const Part& part : parts) {
+  for (const OutputGroup& part : parts) {
     for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
       for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
         as_eigen(prediction.values)(members, all) +=
@@ -166,14 +160,14 @@ std::vector<double> Predictor::novelty(const Context& context, const Rows& rows,
   require(parts[0].source != nullptr,
           "this predictor was stored by release 0.1.0, which kept nothing to measure novelty by; "
           "fit it again");
-  const Part& part = *std::max_element(
+  const OutputGroup& part = *std::max_element(
       parts.begin(), parts.end(),
-      [](const Part& a, const Part& b) { return a.source->count < b.source->count; });
+      [](const OutputGroup& a, const OutputGroup& b) { return a.source->count < b.source->count; });
   std::vector<double> values(rows.count());
   for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
     for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
       Eigen::Map<Vec>(values.data(), rows.count())(members) =
-          novelty_of(context, *part.source, part.watches[head], rows.select(members));
+          novelty_of(context, *part.source, part.detectors[head], rows.select(members));
     }
   });
   return values;
@@ -198,7 +192,7 @@ void check_predictor_options(const PredictorOptions& options, std::optional<Inde
 }
 
 void check_cells(const Context& context, const MatrixView& X, const Levels& levels) {
-  check_matrix(context, X, "X", Gaps::allowed);
+  check_matrix(context, X, "X", Missing::allowed);
   if (levels.empty()) return;
   require(levels.begin()->first >= 0 && levels.rbegin()->first < X.cols,
           "levels must be those of columns from 0 to ", X.cols - 1);

@@ -1,14 +1,8 @@
 #include "predict/pseudo_labels.h"
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 #include "base/parallel.h"
-#include "graph/laplacian.h"
 #include "graph/neighbors.h"
 #include "linalg/multiply.h"
-#include "predict/shares.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -82,14 +76,14 @@ Members surest_rows(const Target& target, const Mat& logits, double part) {
 }
 
 // For each class that both have, the source's mean less that of its members, and their weight.
-Mat class_shifts(const Sight& sight, const Members& classes, Vec& weights) {
-  Mat shifts = sight.class_means();
+Mat class_shifts(const DesignMatrix& design, const Members& classes, Vec& weights) {
+  Mat shifts = design.class_means();
   weights.setZero(shifts.rows());
-  parallel_for(sight.target().job.context, shifts.rows(), [&](Index c, int) {
-    if (sight.target().from_source.col(c).sum() == 0) return;
+  parallel_for(design.target().task.context, shifts.rows(), [&](Index c, int) {
+    if (design.target().from_source.col(c).sum() == 0) return;
     for (const auto& [i, weight] : classes[c]) weights(c) += weight;
     for (const auto& [i, weight] : classes[c]) {
-      if (weight > 0) shifts.row(c) -= weight / weights(c) * sight.features().row(i);
+      if (weight > 0) shifts.row(c) -= weight / weights(c) * design.features().row(i);
     }
   });
   return shifts;
@@ -100,21 +94,21 @@ using Voters = std::vector<std::pair<const Ridge*, double>>;
 
 void add_voters(const std::vector<Ridge>& ridges, double weight, Voters& voters) {
   for (const Ridge& ridge : ridges)
-    voters.emplace_back(&ridge, weight * ridge.sight().learner().parts(0));
+    voters.emplace_back(&ridge, weight * ridge.design().learner().parts(0));
 }
 
 // Penalties shrink the scores. They get back the size of the source's, for which it is calibrated.
 Vote count_votes(const Voters& voters, const Members& classes = {}, double part = 1) {
-  const Target& target = voters[0].first->sight().target();
+  const Target& target = voters[0].first->design().target();
   const Index labelled = target.responses.rows();
   Mat scores = Mat::Zero(target.examples.count(), length(target.outputs));
   Mat learnt = scores.topRows(labelled);
   Vote vote;
   double signal = epsilon, wanted = 0;
   for (const auto& [ridge, weight] : voters) {
-    const Sight& sight = ridge->sight();
+    const DesignMatrix& design = ridge->design();
     Vec weights;
-    Mat shifts = classes.empty() ? Mat() : class_shifts(sight, classes, weights);
+    Mat shifts = classes.empty() ? Mat() : class_shifts(design, classes, weights);
     for (Index c = 0; c < shifts.rows(); ++c) {
       const double labels = weights(c) > 0 ? part * real(length(classes[c])) : 0;
       shifts.row(c) *= std::sqrt(tuning::class_terms / real(shifts.rows()) *
@@ -122,14 +116,14 @@ Vote count_votes(const Voters& voters, const Members& classes = {}, double part 
     }
     const Mat solution = ridge->solve(shifts);
     signal += weight * std::max(ridge->signal(solution), 0.0);
-    wanted += weight * sight.learner().moment.cwiseProduct(sight.learner().weights()).sum();
-    vote.weights.emplace_back(&sight, weight * solution);
-    add_product(target.job.context, sight.features(), solution, scores, weight);
+    wanted += weight * design.learner().moment.cwiseProduct(design.learner().weights()).sum();
+    vote.weights.emplace_back(&design, weight * solution);
+    add_product(target.task.context, design.features(), solution, scores, weight);
     if (labelled > 0 && part == 1)
-      learnt += weight * (ridge->held_out_residuals() - ridge->residuals());
+      learnt += weight * (ridge->leave_one_out_residuals() - ridge->residuals());
   }
   const double factor = target.source.sharpness * wanted / signal;
-  for (auto& [sight, weights] : vote.weights) weights *= factor;
+  for (auto& [design, weights] : vote.weights) weights *= factor;
   vote.logits = (factor * scores).rowwise() + target.source.biases * target.from_source;
   vote.held_out = vote.logits.topRows(labelled) - factor * learnt;
   return vote;
@@ -140,74 +134,74 @@ Vote count_votes(const Voters& voters, const Members& classes = {}, double part 
 Head Vote::head(const Target& target) const {
   Head sum{RowVec::Zero(logits.cols()), {}};
   if (!weights.empty()) sum.intercept = target.source.biases * target.from_source;
-  for (const auto& [sight, own] : weights) sum.add(sight->head(own), positions(logits.cols()));
+  for (const auto& [design, own] : weights) sum.add(design->head(own), positions(logits.cols()));
   sum.scale(RowVec::Constant(logits.cols(), factor));
   return sum;
 }
 
-Outlook::Outlook(const Target& target, const std::shared_ptr<const Frame>& frame)
+ScaledTarget::ScaledTarget(const Target& target,
+                           const std::shared_ptr<const ColumnScaling>& scaling)
     : target_(target),
-      block_(encode(target.job.context, target.source.encoding, *frame, target.examples.rows)),
+      block_(encode(target.task.context, target.source.encoding, *scaling, target.examples.rows)),
       scores_(target.source.mean_response.replicate(target.examples.count(), 1)) {
   for (const Learner& learner : target.source.learners) {
-    const Sight& sight = sights_.emplace_back(target, learner, frame, block_);
-    add_product(target.job.context, sight.features().leftCols(learner.view.width()),
+    const DesignMatrix& design = designs_.emplace_back(target, learner, scaling, block_);
+    add_product(target.task.context, design.features().leftCols(learner.pca.width()),
                 learner.weights(), scores_, learner.parts(0));
   }
   labels_part_ = target.labels_part(target.responses -
                                     scores_.topRows(target.responses.rows()) * target.from_source);
 }
 
-Vote Outlook::source_vote() const {
+Vote ScaledTarget::source_vote() const {
   const Source& source = target_.source;
   // A class that the source lacks has no share either.
   const Mat logits = ((source.sharpness * scores_).rowwise() + source.biases) * target_.from_source;
   Vote vote{{}, logits, logits.topRows(target_.responses.rows())};
-  for (const Sight& sight : sights_) {
-    Mat weights = sight.learner().weights();
+  for (const DesignMatrix& design : designs_) {
+    Mat weights = design.learner().weights();
     append_rows(weights, source.mean_response);
     vote.weights.emplace_back(
-        &sight, source.sharpness * sight.learner().parts(0) * weights * target_.from_source);
+        &design, source.sharpness * design.learner().parts(0) * weights * target_.from_source);
   }
   return vote;
 }
 
-Vote Outlook::plain_vote() const {
+Vote ScaledTarget::plain_vote() const {
   if (labels_part_ == 0) return source_vote();
   std::vector<Ridge> ridges;
-  ridges.reserve(sights_.size());
-  for (const Sight& sight : sights_) ridges.emplace_back(sight, labels_part_);
+  ridges.reserve(designs_.size());
+  for (const DesignMatrix& design : designs_) ridges.emplace_back(design, labels_part_);
   Voters voters;
   add_voters(ridges, 1, voters);
   return count_votes(voters);
 }
 
-double Outlook::mismatch(const Mat& logits) const {
+double ScaledTarget::mismatch(const Mat& logits) const {
   Vec weights;
-  const Mat shifts = class_shifts(sights_[0], surest_rows(target_, logits, 1), weights);
+  const Mat shifts = class_shifts(designs_[0], surest_rows(target_, logits, 1), weights);
   return weights.dot(shifts.rowwise().squaredNorm()) + epsilon;
 }
 
-const std::vector<Ridge>& Outlook::smooth_ridges() {
+const std::vector<Ridge>& ScaledTarget::smooth_ridges() {
   if (!smooth_.empty()) return smooth_;
-  const Job& job = target_.job;
+  const Task& task = target_.task;
   if (target_.source.encoding.mostly_zero) {
-    extended_ = sights_;
-    for (Sight& sight : extended_) sight.extend(block_);
+    extended_ = designs_;
+    for (DesignMatrix& design : extended_) design.extend(block_);
   }
-  const SparseMatrix graph = graph_of(job.context, block_);
-  for (const Sight& sight : extended_.empty() ? sights_ : extended_)
-    smooth_.emplace_back(sight, labels_part_, roughness(job.context, graph, sight.features()));
+  const SparseMatrix graph = graph_of(task.context, block_);
+  for (const DesignMatrix& design : extended_.empty() ? designs_ : extended_)
+    smooth_.emplace_back(design, labels_part_, roughness(task.context, graph, design.features()));
   return smooth_;
 }
 
-Vote self_trained(const std::vector<std::pair<Outlook*, double>>& outlooks,
+Vote self_trained(const std::vector<std::pair<ScaledTarget*, double>>& targets,
                   const RowVec& log_prior) {
   Voters voters;
-  for (const auto& [outlook, weight] : outlooks)
-    add_voters(outlook->smooth_ridges(), weight, voters);
-  const Target& target = voters[0].first->sight().target();
-  const Context& context = target.job.context;
+  for (const auto& [scaled, weight] : targets) add_voters(scaled->smooth_ridges(), weight, voters);
+  const Target& target = voters[0].first->design().target();
+  const Context& context = target.task.context;
   const double rounds = tuning::rounds;
   context.enter("pseudo-labels");
   Vote vote = count_votes(voters, {}, rounds < 1 ? 1 : 0);

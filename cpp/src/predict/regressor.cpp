@@ -1,20 +1,17 @@
 // Adapting a regressor. All responses are z-scores. docs/predictors.md has the steps in words.
 
-#include <cmath>
 #include <deque>
-#include <numeric>
 
-#include "base/columns.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
-#include "linalg/simplex.h"
-#include "predict/novelty.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 namespace {
 
 // How the target is read, and what is added to its answers.
 struct Correction {
-  std::shared_ptr<const Frame> frame;
+  std::shared_ptr<const ColumnScaling> scaling;
   RowVec level;
   double fault = 0;  // the belief that the shift is a fault of measurement
   Index far_columns = 0;
@@ -24,17 +21,17 @@ struct Correction {
 // The linear learner's features of a step of 1 in each movable feature.
 Mat linear_steps(const Target& target) {
   const Source& source = target.source;
-  const View& view = source.learners[0].view;
-  if (!view.basis->has_landmarks()) return view.axes(source.movable, all);
-  const Context& context = target.job.context;
-  const OwnedRows& landmarks = view.basis->landmarks();
+  const KernelPca& pca = source.learners[0].pca;
+  if (!pca.basis->has_landmarks()) return pca.axes(source.movable, all);
+  const Context& context = target.task.context;
+  const OwnedRows& landmarks = pca.basis->landmarks();
   if (!source.encoding.mostly_zero) {
     return product(context, Mat(as_eigen(landmarks.dense())(all, source.movable)).transpose(),
-                   view.axes);
+                   pca.axes);
   }
   const SparseMatrix columns = transposed(take_columns(context, landmarks.rows(), source.movable));
-  Mat steps(columns.rows, view.width());
-  multiply(context, columns, view.axes, steps);
+  Mat steps(columns.rows, pca.width());
+  multiply(context, columns, pca.axes, steps);
   return steps;
 }
 
@@ -43,14 +40,14 @@ Mat linear_steps(const Target& target) {
 // that trend explains. The `shift` is in the linear learner's features, and the metric is their
 // precision.
 double bend(const Target& target, const RowVec& shift, const Vec& metric) {
-  const Context& context = target.job.context;
+  const Context& context = target.task.context;
   const Learner& linear = target.source.learners[0];
   Mat directions(shift.size(), 2);
   directions << shift.transpose().cwiseProduct(metric),
       shift.transpose().cwiseProduct(linear.variances);
   const OwnedRows block =
       encode(context, target.source.encoding, *target.as_given, target.examples.rows);
-  Mat places = linear.view.basis->mapping(product(context, linear.view.axes, directions))
+  Mat places = linear.pca.basis->mapping(product(context, linear.pca.axes, directions))
                    .apply(context, block.rows());
   places.rowwise() -= (target.weights.transpose() * places).eval();
   const Vec along = target.weights.cwiseProduct(places.col(1));
@@ -63,7 +60,7 @@ double bend(const Target& target, const RowVec& shift, const Vec& metric) {
 // do, and only if it breaks the relations between them. Any other column is judged by itself.
 Correction correction_for(const Target& target) {
   const Source& source = target.source;
-  const Context& context = target.job.context;
+  const Context& context = target.task.context;
   Correction correction{target.as_given, RowVec::Zero(length(target.outputs))};
   if (source.movable.empty()) return correction;
 
@@ -77,17 +74,17 @@ Correction correction_for(const Target& target) {
   // redundant.
   const RowVec precisions = (steps.cwiseAbs2() * metric).transpose();
   RowVec redundant = RowVec::Ones(shifts.size());
-  const Shift shift = target.job.options.shift;
-  if (!linear.view.basis->has_landmarks() && shift != Shift::measurement) {
+  const Shift shift = target.task.options.shift;
+  if (!linear.pca.basis->has_landmarks() && shift != Shift::measurement) {
     redundant = (precisions.array() * variances.array() > 2).cast<double>();
   }
   const RowVec suspect = redundant.cwiseProduct(shifts);
   const RowVec seen = suspect * steps;
   double length = seen.cwiseAbs2().dot(metric.transpose());
-  if (linear.view.basis->has_landmarks() && !source.encoding.mostly_zero) {
+  if (linear.pca.basis->has_landmarks() && !source.encoding.mostly_zero) {
     // What lies beyond the landmarks' span counts like their faint directions.
     const double whole = suspect.squaredNorm() * steps.colwise().squaredNorm().maxCoeff();
-    const Index faint = std::min<Index>(linear.view.axes.rows(), std::lround(source.count)) * 3 / 4;
+    const Index faint = std::min<Index>(linear.pca.axes.rows(), std::lround(source.count)) * 3 / 4;
     length += std::max(whole - seen.squaredNorm(), 0.0) *
               (faint < metric.size() ? metric(faint) : 1 / tuning::faintest_direction);
   }
@@ -125,7 +122,7 @@ Correction correction_for(const Target& target) {
                             .max(0.0);
     correction.level += far * left * slopes.row(k).cwiseProduct(kept);
   }
-  correction.frame = target.moved(moves, stretches);
+  correction.scaling = target.moved(moves, stretches);
   return correction;
 }
 
@@ -145,24 +142,25 @@ double take_level(const Vec& shares, double noise, Mat& residuals) {
 }
 
 // Labels may correct only the level of the source's function, or its shape too. They may even show
-// that the shift was no fault. The mixture with the least held-out error decides (Breiman's stacked
-// regressions, 1996). The sights are the learners' in the corrected frame, and then as given.
-Head stacked(const Target& target, const std::deque<Sight>& sights, Index k, Correction& correction,
-             double& part) {
+// that the shift was no fault. The mixture with the least leave-one-out error decides (Breiman's
+// stacked regressions, 1996). The designs are the learners' in the corrected scaling, and then as
+// given.
+Head stacked(const Target& target, const std::deque<DesignMatrix>& designs, Index k,
+             Correction& correction, double& part) {
   const Source& source = target.source;
   const Index learners = length(source.learners);
   Index output = 0;
   target.from_source.col(k).maxCoeff(&output);
   const Mat source_errors = source.variance * source.errors_of(output);
   std::vector<Mat> weights, residuals;
-  std::vector<Index> of_sight, of_learner;
+  std::vector<Index> of_design, of_learner;
   const auto add = [&](Index s, double labels_part, double known_level) {
-    const Ridge ridge(sights[s], labels_part, {}, output);
+    const Ridge ridge(designs[s], labels_part, {}, output);
     const Index v = s % learners;
-    Mat& own = residuals.emplace_back(ridge.held_out_residuals().col(k).array() - known_level);
+    Mat& own = residuals.emplace_back(ridge.leave_one_out_residuals().col(k).array() - known_level);
     weights.emplace_back(ridge.solve().col(k)).bottomRows(1).array() +=
         known_level + take_level(target.label_weights, source_errors(v, v), own);
-    of_sight.push_back(s);
+    of_design.push_back(s);
     of_learner.push_back(v);
   };
   Mat blended = Mat::Zero(target.responses.rows(), 1);
@@ -171,52 +169,52 @@ Head stacked(const Target& target, const std::deque<Sight>& sights, Index k, Cor
     blended += source.learners[v].parts(output) * residuals.back();
   }
   part = target.labels_part(blended, output);
-  for (Index s = 0; s < length(sights); ++s) add(s, part, 0);
+  for (Index s = 0; s < length(designs); ++s) add(s, part, 0);
 
-  Vec parts = nearest_mixture(target.job.context,
+  Vec parts = nearest_mixture(target.task.context,
                               part * residual_products(residuals, target.label_weights) +
                                   (1 - part) * source_errors(of_learner, of_learner));
   parts = (parts.array() < tuning::least_part).select(0, parts);
   parts /= parts.sum();
-  correction.kept += parts.tail(length(sights) - learners).sum() / real(length(target.outputs));
+  correction.kept += parts.tail(length(designs) - learners).sum() / real(length(target.outputs));
   Head head{RowVec::Zero(1), {}};
   for (Index c = 0; c < parts.size(); ++c) {
-    if (parts(c) > 0) head.add(sights[of_sight[c]].head(parts(c) * weights[c]), {0});
+    if (parts(c) > 0) head.add(designs[of_design[c]].head(parts(c) * weights[c]), {0});
   }
   return head;
 }
 
 Head with_labels(const Target& target, Correction& correction, double& mean_part) {
   const Rows labelled = target.examples.rows.slice(0, target.responses.rows());
-  std::deque<Sight> sights;
-  for (const auto& frame : {correction.frame, target.as_given}) {
-    if (!sights.empty() && correction.fault == 0 && correction.far_columns == 0) break;
-    const OwnedRows block = encode(target.job.context, target.source.encoding, *frame, labelled);
+  std::deque<DesignMatrix> designs;
+  for (const auto& scaling : {correction.scaling, target.as_given}) {
+    if (!designs.empty() && correction.fault == 0 && correction.far_columns == 0) break;
+    const OwnedRows block = encode(target.task.context, target.source.encoding, *scaling, labelled);
     for (const Learner& learner : target.source.learners)
-      sights.emplace_back(target, learner, frame, block);
+      designs.emplace_back(target, learner, scaling, block);
   }
   Head head{0 * correction.level, {}};
   for (Index k = 0; k < correction.level.size(); ++k) {
     double part = 0;
-    head.add(stacked(target, sights, k, correction, part), {k});
+    head.add(stacked(target, designs, k, correction, part), {k});
     mean_part += part / real(correction.level.size());
   }
   return head;
 }
 
 Head without_labels(const Target& target, const Correction& correction) {
-  Head head = source_head(target.job, target.source, correction.frame);
+  Head head = source_head(target.task, target.source, correction.scaling);
   head.intercept = head.intercept * target.from_source + correction.level;
-  for (Term& term : head.terms) {
+  for (Expansion& term : head.terms) {
     term.mapping.weights =
-        to_matrix(product(target.job.context, as_eigen(term.mapping.weights), target.from_source));
+        to_matrix(product(target.task.context, as_eigen(term.mapping.weights), target.from_source));
   }
   return head;
 }
 
 }  // namespace
 
-Adapted adapt_regressor(const Target& target) {
+Adaptation adapt_regressor(const Target& target) {
   Correction correction = correction_for(target);
   double part = 0;
   Head head = target.responses.rows() > 0 ? with_labels(target, correction, part)
@@ -226,7 +224,7 @@ Adapted adapt_regressor(const Target& target) {
           ? "Nothing shows a fault of measurement, so the source's function is kept."
           : "The shift breaks the relations between the source's columns, so it was removed as a "
             "fault of measurement.";
-  if (target.job.options.shift != Shift::automatic) {
+  if (target.task.options.shift != Shift::automatic) {
     reason =
         correction.fault > 0
             ? "The shift was declared one of measurement, so it was removed."
@@ -240,12 +238,15 @@ Adapted adapt_regressor(const Target& target) {
     reason += text(" The target's labels have ", std::lround(100 * part), "% of the weight.");
   const Source& source = target.source;
   const OwnedRows block =
-      encode(target.job.context, source.encoding, *correction.frame, target.examples.rows);
-  const Sight smooth(target, source.learners.at(1), correction.frame, block);
+      encode(target.task.context, source.encoding, *correction.scaling, target.examples.rows);
+  const DesignMatrix smooth(target, source.learners.at(1), correction.scaling, block);
   const double amount = correction.fault * (1 - correction.kept);
-  return {
-      {{"unadapted", 1 - amount}, {"standardised", amount}}, {std::move(head)}, {}, amount, reason,
-      target_watch(smooth, {{correction.frame, block, {}}})};
+  return {{{"unadapted", 1 - amount}, {"standardised", amount}},
+          {std::move(head)},
+          {},
+          amount,
+          reason,
+          target_detector(smooth, {{correction.scaling, block, {}}})};
 }
 
 }  // namespace tcakit::prediction

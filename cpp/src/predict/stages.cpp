@@ -1,14 +1,6 @@
 #include "predict/stages.h"
 
-#include <algorithm>
-#include <map>
-#include <numeric>
-#include <set>
-#include <utility>
-
-#include "predict/memory.h"
-#include "predict/novelty.h"
-#include "predict/shares.h"
+#include "predict/target.h"
 
 namespace tcakit::prediction {
 namespace {
@@ -57,23 +49,24 @@ std::vector<Index> places_in(const Source& source, std::vector<Index> outputs) {
 }
 
 // Gathers the heads of a predictor. A part's first is the source's, and the targets' follow.
-class Assembly {
+class PredictorBuilder {
  public:
-  Assembly(const Context& context, Description description, const Material& material)
+  PredictorBuilder(const Context& context, Description description, const FitData& fit_data)
       : description_(std::move(description)),
-        job_{context, description_.info.options, description_.info.levels,
-             description_.feature_names},
-        budget_(job_.options.max_memory),
-        held_bytes_(material.held_bytes),
-        targets_(material.population.shape().n_targets),
+        task_{context, description_.info.options, description_.info.levels,
+              description_.feature_names},
+        budget_(task_.options.max_memory),
+        held_bytes_(fit_data.held_bytes),
+        targets_(fit_data.population.shape().n_targets),
         width_(description_.info.n_outputs) {
-    check_predictor_options(job_.options, description_.info.classifies ? width_ : 0);
+    check_predictor_options(task_.options, description_.info.classifies ? width_ : 0);
     if (description_.info.classifies) shares_ = Mat::Zero(std::max<Index>(targets_, 1), width_);
   }
 
   void learn(Population population, const std::vector<Index>& outputs,
              const std::vector<Summary>& targets);
-  void add_part(std::shared_ptr<const Source> source, const std::shared_ptr<const Frame>& frame);
+  void add_part(std::shared_ptr<const Source> source,
+                const std::shared_ptr<const ColumnScaling>& scaling);
   // Adapts the last part. For a regressor, the population has only these outputs.
   void adapt(Population& population, const std::vector<Stratum>& strata,
              const std::vector<Index>& outputs);
@@ -85,46 +78,47 @@ class Assembly {
                     const Encoding& encoding) const;
   RowVec shares_for(bool new_rows) const;
   void add_values(Index place, Head head, const std::vector<Index>& outputs);
-  void set_mixture(Index place, const std::shared_ptr<const Frame>& frame, const Adapted& adapted,
-                   const std::vector<Index>& outputs);
+  void set_mixture(Index place, const std::shared_ptr<const ColumnScaling>& scaling,
+                   const Adaptation& adapted, const std::vector<Index>& outputs);
 
   Description description_;
-  Job job_;
+  Task task_;
   Budget budget_;
   double held_bytes_;
   Index targets_, width_;
-  std::vector<Part> parts_;
-  std::vector<Frame> aligned_;
+  std::vector<OutputGroup> parts_;
+  std::vector<ColumnScaling> aligned_;
   Mat shares_;
   Report report_;
 };
 
-Examples Assembly::sample_of(Population& population, const std::vector<Stratum>& strata) const {
-  job_.context.enter("rows");
+Examples PredictorBuilder::sample_of(Population& population,
+                                     const std::vector<Stratum>& strata) const {
+  task_.context.enter("rows");
   const Index landmarks =
-      std::min(job_.options.n_landmarks, sample_bound(strata, job_.options.n_landmarks));
-  return {population, strata, sampled_per_landmark * landmarks, job_.options.seed};
+      std::min(task_.options.n_landmarks, sample_bound(strata, task_.options.n_landmarks));
+  return {population, strata, sampled_per_landmark * landmarks, task_.options.seed};
 }
 
 // It covers the largest target's sample too, so that a refusal comes before the source is learnt.
-void Assembly::check_budget(const Examples& examples, const std::vector<Stratum>& strata,
-                            const Encoding& encoding) const {
+void PredictorBuilder::check_budget(const Examples& examples, const std::vector<Stratum>& strata,
+                                    const Encoding& encoding) const {
   const auto is_target = [&](const Stratum& one) { return one.domain < targets_; };
-  const Index landmarks = job_.options.n_landmarks;
+  const Index landmarks = task_.options.n_landmarks;
   const FitSizes sizes{
       examples,
       std::max(examples.count(), sample_bound(strata_where(strata, is_target), landmarks)),
       landmarks,
       encoding.count(),
-      widest_row(job_.context, examples.rows),
+      widest_row(task_.context, examples.rows),
       encoding.mostly_zero};
   budget_.check(
-      held_bytes_ + examples.population.fetched_bytes() + stages_bytes(job_.context, sizes),
+      held_bytes_ + examples.population.fetched_bytes() + stages_bytes(task_.context, sizes),
       "lower n_landmarks");
 }
 
-void Assembly::learn(Population population, const std::vector<Index>& outputs,
-                     const std::vector<Summary>& targets) {
+void PredictorBuilder::learn(Population population, const std::vector<Index>& outputs,
+                             const std::vector<Summary>& targets) {
   const std::vector<Stratum> strata = population.ask(CountStrata());
   std::set<Index> domains, labels;
   for (const Stratum& stratum : strata) {
@@ -137,28 +131,28 @@ void Assembly::learn(Population population, const std::vector<Index>& outputs,
   require(length(labels) == (shape.classifies ? shape.width : 1),
           "each class or real target needs a labelled row of positive weight");
   {
-    const Context& context = job_.context;
+    const Context& context = task_.context;
     const Examples examples = sample_of(population, source_strata(strata, shape));
-    const Cells cells(context, examples);
-    const Survey survey(job_, cells);
-    check_budget(examples, strata, survey.common.encoding);
+    const SampleColumns cells(context, examples);
+    const ColumnAnalysis analysis(task_, cells);
+    check_budget(examples, strata, analysis.common.encoding);
     PredictorInfo& info = description_.info;
     std::set<Index> relied_on(info.relied_on.begin(), info.relied_on.end());
-    relied_on.insert(survey.relied_on.begin(), survey.relied_on.end());
+    relied_on.insert(analysis.relied_on.begin(), analysis.relied_on.end());
     info.relied_on.assign(relied_on.begin(), relied_on.end());
     const auto has_values = [&](Index j) {
-      return !std::binary_search(survey.empty_columns.begin(), survey.empty_columns.end(), j);
+      return !std::binary_search(analysis.empty_columns.begin(), analysis.empty_columns.end(), j);
     };
-    if (parts_.empty()) info.empty_columns = survey.empty_columns;
+    if (parts_.empty()) info.empty_columns = analysis.empty_columns;
     info.empty_columns.erase(
         std::remove_if(info.empty_columns.begin(), info.empty_columns.end(), has_values),
         info.empty_columns.end());
     bool scaled = false;
-    auto source = std::make_shared<Source>(learn_source(job_, cells, survey, scaled));
+    auto source = std::make_shared<Source>(learn_source(task_, cells, analysis, scaled));
     info.scaled_columns = info.scaled_columns || scaled;
     aligned_ = std::exchange(source->aligned, {});
-    const auto frame = std::make_shared<const Frame>(
-        with_far_fences(job_, cells, source->encoding, *source->frame));
+    const auto scaling = std::make_shared<const ColumnScaling>(
+        with_far_bounds(task_, cells, source->encoding, *source->scaling));
     if (!shape.classifies) {
       source->outputs = outputs;
       source->output_means = source->output_deviations = RowVec(length(outputs));
@@ -167,33 +161,33 @@ void Assembly::learn(Population population, const std::vector<Index>& outputs,
         source->output_deviations(k) = targets[outputs[k]].deviation;
       }
     }
-    add_part(std::move(source), frame);
+    add_part(std::move(source), scaling);
   }
   adapt(population, strata, outputs);
 }
 
-void Assembly::add_part(std::shared_ptr<const Source> source,
-                        const std::shared_ptr<const Frame>& frame) {
+void PredictorBuilder::add_part(std::shared_ptr<const Source> source,
+                                const std::shared_ptr<const ColumnScaling>& scaling) {
   const Index heads = 1 + targets_ + (targets_ > 1 ? 1 : 0);
   const Source& learnt = *source;
   parts_.push_back({learnt.encoding, std::vector(heads, Head{RowVec::Zero(width_), {}}),
-                    std::move(source), std::vector(heads, source_watch(learnt, frame))});
+                    std::move(source), std::vector(heads, source_detector(learnt, scaling))});
   if (!learnt.classifies) {
-    add_values(0, source_head(job_, learnt, frame), learnt.outputs);
+    add_values(0, source_head(task_, learnt, scaling), learnt.outputs);
     return;
   }
   if (targets_ == 0) shares_ = shares_for(true);
-  set_mixture(0, frame, {}, {});
+  set_mixture(0, scaling, {}, {});
 }
 
 // Shares that are given are those of the rows to come.
-RowVec Assembly::shares_for(bool new_rows) const {
+RowVec PredictorBuilder::shares_for(bool new_rows) const {
   const Source& source = *parts_.back().source;
-  const std::vector<double>& given = job_.options.class_shares;
+  const std::vector<double>& given = task_.options.class_shares;
   return new_rows && !given.empty() ? RowVec(as_row(given)(source.outputs)) : source.shares;
 }
 
-void Assembly::add_values(Index place, Head head, const std::vector<Index>& outputs) {
+void PredictorBuilder::add_values(Index place, Head head, const std::vector<Index>& outputs) {
   const Source& source = *parts_.back().source;
   const std::vector<Index> own = places_in(source, outputs);
   head.scale(source.output_deviations(own));
@@ -202,9 +196,9 @@ void Assembly::add_values(Index place, Head head, const std::vector<Index>& outp
   parts_.back().heads[place].add(head, outputs);
 }
 
-// The first hypothesis is the source's own model in its own frame, whatever the target.
-void Assembly::set_mixture(Index place, const std::shared_ptr<const Frame>& frame,
-                           const Adapted& adapted, const std::vector<Index>& outputs) {
+// The first hypothesis is the source's own model in its own scaling, whatever the target.
+void PredictorBuilder::set_mixture(Index place, const std::shared_ptr<const ColumnScaling>& scaling,
+                                   const Adaptation& adapted, const std::vector<Index>& outputs) {
   const Source& source = *parts_.back().source;
   const Index count = std::max<Index>(length(adapted.heads), 1);
   Head whole{RowVec::Constant(count * width_, never), {}, RowVec::Ones(count)};
@@ -212,19 +206,19 @@ void Assembly::set_mixture(Index place, const std::shared_ptr<const Frame>& fram
     std::vector<Index> columns = h == 0 ? source.outputs : outputs;
     for (Index& column : columns) column += h * width_;
     whole.intercept(columns).setZero();
-    whole.add(
-        h > 0 ? adapted.heads[h]
-              : unadapted_classifier(job_, source, frame, shares_for(place > 0 || targets_ == 0)),
-        columns);
+    whole.add(h > 0 ? adapted.heads[h]
+                    : unadapted_classifier(task_, source, scaling,
+                                           shares_for(place > 0 || targets_ == 0)),
+              columns);
     if (count > 1) whole.mixture(h) = adapted.hypotheses[h].weight;
   }
-  whole.log_class_weights = log_of(as_row(job_.options.class_weights));
+  whole.log_class_weights = log_of(as_row(task_.options.class_weights));
   parts_.back().heads[place] = std::move(whole);
 }
 
 // Several targets get a head each, and a last one as if they were one target.
-void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
-                     const std::vector<Index>& outputs) {
+void PredictorBuilder::adapt(Population& population, const std::vector<Stratum>& strata,
+                             const std::vector<Index>& outputs) {
   const Source& source = *parts_.back().source;
   for (Index t = 0; t + 1 < length(parts_.back().heads); ++t) {
     const auto is_own = [&](const Stratum& one) {
@@ -237,19 +231,19 @@ void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
       const bool is_learnt = std::count(source.outputs.begin(), source.outputs.end(), c) > 0;
       if (is_learnt || examples.label_weights(c) > 0) answered.push_back(c);
     }
-    const auto frame = parts_.back().heads[0].terms.at(0).frame;
-    const Target target(job_, source, examples, answered, frame);
-    Adapted adapted = source.classifies ? adapt_classifier(target) : adapt_regressor(target);
+    const auto scaling = parts_.back().heads[0].terms.at(0).scaling;
+    const Target target(task_, source, examples, answered, scaling);
+    Adaptation adapted = source.classifies ? adapt_classifier(target) : adapt_regressor(target);
     if (source.classifies) {
-      set_mixture(t + 1, frame, adapted, answered);
+      set_mixture(t + 1, scaling, adapted, answered);
     } else {
       add_values(t + 1, std::move(adapted.heads[0]), answered);
     }
     report_.hypotheses = adapted.hypotheses;
-    Watch& watch = parts_.back().watches[t + 1] = std::move(adapted.watch);
+    NoveltyDetector& detector = parts_.back().detectors[t + 1] = std::move(adapted.detector);
     if (source.classifies) {
-      const RowVec priors = std::exchange(watch.priors, RowVec::Zero(width_));
-      watch.priors(answered) = priors;
+      const RowVec priors = std::exchange(detector.priors, RowVec::Zero(width_));
+      detector.priors(answered) = priors;
     }
     if (source.classifies && t < targets_) shares_.row(t)(answered) = adapted.shares;
     report_.adaptation = adapted.amount;
@@ -258,11 +252,11 @@ void Assembly::adapt(Population& population, const std::vector<Stratum>& strata,
 }
 
 // A level that no feature stands for is dropped, so that the model keeps no word of a target's.
-void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
+void drop_unused_levels(Levels& levels, std::vector<OutputGroup>& parts) {
   for (auto& [column, names] : levels) {
     std::map<Index, Index> used;
     std::vector<Feature*> features;
-    for (Part& part : parts) {
+    for (OutputGroup& part : parts) {
       for (Feature& feature : part.encoding.features) {
         if (feature.column == column) features.push_back(&feature);
       }
@@ -289,7 +283,7 @@ void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
     }
     names = std::move(kept);
   }
-  for (Part& part : parts) {
+  for (OutputGroup& part : parts) {
     if (levels.empty()) break;
     auto source = std::make_shared<Source>(*part.source);
     source->encoding = part.encoding;
@@ -297,19 +291,19 @@ void drop_unused_levels(Levels& levels, std::vector<Part>& parts) {
   }
 }
 
-Model Assembly::finish(Index n_features) {
-  const Context& context = job_.context;
+Model PredictorBuilder::finish(Index n_features) {
+  const Context& context = task_.context;
   std::vector<Index> head_of(description_.info.domains.size() + 1);
   std::iota(head_of.begin(), head_of.begin() + targets_, 1);
   head_of.back() = length(parts_[0].heads) - 1;
   for (Index d = targets_; d < length(aligned_); ++d) {
     Head own = parts_[0].heads[0];
-    const auto frame = std::make_shared<Frame>(*own.terms.at(0).frame);
-    frame->centres = aligned_[d].centres;
-    for (Term& term : own.terms) term.frame = frame;
+    const auto scaling = std::make_shared<ColumnScaling>(*own.terms.at(0).scaling);
+    scaling->centres = aligned_[d].centres;
+    for (Expansion& term : own.terms) term.scaling = scaling;
     head_of[d] = length(parts_[0].heads);
     parts_[0].heads.push_back(std::move(own));
-    parts_[0].watches.push_back(source_watch(*parts_[0].source, frame));
+    parts_[0].detectors.push_back(source_detector(*parts_[0].source, scaling));
   }
   drop_unused_levels(description_.info.levels, parts_);
   if (targets_ == 0) {
@@ -335,22 +329,22 @@ Model Assembly::finish(Index n_features) {
 
 }  // namespace
 
-Model fit_both_stages(const Context& context, Description description, Material material) {
-  const Shape shape = material.population.shape();
+Model fit_both_stages(const Context& context, Description description, FitData fit_data) {
+  const Shape shape = fit_data.population.shape();
   check_feature_names(description.feature_names, shape.n_features);
   description.info.n_outputs = shape.width;
-  Assembly assembly(context, std::move(description), material);
-  std::vector<Index> all_outputs = positions(length(material.targets));
-  for (const std::vector<Index>& outputs : output_sets(all_outputs, material.targets)) {
-    assembly.learn(material.population.with_outputs(outputs), outputs, material.targets);
+  PredictorBuilder builder(context, std::move(description), fit_data);
+  std::vector<Index> all_outputs = positions(length(fit_data.targets));
+  for (const std::vector<Index>& outputs : output_sets(all_outputs, fit_data.targets)) {
+    builder.learn(fit_data.population.with_outputs(outputs), outputs, fit_data.targets);
   }
-  return assembly.finish(shape.n_features);
+  return builder.finish(shape.n_features);
 }
 
 Model adapt_again(const Context& context, const Predictor& fitted, const std::vector<Index>& places,
-                  Description description, Material material) {
-  Assembly assembly(context, std::move(description), material);
-  for (const Part& part : fitted.parts) {
+                  Description description, FitData fit_data) {
+  PredictorBuilder builder(context, std::move(description), fit_data);
+  for (const OutputGroup& part : fitted.parts) {
     std::shared_ptr<const Source> source = part.source;
     std::vector<Index> renumbered;
     for (const Index c : source->outputs) renumbered.push_back(places[c]);
@@ -359,17 +353,17 @@ Model adapt_again(const Context& context, const Predictor& fitted, const std::ve
       copy->outputs = renumbered;
       source = std::move(copy);
     }
-    assembly.add_part(source, part.heads[0].terms.at(0).frame);
-    for (const std::vector<Index>& outputs : output_sets(source->outputs, material.targets)) {
-      Population population = material.population.with_outputs(outputs);
+    builder.add_part(source, part.heads[0].terms.at(0).scaling);
+    for (const std::vector<Index>& outputs : output_sets(source->outputs, fit_data.targets)) {
+      Population population = fit_data.population.with_outputs(outputs);
       if (!source->classifies) {
         const std::vector<Index> own = places_in(*source, outputs);
         population.scale_targets(source->output_means(own), source->output_deviations(own));
       }
-      assembly.adapt(population, population.ask(CountStrata()), outputs);
+      builder.adapt(population, population.ask(CountStrata()), outputs);
     }
   }
-  return assembly.finish(material.population.shape().n_features);
+  return builder.finish(fit_data.population.shape().n_features);
 }
 
 }  // namespace tcakit::prediction

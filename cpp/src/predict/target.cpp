@@ -1,22 +1,18 @@
 #include "predict/target.h"
 
-#include <utility>
-
-#include "base/check.h"
-#include "base/input.h"
-#include "linalg/cholesky.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
-#include "predict/novelty.h"
 
 namespace tcakit::prediction {
 namespace {
 
-// Adds the function features · weights of a view.
-void add_view(const Context& context, const View& view, const std::shared_ptr<const Frame>& frame,
-              const ConstMatRef& weights, Head& head) {
-  head.intercept -= view.centre * weights;
+// Adds the function features · weights of a kernel PCA.
+void add_expansion(const Context& context, const KernelPca& pca,
+                   const std::shared_ptr<const ColumnScaling>& scaling, const ConstMatRef& weights,
+                   Head& head) {
+  head.intercept -= pca.centre * weights;
   head.terms.push_back(
-      {view.basis, frame, view.basis->mapping(product(context, view.axes, weights))});
+      {pca.basis, scaling, pca.basis->mapping(product(context, pca.axes, weights))});
 }
 
 // b ← a⁻¹ b for a = L Lᵀ.
@@ -35,9 +31,10 @@ Mat factored(const Context& context, Mat a) {
 
 }  // namespace
 
-Target::Target(const Job& job, const Source& source, const Examples& examples,
-               std::vector<Index> own_outputs, const std::shared_ptr<const Frame>& unadapted)
-    : job(job),
+Target::Target(const Task& task, const Source& source, const Examples& examples,
+               std::vector<Index> own_outputs,
+               const std::shared_ptr<const ColumnScaling>& unadapted)
+    : task(task),
       source(source),
       examples(examples),
       outputs(std::move(own_outputs)),
@@ -58,17 +55,17 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
   own_label_weights = label_weights.cwiseProduct(
       examples.weights.cwiseQuotient(examples.stands_for).head(label_weights.size()));
 
-  const Context& context = job.context;
-  const Cells cells(context, examples);
-  Frame frame = target_frame(context, cells, source.encoding, *source.frame);
-  frame = with_far_fences(job, cells, source.encoding, std::move(frame));
-  if (has_new_class()) frame.floors = frame.ceilings = RowVec();  // It may lie anywhere.
-  constants = constants_of(job, cells, source.encoding);
-  const auto moments = cells.moments(context, source.encoding, frame, source.movable,
+  const Context& context = task.context;
+  const SampleColumns cells(context, examples);
+  ColumnScaling scaling = target_scaling(context, cells, source.encoding, *source.scaling);
+  scaling = with_far_bounds(task, cells, source.encoding, std::move(scaling));
+  if (has_new_class()) scaling.floors = scaling.ceilings = RowVec();  // It may lie anywhere.
+  constants = constants_of(task, cells, source.encoding);
+  const auto moments = cells.moments(context, source.encoding, scaling, source.movable,
                                      std::vector<Index>(examples.count()));
   means = spreads = trust = trust_in_faults = RowVec(length(moments));
   for (Index k = 0; k < length(moments); ++k) {
-    const Moments& found = moments[k][0];
+    const ColumnMoments& found = moments[k][0];
     means(k) = found.mean();
     spreads(k) = std::sqrt(found.variance());
     const double usual = std::min(source.at_median(k), found.at_median / (found.weight + 1e-300));
@@ -82,10 +79,11 @@ Target::Target(const Job& job, const Source& source, const Examples& examples,
     trust(k) = stays ? 0 : step_at(tuning::half_trusted_rows, found.count, 2);
     trust_in_faults(k) = stays ? 0 : step_at(tuning::fewest_rows, found.count, 4);
   }
-  // Terms in one frame share their kernel.
-  const bool is_same = frame.lowest == unadapted->lowest && frame.highest == unadapted->highest &&
-                       frame.word_factor == 0 && !has_new_class();
-  as_given = is_same ? unadapted : std::make_shared<const Frame>(frame);
+  // Terms in one scaling share their kernel.
+  const bool is_same = scaling.lowest == unadapted->lowest &&
+                       scaling.highest == unadapted->highest && scaling.word_factor == 0 &&
+                       !has_new_class();
+  as_given = is_same ? unadapted : std::make_shared<const ColumnScaling>(scaling);
 }
 
 // Labels that the source predicts as well as its own rows add nothing new, and count like those.
@@ -110,31 +108,32 @@ double Target::labels_part(const Mat& residuals, Index output) const {
   return std::min(std::max({own / (own + source.weight), needed, least}), 1 - tuning::least_part);
 }
 
-std::shared_ptr<const Frame> Target::moved(const RowVec& moves, const RowVec& stretches) const {
-  auto frame = std::make_shared<Frame>(*as_given);
+std::shared_ptr<const ColumnScaling> Target::moved(const RowVec& moves,
+                                                   const RowVec& stretches) const {
+  auto scaling = std::make_shared<ColumnScaling>(*as_given);
   for (Index k = 0; k < moves.size(); ++k) {
     // v ↦ (v − mean) · stretch + mean − move, as one centre and one factor.
     const Index j = source.movable[k];
-    frame->centres(j) += (means(k) - (means(k) - moves(k)) / stretches(k)) / frame->factors(j);
-    frame->factors(j) *= stretches(k);
+    scaling->centres(j) += (means(k) - (means(k) - moves(k)) / stretches(k)) / scaling->factors(j);
+    scaling->factors(j) *= stretches(k);
   }
-  return frame;
+  return scaling;
 }
 
-Sight::Sight(const Target& target, const Learner& learner, std::shared_ptr<const Frame> frame,
-             const OwnedRows& block)
+DesignMatrix::DesignMatrix(const Target& target, const Learner& learner,
+                           std::shared_ptr<const ColumnScaling> scaling, const OwnedRows& block)
     : target_(&target),
       learner_(&learner),
-      frame_(std::move(frame)),
-      features_(block.rows().count(), learner.view.width() + 1) {
-  target.job.context.enter("features");
-  features_ << learner.view.features(target.job.context, block), Vec::Ones(features_.rows());
+      scaling_(std::move(scaling)),
+      features_(block.rows().count(), learner.pca.width() + 1) {
+  target.task.context.enter("features");
+  features_ << learner.pca.features(target.task.context, block), Vec::Ones(features_.rows());
   const Examples& examples = target.examples;
-  const Index count = examples.labelled(), width = learner.view.width();
+  const Index count = examples.labelled(), width = learner.pca.width();
   sum_sample(target.own_label_weights);
   if (count == examples.population_labelled) return;
-  LabelledSums rest = sums_beyond(target.job, examples, {target.source.encoding, *frame_},
-                                  learner.view, target.label_factors, block);
+  LabelledSums rest = sums_beyond(target.task, examples, {target.source.encoding, *scaling_},
+                                  learner.pca, target.label_factors, block);
   Mat moment(width + 1, examples.width);
   moment << rest.moment, rest.responses;
   labelled_.moment += examples.classifies ? moment(all, target.outputs) : moment;
@@ -145,36 +144,36 @@ Sight::Sight(const Target& target, const Learner& learner, std::shared_ptr<const
 
 // A class that has no label there is stood in for by its mean in the source, so that all classes
 // still weigh alike.
-void Sight::sum_sample(const Vec& weights) {
+void DesignMatrix::sum_sample(const Vec& weights) {
   const Target& target = *target_;
   if (weights.size() == 0) return;
   labelled_ = LabelledSums(features_.cols(), length(target.outputs));
-  labelled_.add(target.job.context, features_.topRows(weights.size()), target.responses, weights);
+  labelled_.add(target.task.context, features_.topRows(weights.size()), target.responses, weights);
   if (!target.source.classifies) return;
   const Index classes = length(target.outputs);
   const Vec absent =
       (target.label_factors(target.outputs).array() == 0).cast<double>() / real(classes);
-  labelled_.add(target.job.context, class_means(), Mat::Identity(classes, classes), absent);
+  labelled_.add(target.task.context, class_means(), Mat::Identity(classes, classes), absent);
 }
 
 // The source's classes weigh alike, so their means are the moment's columns times their number.
-Mat Sight::class_means() const {
+Mat DesignMatrix::class_means() const {
   return real(length(target_->source.outputs)) * source_moment().transpose();
 }
 
 // The source's landmarks stand in for its rows, on which the added features are then about 0.
-void Sight::extend(const OwnedRows& block) {
-  const Job& job = target_->job;
-  const Context& context = job.context;
+void DesignMatrix::extend(const OwnedRows& block) {
+  const Task& task = target_->task;
+  const Context& context = task.context;
   if (!first_distinct_row(context, block.rows())) return;
-  const View& view = learner_->view;
-  const OwnedRows landmarks = Landmarks(job, block, job.options.n_landmarks).points;
-  const View& own = own_view_.emplace(
+  const KernelPca& pca = learner_->pca;
+  const OwnedRows landmarks = Landmarks(task, block, task.options.n_landmarks).points;
+  const KernelPca& own = own_pca_.emplace(
       context, block, landmarks,
-      ViewKernel{KernelType::rbf, smooth_features(job.options.n_landmarks) / 2 + 1});
-  const OwnedRows& stand_ins = view.basis->landmarks();
+      PcaKernel{KernelType::rbf, smooth_features(task.options.n_landmarks) / 2 + 1});
+  const OwnedRows& stand_ins = pca.basis->landmarks();
   Mat known(stand_ins.rows().count(), features_.cols());
-  known << view.features(context, stand_ins), Vec::Ones(known.rows());
+  known << pca.features(context, stand_ins), Vec::Ones(known.rows());
   Mat products = symmetric_product(context, known.transpose(), known);
   products.diagonal().array() += 1e-9 * products.trace();
   overlap_ = solved(context, factored(context, std::move(products)),
@@ -185,58 +184,59 @@ void Sight::extend(const OwnedRows& block) {
   sum_sample(target_->label_weights);
 }
 
-Mat Sight::source_moment() const {
+Mat DesignMatrix::source_moment() const {
   Mat moment = Mat::Zero(features_.cols(), learner_->moment.cols());
-  moment.bottomRows(learner_->view.width() + 1) << learner_->moment, target_->source.mean_response;
-  return product(target_->job.context, moment, target_->from_source);
+  moment.bottomRows(learner_->pca.width() + 1) << learner_->moment, target_->source.mean_response;
+  return product(target_->task.context, moment, target_->from_source);
 }
 
-Mat Sight::regression(const Mat& values) const {
-  const Context& context = target_->job.context;
+Mat DesignMatrix::regression(const Mat& values) const {
+  const Context& context = target_->task.context;
   LabelledSums sums(features_.cols(), values.cols());
   sums.add(context, features_, values, target_->weights);
   sums.scatter.diagonal().head(features_.cols() - 1).array() += std::sqrt(tuning::least_ridge);
   return solved(context, factored(context, std::move(sums.scatter)), sums.moment);
 }
 
-Head Sight::head(const Mat& weights) const {
-  const Context& context = target_->job.context;
-  const View& view = learner_->view;
-  Mat on_source = weights.bottomRows(view.width() + 1);
-  if (own_view_) add_product(context, overlap_, weights.topRows(own_view_->width()), on_source, -1);
+Head DesignMatrix::head(const Mat& weights) const {
+  const Context& context = target_->task.context;
+  const KernelPca& pca = learner_->pca;
+  Mat on_source = weights.bottomRows(pca.width() + 1);
+  if (own_pca_) add_product(context, overlap_, weights.topRows(own_pca_->width()), on_source, -1);
   Head head{on_source.bottomRows(1), {}};
-  add_view(context, view, frame_, on_source.topRows(view.width()), head);
-  if (own_view_) add_view(context, *own_view_, frame_, weights.topRows(own_view_->width()), head);
+  add_expansion(context, pca, scaling_, on_source.topRows(pca.width()), head);
+  if (own_pca_)
+    add_expansion(context, *own_pca_, scaling_, weights.topRows(own_pca_->width()), head);
   return head;
 }
 
-Ridge::Ridge(const Sight& sight, double labels_part, const Mat& penalty, Index output)
-    : sight_(&sight), part_(labels_part) {
-  const Target& target = sight.target();
-  const Learner& learner = sight.learner();
-  const Context& context = target.job.context;
+Ridge::Ridge(const DesignMatrix& design, double labels_part, const Mat& penalty, Index output)
+    : design_(&design), part_(labels_part) {
+  const Target& target = design.target();
+  const Learner& learner = design.learner();
+  const Context& context = target.task.context;
   context.enter("solve");
-  const Index width = sight.features().cols();
+  const Index width = design.features().cols();
   LabelledSums sums(width, length(target.outputs));
   if (part_ > 0) {
-    sums.scatter = part_ * sight.labelled().scatter;
-    sums.moment = part_ * sight.labelled().moment;
+    sums.scatter = part_ * design.labelled().scatter;
+    sums.moment = part_ * design.labelled().moment;
   }
   if (penalty.size() > 0) sums.scatter += penalty;
   auto diagonal = sums.scatter.diagonal();
   diagonal.head(width - 1).array() += learner.ridges(output);
-  diagonal.tail(learner.view.width() + 1).head(learner.view.width()) +=
+  diagonal.tail(learner.pca.width() + 1).head(learner.pca.width()) +=
       (1 - part_) * learner.variances;
   diagonal(width - 1) += 1 - part_;
   lower_ = factored(context, std::move(sums.scatter));
-  moment_ = sums.moment + (1 - part_) * sight.source_moment();
+  moment_ = sums.moment + (1 - part_) * design.source_moment();
   weights_ = solved(context, lower_, moment_);
 }
 
 Mat Ridge::solve(const Mat& shifts) const {
   if (shifts.rows() == 0) return weights_;
   // Woodbury: W ← W − A⁻¹Eᵀ (I / (1 − p) + E A⁻¹ Eᵀ)⁻¹ E W.
-  const Context& context = sight_->target().job.context;
+  const Context& context = design_->target().task.context;
   const Mat reach = solved(context, lower_, shifts.transpose());
   Mat inner = product(context, shifts, reach);
   inner.diagonal().array() += 1 / (1 - part_);
@@ -250,27 +250,28 @@ double Ridge::signal(const Mat& weights) const {
 }
 
 Mat Ridge::residuals() const {
-  const Target& target = sight_->target();
-  return target.responses -
-         product(target.job.context, sight_->features().topRows(target.responses.rows()), weights_);
+  const Target& target = design_->target();
+  return target.responses - product(target.task.context,
+                                    design_->features().topRows(target.responses.rows()), weights_);
 }
 
-Mat Ridge::held_out_residuals() const {
-  const Target& target = sight_->target();
-  const auto labelled = sight_->features().topRows(target.responses.rows());
+Mat Ridge::leave_one_out_residuals() const {
+  const Target& target = design_->target();
+  const auto labelled = design_->features().topRows(target.responses.rows());
   Mat whitened = labelled.transpose();
-  solve_lower(target.job.context, lower_, whitened);
+  solve_lower(target.task.context, lower_, whitened);
   const Vec leverages =
       part_ * target.own_label_weights.cwiseProduct(whitened.colwise().squaredNorm().transpose());
   return (1 - leverages.array()).max(1e-8).inverse().matrix().asDiagonal() * residuals();
 }
 
-Head source_head(const Job& job, const Source& source, const std::shared_ptr<const Frame>& frame) {
+Head source_head(const Task& task, const Source& source,
+                 const std::shared_ptr<const ColumnScaling>& scaling) {
   Head head{source.mean_response, {}};
   for (const Learner& learner : source.learners) {
     if (learner.parts.isZero()) continue;
-    add_view(job.context, learner.view, frame, learner.weights() * learner.parts.asDiagonal(),
-             head);
+    add_expansion(task.context, learner.pca, scaling,
+                  learner.weights() * learner.parts.asDiagonal(), head);
   }
   return head;
 }

@@ -2,14 +2,6 @@
 
 // The predictors' tuned constants. `python -m bench.accuracy.ablation` measures what they buy.
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "base/check.h"
 #include "base/context.h"
 #include "tcakit/predictor.h"
 
@@ -21,7 +13,8 @@ inline double step_at(double half, double x, double power) {
 }
 
 // Sizes, which also bound the memory. A domain's sample holds up to so many labelled examples for
-// each landmark, and as many unlabelled ones. A reading of the columns is tried on fewer landmarks.
+// each landmark, and as many unlabelled ones. A preprocessing of the columns is tried on fewer
+// landmarks.
 constexpr Index sampled_per_landmark = 3, trial_landmarks = 300;
 // The trailing three fifths of a smooth kernel's components add time and no accuracy.
 constexpr Index smooth_features(Index landmarks) {
@@ -51,13 +44,13 @@ constexpr double sure_errors = 3;
 constexpr double spread_floor = 0.1;
 
 // Columns.
-// A cell is wild if an empty stretch of this many times the others' range lies before it. On a
-// side where no wild cell was seen, a new row's may go as far as the second number.
-constexpr double wild_gap = 3;
-constexpr double far_gap = 12;
-// At most this share of a column's cells are wild on each side.
-constexpr double wild_share = 0.2;
-// Tails are heavy if the standard deviation is this many times the robust one. They are tamed
+// A cell is an outlier if an empty stretch of this many times the others' range lies before it. On
+// a side where no outlier was seen, a new row's may go as far as the second number.
+constexpr double outlier_gap = 3;
+constexpr double new_outlier_gap = 12;
+// At most this share of a column's cells are outliers on each side.
+constexpr double outlier_share = 0.2;
+// Tails are heavy if the standard deviation is this many times the robust one. They are compressed
 // beyond as many robust ones.
 constexpr double heavy_tails = 1.6;
 // Columns whose units are within this ratio all take part in a distance.
@@ -68,7 +61,7 @@ constexpr double like_units = 4;
 constexpr double group_rows = 5;
 // Rows within this part of the median distance are copies, and are held out together.
 constexpr double copy_distance = 0.01;
-// The ridge is the largest whose held-out error is within this part of the labels' variance of
+// The ridge is the largest whose leave-one-out error is within this part of the labels' variance of
 // the least, as a smoother model travels better.
 constexpr double ridge_tolerance = 0.02;
 // Spectra are predicted from directions with so little of their variance. Classes need only the
@@ -96,17 +89,17 @@ constexpr double class_terms = 3;
 // The unadapted model has the second if all rows look like the source's, and at least the first.
 constexpr double least_unadapted = 0.1;
 constexpr double most_unadapted = 0.6;
-// A shift is as likely one of measurement as not if the source's held-out error is this part of
-// its labels' variance, or if the columns have moved by so many squared standard deviations.
+// A shift is as likely one of measurement as not if the source's leave-one-out error is this part
+// of its labels' variance, or if the columns have moved by so many squared standard deviations.
 constexpr double overlap_error = 0.4;
 constexpr double foreign_move = 0.9;
-// How much another reading of the rows counts beside standardising them for the source's shares.
+// How much another scaling of the rows counts beside standardising them for the source's shares.
 constexpr double other_prior = 0.5;
 // A target seems to be of one class if its probabilities have this part of the source's variance,
 // unless standardising leaves under the second part of the unadapted model's mismatch.
 constexpr double one_class_variance = 0.15;
 constexpr double one_class_fit = 0.3;
-// Guessing has half of the weight where the others' mismatch times their mean doubt is this.
+// Guessing has half of the weight where the others' mismatch times their mean uncertainty is this.
 constexpr double half_guessed = 0.13;
 
 // A regressor's shift is a fault if its squared Mahalanobis length is this many times a source
@@ -126,7 +119,7 @@ constexpr double least_scale = 0.6;
 using Levels = std::map<Index, std::vector<std::string>>;
 
 // What a fit needs besides its rows.
-struct Job {
+struct Task {
   const Context& context;
   const PredictorOptions& options;
   const Levels& levels;

@@ -11,7 +11,7 @@ constexpr int side_by_side = 4;
 
 // x ← eˣ for x ≤ 0, as 2ᵏ·eʳ with |r| ≤ ½ ln 2. The Taylor series stops where its next term is
 // below one unit in the last place, or for floats well below: that error has no random sign, so it
-// would not cancel in a draft's sums. Results that would be subnormal are 0.
+// would not cancel in an inexact pass's sums. Results that would be subnormal are 0.
 template <class T>
 [[gnu::always_inline]] inline static void exp_negative(Vector<T> (&x)[side_by_side]) {
   constexpr bool wide = sizeof(T) == 8;

@@ -31,11 +31,11 @@ struct Product {
   Strided<T> a, b;
   T* c;
   Index c_stride;
-  T scale;
-  bool accumulate;
+  T scale = 1;
+  bool accumulate = true;
   // Memory to fetch into cache meanwhile, for the product that follows.
-  const void* ahead;
-  Index ahead_bytes;
+  const void* ahead = nullptr;
+  Index ahead_bytes = 0;
 };
 
 // A tile whose distances are dᵢⱼ = valuesᵢⱼ + row_termsᵢ + col_termsⱼ.

@@ -1,14 +1,47 @@
 #include "solver/basis.h"
 
-#include <cmath>
-
 #include "base/parallel.h"
-#include "linalg/multiply.h"
 #include "linalg/symmetric_eigen.h"
-#include "solver/orthogonal.h"
 
 namespace tcakit {
 namespace {
+
+// Left singular vectors from the Gram matrix, which resolves values down to 1e-7 of the largest.
+Mat singular_directions(const Context& context, const Mat& block, const Mat& gram, double threshold,
+                        Index most) {
+  const EigenPairs pairs = largest_eigenpairs(context, gram, std::min(most, gram.rows()));
+  Index count = 0;
+  while (count < pairs.values.size() &&
+         pairs.values(count) > std::max(threshold * threshold, 1e-14 * pairs.values(0))) {
+    ++count;
+  }
+  const Mat scaled = pairs.vectors.leftCols(count) *
+                     pairs.values.head(count).cwiseSqrt().cwiseInverse().asDiagonal();
+  return product(context, block, scaled);
+}
+
+Mat gram_of(const Context& context, const Mat& block) {
+  return symmetric_product(context, block.transpose(), block);
+}
+
+// Normalising magnified the rounding errors of the first projection, so it is done once more.
+Mat reorthogonalised(const Context& context, const ConstMatRef& basis, Mat directions) {
+  project_out(context, basis, directions);
+  const Mat gram = gram_of(context, directions);
+  if (gram.isIdentity(1e-13)) return directions;
+  return singular_directions(context, directions, gram, 0.1, directions.cols());
+}
+
+// For a block from whose columns parts of the lengths `inside` have been taken out.
+Mat directions_left(const Context& context, const ConstMatRef& basis, Mat& block,
+                    const RowVec& inside, Index most) {
+  const RowVec outside = column_norms(block);
+  // Columns count alike whatever their length, unless only rounding is left of them.
+  const RowVec scales = (outside.array() > 1e-13 * inside.array() && outside.array() > 1e-150)
+                            .select(outside.cwiseInverse(), 0);
+  scale_columns(block, scales);
+  return leading_directions(context, basis, block, 0, most);
+}
 
 // K has a clear rank if no column of P lies between the noise and this many times the noise.
 constexpr double clear_of_noise = 100;
@@ -21,13 +54,35 @@ RowVec centre_columns(const Context& context, Mat& block, Span<double> weights, 
 }
 
 void copy_rows(const Context& context, const Mat& from, MatRef to) {
-  parallel_blocks(context, from.rows(), rows_per_task(from.cols()),
-                  [&](Index first, Index rows, int) {
-                    to.middleRows(first, rows) = from.middleRows(first, rows);
-                  });
+  parallel_rows(context, from.rows(), from.cols(), [&](Index i) { to.row(i) = from.row(i); });
 }
 
 }  // namespace
+
+Mat project_out(const Context& context, const ConstMatRef& basis, MatRef block) {
+  Mat coordinates = product(context, basis.transpose(), block);
+  if (basis.cols() > 0) add_product(context, basis, coordinates, block, -1);
+  return coordinates;
+}
+
+Mat leading_directions(const Context& context, const ConstMatRef& basis, const Mat& block,
+                       double threshold, Index most) {
+  return reorthogonalised(
+      context, basis,
+      singular_directions(context, block, gram_of(context, block), threshold, most));
+}
+
+Mat new_directions(const Context& context, const ConstMatRef& basis, Mat block, Index most) {
+  const RowVec inside = column_norms(project_out(context, basis, block));
+  return directions_left(context, basis, block, inside, most);
+}
+
+Mat next_krylov_block(const Context& context, const ConstMatRef& basis, Mat images, Index width) {
+  if (basis.cols() <= 4 * width) return new_directions(context, basis, std::move(images), width);
+  Mat inside = project_out(context, basis.leftCols(width), images);
+  append_rows(inside, project_out(context, basis.rightCols(2 * width), images));
+  return directions_left(context, basis, images, column_norms(inside), width);
+}
 
 Basis::Basis(const Context& context, Operator& kernel, Span<double> weights, Index capacity)
     : context_(context),
@@ -73,22 +128,22 @@ void Basis::extend(const Mat& directions) {
   copy_rows(context_, directions, vectors_.middleCols(first, width));
   Mat image(kernel_.rows(), width);
   if (roots_.empty()) {
-    kernel_.apply_draft(context_, directions, image);
+    kernel_.apply_inexact(context_, directions, image);
   } else {
     Mat scaled = directions;
     scale_rows(context_, scaled, roots_);
-    kernel_.apply_draft(context_, scaled, image);
+    kernel_.apply_inexact(context_, scaled, image);
   }
 
-  match_polished(directions, image);
+  match_refined(directions, image);
 
   const RowVec mean = centre(image);
   copy_rows(context_, image, images_.middleCols(first, width));
   size_ += width;
   least_column_ = 0;
-  if (drafted()) {
-    unpolished_.conservativeResizeLike(Mat::Identity(size_, size_));
-    polish_errors_.conservativeResizeLike(Mat::Zero(size_, size_));
+  if (inexact()) {
+    unrefined_.conservativeResizeLike(Mat::Identity(size_, size_));
+    refinement_errors_.conservativeResizeLike(Mat::Zero(size_, size_));
   }
   moments_.mean.conservativeResize(size_);
   moments_.mean.tail(width) = mean;
@@ -102,16 +157,16 @@ void Basis::extend(const Mat& directions) {
 }
 
 // K is symmetric, so Vᵀ√S times a new image must be Pᵀ√S times its directions. What a low rank
-// leaves out lies along the very directions that follow a polish, and would undo it.
-void Basis::match_polished(const Mat& directions, Mat& image) const {
-  if (!polished_ || kernel_.precision().left_out == 0) return;
+// leaves out lies along the very directions that follow a refinement, and would undo it.
+void Basis::match_refined(const Mat& directions, Mat& image) const {
+  if (!refined_ || kernel_.precision().left_out == 0) return;
   Mat scaled = directions;
   scale_rows(context_, scaled, roots_);
   Mat defect = product(context_, centred_images().transpose(), scaled);
   defect.noalias() += moments_.mean.transpose() * scaled.colwise().sum();
   scale_rows(context_, image, roots_);
   add_product(context_, vectors().transpose(), image, defect, -1);
-  defect -= unpolished(defect);
+  defect -= unrefined(defect);
   add_product(context_, vectors(), defect, image);
   scale_rows(context_, image, inverse_roots_);
 }
@@ -122,35 +177,35 @@ RowVec Basis::centre(Mat& image) const {
   return mean + centre_columns(context_, image, weights_, moments_.count);
 }
 
-double Basis::draft_noise() const {
-  const Operator::Precision precision = kernel_.precision();
-  return std::max(precision.draft * norm() + precision.left_out, measured_draft_noise_);
+double Basis::inexact_noise() const {
+  const Operator::ProductError precision = kernel_.precision();
+  return std::max(precision.single * norm() + precision.left_out, measured_noise_);
 }
 
-Mat Basis::unpolished(const Mat& coordinates) const {
-  return product(context_, unpolished_, coordinates);
+Mat Basis::unrefined(const Mat& coordinates) const {
+  return product(context_, unrefined_, coordinates);
 }
 
-Vec Basis::polish_errors(const Mat& coordinates) const {
-  const Mat turned = product(context_, polish_errors_, coordinates);
+Vec Basis::refinement_errors(const Mat& coordinates) const {
+  const Mat turned = product(context_, refinement_errors_, coordinates);
   return coordinates.cwiseProduct(turned).colwise().sum().cwiseMax(0).cwiseSqrt();
 }
 
-void Basis::distrust_polishes() {
-  polished_ = false;
-  unpolished_.setIdentity();
-  polish_errors_.setZero();
+void Basis::forget_refinements() {
+  refined_ = false;
+  unrefined_.setIdentity();
+  refinement_errors_.setZero();
 }
 
 // With U = √S V Q, the pass gives K U. That is what P Q should be, and as K is symmetric, it also
 // gives what UᵀP should be.
-void Basis::polish(const Mat& coordinates, const Mat& mix) {
+void Basis::refine(const Mat& coordinates, const Mat& mix) {
   const Mat& q = coordinates;
   Mat u = components(q);
   Mat image(u.rows(), u.cols());
   const Mat errors = kernel_.apply_within(context_, u, mix, image);
-  if (polished_) match_polished(product(context_, vectors(), q), image);
-  polished_ = true;
+  if (refined_) match_refined(product(context_, vectors(), q), image);
+  refined_ = true;
   Mat scaled = image;
   scale_rows(context_, scaled, roots_);
   Mat defect = product(context_, scaled.transpose(), vectors());
@@ -162,9 +217,9 @@ void Basis::polish(const Mat& coordinates, const Mat& mix) {
   add_product(context_, image, q.transpose(), centred);
   add_product(context_, mean_change, q.transpose(), moments_.mean);
   scale_rows(context_, image, roots_);
-  const Mat turned = unpolished(q);
+  const Mat turned = unrefined(q);
   const double share = q.cwiseProduct(turned).sum();
-  measured_draft_noise_ = std::max(measured_draft_noise_, image.norm() / std::sqrt(share));
+  measured_noise_ = std::max(measured_noise_, image.norm() / std::sqrt(share));
 
   // P ← P + S⁻¹U D, for the defect D of UᵀP.
   add_product(context_, u.transpose(), centred, defect, -1);
@@ -175,26 +230,26 @@ void Basis::polish(const Mat& coordinates, const Mat& mix) {
   add_product(context_, u, defect, centred);
   add_product(context_, mean, defect, moments_.mean);
 
-  vouch_for(q, errors);
+  mark_refined(q, errors);
   least_column_ = 0;
   add_moments(0);
 }
 
-void Basis::vouch_for(const Mat& coordinates, const Mat& errors) {
+void Basis::mark_refined(const Mat& coordinates, const Mat& errors) {
   const Mat& q = coordinates;
   if (errors.size() > 0) {
-    polish_errors_ += product(context_, product(context_, q, errors), q.transpose());
+    refinement_errors_ += product(context_, product(context_, q, errors), q.transpose());
   }
   // G ← (I − Q Qᵀ) G (I − Q Qᵀ)
   for (int side = 0; side < 2; ++side) {
-    project_out(context_, q, unpolished_);
-    unpolished_.transposeInPlace();
+    project_out(context_, q, unrefined_);
+    unrefined_.transposeInPlace();
   }
 }
 
 void Basis::rotate(const Mat& rotation) {
-  for (Mat* square : {&unpolished_, &polish_errors_}) {
-    if (drafted())
+  for (Mat* square : {&unrefined_, &refinement_errors_}) {
+    if (inexact())
       *square = product(context_, rotation.transpose(), product(context_, *square, rotation));
   }
   for (MatMap* matrix : {&vectors_, &images_}) {
@@ -211,7 +266,7 @@ void Basis::rotate(const Mat& rotation) {
   add_moments(0);
 }
 
-void Basis::sharpen() {
+void Basis::rotate_to_principal_axes() {
   rotate(largest_eigenpairs(context_, moments_.scatter, size_).vectors);
   const Eigen::ArrayXd squares = moments_.scatter.diagonal();
   const double noise = data_noise()(0);
@@ -227,9 +282,9 @@ void Basis::sharpen() {
 
 void Basis::clear() {
   size_ = 0;
-  rotated_ = polished_ = false;
-  unpolished_.resize(0, 0);
-  polish_errors_.resize(0, 0);
+  rotated_ = refined_ = false;
+  unrefined_.resize(0, 0);
+  refinement_errors_.resize(0, 0);
 }
 
 void Basis::add_moments(Index first) {

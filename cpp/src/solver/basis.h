@@ -1,10 +1,25 @@
 #pragma once
 
-#include "base/buffer.h"
 #include "kernel/operator.h"
 #include "solver/pencil.h"
 
 namespace tcakit {
+
+// Takes the span of an orthonormal basis out of the block, and gives the coordinates taken.
+Mat project_out(const Context& context, const ConstMatRef& basis, MatRef block);
+
+// An orthonormal basis, orthogonal to `basis`, for the block's directions whose singular values
+// exceed `threshold`; at most `most` of them. The block must have been through project_out.
+Mat leading_directions(const Context& context, const ConstMatRef& basis, const Mat& block,
+                       double threshold, Index most);
+
+// An orthonormal basis for what the block adds to `basis`, of at most `most` directions. A column
+// that lies in the basis up to rounding adds nothing.
+Mat new_directions(const Context& context, const ConstMatRef& basis, Mat block, Index most);
+
+// The same for K times the basis's last block, where the basis is a Krylov space of blocks of this
+// width. The product then lies in the first block and the last two, but for rounding.
+Mat next_krylov_block(const Context& context, const ConstMatRef& basis, Mat images, Index width);
 
 // An orthonormal V, its image P = K √S V, and the moments of P, grown a block at a time. A
 // component is w = √S V c, so that the ridge Σ wᵢ²/sᵢ is ‖c‖². For the primal kernel, √S is left
@@ -31,26 +46,27 @@ class Basis {
   void follow(const Objective& objective);
   // One pass over K. The directions must be orthonormal, and orthogonal to the basis.
   void extend(const Mat& directions);
-  // Whether passes are drafts, and the length of the error that a draft leaves in a column of P.
-  bool drafted() const { return kernel_.precision().has_drafts(); }
-  double draft_noise() const;
-  // G c, where the error of P c has the length draft_noise() · √(cᵀ G c). G is I at first.
-  Mat unpolished(const Mat& coordinates) const;
+  // Whether passes are inexact, and the length of the error that an inexact pass leaves in a column
+  // of P.
+  bool inexact() const { return kernel_.precision().has_inexact_passes(); }
+  double inexact_noise() const;
+  // G c, where the error of P c has the length inexact_noise() · √(cᵀ G c). G is I at first.
+  Mat unrefined(const Mat& coordinates) const;
   // One pass in full precision, which makes P Q exact. Q must have orthonormal columns. The pass
   // may leave an error of length 1 in each column of P Q · mix.
-  void polish(const Mat& coordinates, const Mat& mix);
-  // Counts P Q as polished. `errors` is the Gram matrix of those that are left, or empty for none.
-  void vouch_for(const Mat& coordinates, const Mat& errors);
-  // The lengths of the errors that polishes have left in the columns of P c.
-  Vec polish_errors(const Mat& coordinates) const;
-  // From now on, all of P counts as a draft again.
-  void distrust_polishes();
+  void refine(const Mat& coordinates, const Mat& mix);
+  // Counts P Q as refined. `errors` is the Gram matrix of those that are left, or empty for none.
+  void mark_refined(const Mat& coordinates, const Mat& errors);
+  // The lengths of the errors that refinements have left in the columns of P c.
+  Vec refinement_errors(const Mat& coordinates) const;
+  // From now on, all of P counts as an inexact pass again.
+  void forget_refinements();
 
   // V ← V Q and P ← P Q, for a Q with orthonormal columns.
   void rotate(const Mat& rotation);
   // Rotates to P's principal axes, on which the moments hold small columns as well as large ones.
   // If K then shows a clear rank, the columns beyond it are set to 0.
-  void sharpen();
+  void rotate_to_principal_axes();
   void clear();
 
   // K w, and w
@@ -67,7 +83,7 @@ class Basis {
  private:
   // Takes off the weighted column means, and gives them.
   RowVec centre(Mat& image) const;
-  void match_polished(const Mat& directions, Mat& image) const;
+  void match_refined(const Mat& directions, Mat& image) const;
   // The terms' moments for the columns from `first` on. From 0 on, the scatter too.
   void add_moments(Index first);
 
@@ -77,14 +93,14 @@ class Basis {
   std::vector<double> roots_, inverse_roots_;
   Index capacity_;
   Index size_ = 0;
-  bool rotated_ = false, polished_ = false;
+  bool rotated_ = false, refined_ = false;
   double least_column_ = 0;
   Buffer<double> vector_memory_, image_memory_;
   MatMap vectors_, images_;
   Moments moments_;
-  Mat unpolished_;     // G
-  Mat polish_errors_;  // their Gram matrix
-  double measured_draft_noise_ = 0;
+  Mat unrefined_;          // G
+  Mat refinement_errors_;  // their Gram matrix
+  double measured_noise_ = 0;
 };
 
 }  // namespace tcakit

@@ -3,13 +3,7 @@
 
 #include "solver/pencil.h"
 
-#include <cmath>
-#include <vector>
-
-#include "base/check.h"
-#include "linalg/cholesky.h"
-#include "linalg/multiply.h"
-#include "linalg/pivoted_qr.h"
+#include "linalg/factor.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace tcakit {

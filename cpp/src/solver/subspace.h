@@ -1,10 +1,14 @@
 #pragma once
 
-#include <memory>
-
-#include "solver/krylov.h"
+#include "solver/search.h"
 
 namespace tcakit {
+
+// What later phases need to know of how the basis began.
+struct Start {
+  Index randoms = 0;  // the random vectors in the first block
+  double tail = 0;    // about the size of K beyond the basis
+};
 
 // Solves objectives on one operator, and keeps its basis from one solve to the next.
 // docs/solver.md has the algorithm.

@@ -1,12 +1,6 @@
-#include <algorithm>
-#include <cmath>
 
-#include "kernel/drafting_operator.h"
 #include "kernel/function.h"
-#include "kernel/linear_operator.h"
-#include "kernel/sample_spectrum.h"
-#include "kernel/schedule.h"
-#include "space/iterated_space.h"
+#include "space/space.h"
 
 namespace tcakit {
 namespace {
@@ -14,9 +8,9 @@ namespace {
 // On few rows the basis costs more than the passes, so blocks are narrower. In single precision
 // such a block wastes half of each cache line, so there the rows must be fewer still.
 constexpr Index tiny_single_rows = 1200;
-// A guessed start has at most so many vectors for each component. Its sample must be under
+// A warm start has at most so many vectors for each component. Its sample must be under
 // one in so many of the rows, or making it would cost what it saves.
-constexpr Index guesses_per_component = 3;
+constexpr Index warm_vectors_per_component = 3;
 constexpr Index rows_per_sampled = 12;
 
 // The costs of a tile, as the number of vectors that it could multiply in that time. Memory that
@@ -42,16 +36,17 @@ Index tiles_of(Index rows, KernelType type) {
 class IteratedPlanner {
  public:
   IteratedPlanner(const Rows& rows, const Options& options, const Demand& demand, Index count,
-                  double budget, Arithmetic arithmetic, Index guesses)
+                  double budget, Arithmetic arithmetic, Index warm_vectors)
       : rows_(rows),
         options_(options),
         demand_(demand),
         count_(count),
         budget_(budget),
         arithmetic_(arithmetic),
-        guesses_(guesses),
+        warm_vectors_(warm_vectors),
         size_(options.kernel.type == KernelType::primal ? rows.cols() : rows.count()),
-        element_(arithmetic == Arithmetic::single || arithmetic == Arithmetic::drafted ? 4 : 8),
+        element_(arithmetic == Arithmetic::single || arithmetic == Arithmetic::mixed_precision ? 4
+                                                                                               : 8),
         tiles_(tiles_of(rows.count(), options.kernel.type)) {}
 
   // The first of these that fits: all of K's columns for a small problem, an ample basis with
@@ -91,8 +86,9 @@ class IteratedPlanner {
 
   // With no tile kept.
   double bytes(Index width, Index capacity) const {
-    // A step has four blocks in hand, and a guess widens them.
-    const double wider_start = 4 * 8 * real(rows_.count() * std::max<Index>(guesses_ - width, 0));
+    // A step has four blocks in hand, and a warm start widens them.
+    const double wider_start =
+        4 * 8 * real(rows_.count() * std::max<Index>(warm_vectors_ - width, 0));
     return operator_bytes(std::max(width, count_)) + real(tiles_) + wider_start +
            demand_.iterated_bytes(capacity, count_) +
            subspace_bytes(rows_.count(), size_, count_, width, capacity);
@@ -102,8 +98,8 @@ class IteratedPlanner {
     const KernelType type = options_.kernel.type;
     if (is_dot_kernel(type)) return LinearOperator::bytes(rows_, width);
     if (type == KernelType::function) return OwnedRows::bytes(rows_) + function_bytes(rows_);
-    if (arithmetic_ == Arithmetic::drafted) {
-      return packed_bytes(rows_, 8) + DraftingOperator::extra_bytes(rows_, width);
+    if (arithmetic_ == Arithmetic::mixed_precision) {
+      return packed_bytes(rows_, 8) + MixedPrecisionOperator::extra_bytes(rows_, width);
     }
     return type == KernelType::precomputed ? 0 : packed_bytes(rows_, element_);
   }
@@ -121,7 +117,7 @@ class IteratedPlanner {
     const double kept = keeping_pays() ? std::min(real(tiles_), std::floor(spare / tile_bytes)) : 0;
     return {{count_, width, capacity, spare - kept * tile_bytes, bytes(0, size_), options_.seed},
             arithmetic_,
-            guesses_,
+            warm_vectors_,
             tiles_,
             static_cast<Index>(kept),
             bytes(width, capacity)};
@@ -133,7 +129,7 @@ class IteratedPlanner {
   Index count_;
   double budget_;
   Arithmetic arithmetic_;
-  Index guesses_, size_, element_, tiles_;
+  Index warm_vectors_, size_, element_, tiles_;
 };
 
 }  // namespace
@@ -141,16 +137,16 @@ class IteratedPlanner {
 IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
                            Index count, double spare, Arithmetic arithmetic) {
   IteratedPlan plain = IteratedPlanner(rows, options, demand, count, spare, arithmetic, 0).plan();
-  // A guessed start saves passes but no vectors, so it pays where most tiles are made again.
-  const Index guesses = round_up(guesses_per_component * count + 2, 16);
+  // A warm start saves passes but no vectors, so it pays where most tiles are made again.
+  const Index warm_vectors = round_up(warm_vectors_per_component * count + 2, 16);
   if (!is_distance_kernel(options.kernel.type) || demand.rough ||
       arithmetic == Arithmetic::low_rank || 2 * plain.kept_tiles > plain.tiles ||
-      rows.count() < rows_per_sampled * guess_sample(guesses)) {
+      rows.count() < rows_per_sampled * warm_start_sample(warm_vectors)) {
     return plain;
   }
-  IteratedPlan guessed =
-      IteratedPlanner(rows, options, demand, count, spare, arithmetic, guesses).plan();
-  return guessed.bytes <= spare && guessed.subspace.capacity >= 3 * guesses ? guessed : plain;
+  IteratedPlan warm =
+      IteratedPlanner(rows, options, demand, count, spare, arithmetic, warm_vectors).plan();
+  return warm.bytes <= spare && warm.subspace.capacity >= 3 * warm_vectors ? warm : plain;
 }
 
 }  // namespace tcakit

@@ -1,14 +1,6 @@
-#include "space/iterated_space.h"
-
-#include "base/forecast.h"
-#include "base/random.h"
-#include "kernel/drafting_operator.h"
 #include "kernel/function.h"
-#include "kernel/linear_operator.h"
-#include "kernel/sample_spectrum.h"
-#include "kernel/tile_operator.h"
-#include "linalg/multiply.h"
 #include "solver/subspace.h"
+#include "space/space.h"
 
 namespace tcakit {
 namespace {
@@ -34,7 +26,7 @@ Index generic_rank(const Rows& rows, const Kernel& kernel) {
 
 // Errors in the entries of K add up at random, and those of the running sums grow with the rows.
 template <class T>
-Operator::Precision tile_precision(const Rows& rows, const Kernel& kernel) {
+Operator::ProductError tile_precision(const Rows& rows, const Kernel& kernel) {
   const double unit = std::numeric_limits<T>::epsilon();
   const bool given_rounded = kernel.type == KernelType::precomputed && rows.single_precision();
   const double data = given_rounded ? std::numeric_limits<float>::epsilon() : unit;
@@ -62,44 +54,45 @@ KernelParts tiled_kernel(const Context& context, const SpaceRows& data, Mapping 
   return {std::move(products), std::move(mapping)};
 }
 
-KernelParts drafting_kernel(const Context& context, const Rows& rows, Mapping mapping, Index kept) {
+KernelParts mixed_precision_kernel(const Context& context, const Rows& rows, Mapping mapping,
+                                   Index kept) {
   const Kernel& kernel = mapping.kernel;
   const Anchors<double> packed =
       std::make_shared<PackedRows<double>>(context, rows, packing_for(rows, kernel.type));
   mapping.anchors = packed;
-  Operator::Precision precision = tile_precision<double>(rows, kernel);
-  precision.draft = tile_precision<float>(rows, kernel).arithmetic;
+  Operator::ProductError precision = tile_precision<double>(rows, kernel);
+  precision.single = tile_precision<float>(rows, kernel).arithmetic;
   auto products =
-      std::make_unique<DraftingOperator>(context, rows, *packed, kernel, kept, precision);
+      std::make_unique<MixedPrecisionOperator>(context, rows, *packed, kernel, kept, precision);
   return {std::move(products), std::move(mapping)};
 }
 
 KernelParts low_rank_kernel(const Context& context, const Rows& rows, Mapping mapping,
-                            const LowRankDraft& draft) {
+                            const LowRankStart& start) {
   const Anchors<double> packed =
-      std::make_shared<PackedRows<double>>(context, rows, draft.pivots->packing());
+      std::make_shared<PackedRows<double>>(context, rows, start.pivots->packing());
   mapping.anchors = packed;
-  Operator::Precision precision = tile_precision<double>(rows, mapping.kernel);
-  precision.left_out = draft.remainder;
-  return {std::make_unique<LowRankOperator>(context, *packed, draft, precision),
+  Operator::ProductError precision = tile_precision<double>(rows, mapping.kernel);
+  precision.left_out = start.remainder;
+  return {std::make_unique<LowRankOperator>(context, *packed, start, precision),
           std::move(mapping)};
 }
 
 SubspaceSettings settings_for(const Context& context, const Rows& rows, const Kernel& kernel,
                               const IteratedPlan& plan) {
   SubspaceSettings settings = plan.subspace;
-  if (plan.guesses == 0) return settings;
-  settings.guess = [&context, rows, kernel, count = settings.count,
-                    most = plan.guesses](Index known) {
-    return guess_eigenvectors(context, rows, kernel, count, known, most);
+  if (plan.warm_vectors == 0) return settings;
+  settings.warm_start = [&context, rows, kernel, count = settings.count,
+                         most = plan.warm_vectors](Index known) {
+    return sample_eigenvectors(context, rows, kernel, count, known, most);
   };
   return settings;
 }
 
 KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Kernel& kernel,
-                         const IteratedPlan& plan, const LowRankDraft& draft) {
+                         const IteratedPlan& plan, const LowRankStart& start) {
   Mapping mapping{kernel, data.rows.cols(), {}, {}};
-  if (draft.pivots) return low_rank_kernel(context, data.rows, std::move(mapping), draft);
+  if (start.pivots) return low_rank_kernel(context, data.rows, std::move(mapping), start);
   if (is_dot_kernel(kernel.type)) {
     auto products = std::make_unique<LinearOperator>(context, kernel_rows(data.rows, kernel),
                                                      kernel.type == KernelType::primal);
@@ -113,8 +106,8 @@ KernelParts kernel_parts(const Context& context, const SpaceRows& data, const Ke
     return {std::make_unique<FunctionOperator>(kernel.function, rows->rows(), bytes),
             std::move(mapping)};
   }
-  if (plan.arithmetic == Arithmetic::drafted) {
-    return drafting_kernel(context, data.rows, std::move(mapping), plan.kept_tiles);
+  if (plan.arithmetic == Arithmetic::mixed_precision) {
+    return mixed_precision_kernel(context, data.rows, std::move(mapping), plan.kept_tiles);
   }
   return plan.arithmetic == Arithmetic::single
              ? tiled_kernel<float>(context, data, std::move(mapping), plan.kept_tiles)
@@ -140,11 +133,11 @@ double trace_of(const Context& context, const SpaceRows& data, const Kernel& ker
 class IteratedSpace : public Space {
  public:
   IteratedSpace(const Context& context, const SpaceRows& data, const Kernel& kernel,
-                const IteratedPlan& plan, const LowRankDraft& draft)
+                const IteratedPlan& plan, const LowRankStart& start)
       : context_(context),
         plan_(plan),
         data_(data),
-        kernel_(kernel_parts(context, data, kernel, plan, draft)),
+        kernel_(kernel_parts(context, data, kernel, plan, start)),
         solver_(context, *kernel_.products, data.weights,
                 settings_for(context, data.rows, kernel, plan)) {}
 
@@ -187,7 +180,7 @@ class IteratedSpace : public Space {
       block << factor->columns(context_, first, count), weights / weights.sum();
       Mat image(kernel.rows(), count + 1);
       block = kernel.lift(context_, std::move(block));
-      likely ? kernel.apply_draft(context_, block, image) : kernel.apply(context_, block, image);
+      likely ? kernel.apply_inexact(context_, block, image) : kernel.apply(context_, block, image);
       products.middleCols(first, count) = factor->transposed_times(context_, image.leftCols(count));
       sampled.middleCols(first, count) = image(sample, Eigen::seqN(0, count));
       squared_mean = image.col(count).dot(weights) / weights.sum();
@@ -229,8 +222,8 @@ class IteratedSpace : public Space {
 
 std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
                                       const Kernel& kernel, const IteratedPlan& plan,
-                                      const LowRankDraft& draft) {
-  return std::make_unique<IteratedSpace>(context, data, kernel, plan, draft);
+                                      const LowRankStart& start) {
+  return std::make_unique<IteratedSpace>(context, data, kernel, plan, start);
 }
 
 }  // namespace tcakit

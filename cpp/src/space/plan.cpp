@@ -1,21 +1,166 @@
-#include "space/plan.h"
 
-#include <algorithm>
-
-#include "base/budget.h"
-#include "base/check.h"
-#include "base/columns.h"
-#include "data/landmarks.h"
+#include "base/machine.h"
 #include "kernel/gamma.h"
-#include "kernel/sample_spectrum.h"
-#include "space/iterated_space.h"
-#include "space/low_rank_space.h"
-#include "space/summed_space.h"
-#include "space/wrappers.h"
+#include "space/space.h"
 #include "tcakit/pairwise.h"
 
 namespace tcakit {
 namespace {
+
+// Some of the columns of a sparse matrix, numbered from 0.
+struct CompactRows {
+  std::vector<Index> columns;
+  SparseMatrix rows;
+  Index all_columns;
+};
+
+// A space that leaves to another all that it does not change.
+class Wrapper : public Space {
+ public:
+  explicit Wrapper(std::unique_ptr<Space> inner) : inner_(std::move(inner)) {}
+
+  KernelProducts kernel_products(const std::shared_ptr<const ThinFactor>& factor,
+                                 const std::shared_ptr<const ThinFactor>& likely) override {
+    return inner_->kernel_products(factor, likely);
+  }
+  double expected_seconds() const override { return inner_->expected_seconds(); }
+
+ protected:
+  std::unique_ptr<Space> inner_;
+};
+
+class Fallback : public Wrapper {
+ public:
+  Fallback(const SpaceMaker& first, SpaceMaker second, const Kernel& kernel)
+      : Wrapper(first(kernel)), second_(std::move(second)), kernel_(kernel) {}
+
+  Fitted solve(const Objective& objective, const Request& request) override {
+    Fitted fitted = inner_->solve(objective, request);
+    if (second_ && !fitted.solution.within(request.tol)) {
+      earlier_passes_ = fitted.report.passes;
+      // The two spaces were each planned to have the budget to themselves.
+      fitted = {};
+      inner_.reset();
+      inner_ = std::exchange(second_, {})(kernel_);
+      fitted = inner_->solve(objective, request);
+    }
+    fitted.report.passes += earlier_passes_;
+    return fitted;
+  }
+
+ private:
+  SpaceMaker second_;
+  Kernel kernel_;
+  Index earlier_passes_ = 0;
+};
+
+class Widened : public Wrapper {
+ public:
+  Widened(std::unique_ptr<Space> inner, std::shared_ptr<const CompactRows> compact)
+      : Wrapper(std::move(inner)), compact_(std::move(compact)) {}
+
+  Fitted solve(const Objective& objective, const Request& request) override {
+    Fitted fitted = inner_->solve(objective, request);
+    fitted.mapping.n_features = compact_->all_columns;
+    fitted.mapping.columns = compact_->columns;
+    return fitted;
+  }
+
+ private:
+  std::shared_ptr<const CompactRows> compact_;
+};
+
+// Solves in the first space until rounding spoils a result, and from then on in the second.
+SpaceMaker with_fallback(SpaceMaker first, SpaceMaker second) {
+  if (!second) return first;
+  return [first = std::move(first), second = std::move(second)](const Kernel& kernel) {
+    return std::make_unique<Fallback>(first, second, kernel);
+  };
+}
+
+// For a space that was planned on compact rows: keeps them alive, and gives mappings of whole rows.
+SpaceMaker on_all_columns(SpaceMaker inner, std::shared_ptr<const CompactRows> compact) {
+  return [inner = std::move(inner), compact = std::move(compact)](const Kernel& kernel) {
+    return std::make_unique<Widened>(inner(kernel), compact);
+  };
+}
+
+// What the inexact passes may leave out, as a share of the faintest component. A smaller share
+// saves a refinement, and costs as much in the inexact passes.
+constexpr double left_out_share = 2e-2;
+// Pivots cannot resolve less than this share of K, or a distance kernel's component within a
+// millionth of it.
+constexpr double least_left_out = 1e-13, faintest_share = 1e-8;
+// Fewer rows are as soon fitted on their tiles. The route also needs room for some pivots, and
+// passes for its refinements.
+constexpr Index fewest_rows = 6000, least_room = 512, least_passes = 30;
+
+// With more, the inexact passes or the scans would cost about as much as a fit on all tiles.
+Index most_first_pivots(Index rows) {
+  return std::min<Index>(rows / 50, std::lround(10 * std::sqrt(real(rows))));
+}
+
+bool may_have_low_rank(const Kernel& kernel) {
+  return is_distance_kernel(kernel.type) ||
+         (kernel.type == KernelType::poly && is_semidefinite(kernel));
+}
+
+std::optional<LowRankStart> find_start(const Context& context, const SpaceRows& data,
+                                       const Kernel& kernel, Index count, Index most_pivots,
+                                       std::uint64_t seed) {
+  const Rows& rows = data.rows;
+  const Faintest faintest = faintest_eigenvalue(context, rows, kernel, count);
+  if (faintest.largest == 0 ||
+      (is_distance_kernel(kernel.type) && faintest.share < faintest_share)) {
+    return std::nullopt;
+  }
+  const double largest =
+      faintest.largest * (data.weights.empty()
+                              ? real(rows.count())
+                              : std::accumulate(data.weights.begin(), data.weights.end(), 0.0));
+  auto pivots = std::make_shared<Pivots>(context, rows, data.weights, kernel,
+                                         packing_for(rows, kernel.type), seed);
+  const std::optional<double> remainder =
+      cover(*pivots, largest * std::max(left_out_share * faintest.share, least_left_out),
+            std::min(most_pivots, most_first_pivots(rows.count())));
+  if (!remainder) return std::nullopt;
+  return LowRankStart{std::move(pivots), std::max(*remainder, epsilon * largest),
+                      largest * faintest.share, most_pivots};
+}
+
+// The route low_rank, for rows that turn out to suit it, and `usual` for any others. The other
+// arguments are those of plan_iterated.
+SpaceMaker low_rank_or(SpaceMaker usual, const Context& context, const SpaceRows& data,
+                       const Options& options, const Demand& demand, Index count, double spare) {
+  const Index rows = data.rows.count();
+  if (!may_have_low_rank(options.kernel) || rows < fewest_rows ||
+      options.max_passes < least_passes) {
+    return usual;
+  }
+  const auto bytes = [&](Index pivots) {
+    return interpolation_bytes(context, data.rows, pivots, refinement_width(count));
+  };
+  Index most = most_useful_pivots(rows, rows);
+  while (most >= least_room && bytes(most) > spare / 3) most -= Pivots::step;
+  const IteratedPlan plan =
+      plan_iterated(data.rows, options, demand, count, spare - bytes(most), Arithmetic::low_rank);
+  if (most < least_room || plan.bytes + bytes(most) > spare || plan.subspace.capacity == rows)
+    return usual;
+
+  return [=, &context, seed = options.seed](const Kernel& kernel) {
+    const std::optional<LowRankStart> start = find_start(context, data, kernel, count, most, seed);
+    if (!start) return usual(kernel);
+    const auto low_rank = [&](const Kernel& same) {
+      return iterated_space(context, data, same, plan, *start);
+    };
+    const auto after_all = [&context, usual, rows](const Kernel& same) {
+      std::unique_ptr<Space> space = usual(same);
+      warn_of_long_fit(context, rows, space->expected_seconds());
+      return space;
+    };
+    return with_fallback(low_rank, after_all)(kernel);
+  };
+}
 
 // The most features that are summed in the first place. Sums cost O(nd² + d³) and iteration O(nd) a
 // pass, but a graph can make the passes many.
@@ -24,13 +169,14 @@ constexpr Index most_features = 1024;
 constexpr Index most_features_with_graph = 4096;
 // The most multiply-adds that factoring the rows may take as a fallback: about a minute's.
 constexpr double most_fallback_work = 2e10;
-// Limits on drafts. A smaller tolerance takes several polishes, fewer passes may leave no room for
-// one, and with more features a tile takes longer to make than drafts save on it.
-constexpr double least_drafted_tolerance = 1e-7;
-constexpr Index least_drafted_passes = 20;
-constexpr Index most_drafted_features = 128;
-// On fewer rows with every tile kept, polishing the basis costs what the drafts save.
-constexpr Index least_stored_drafted_rows = 8000;
+// Limits on inexact passes. A smaller tolerance takes several refinements, fewer passes may leave
+// no room for one, and with more features a tile takes longer to make than inexact passes save on
+// it.
+constexpr double least_mixed_tolerance = 1e-7;
+constexpr Index least_mixed_passes = 20;
+constexpr Index most_mixed_features = 128;
+// On fewer rows with every tile kept, refining the basis costs what the inexact passes save.
+constexpr Index least_stored_mixed_rows = 8000;
 // The tolerances that sums in single precision usually meet. A graph term is small beside the
 // features whose differences it sums, so it magnifies their errors.
 constexpr double least_rounded_tolerance = 1e-6;
@@ -105,7 +251,8 @@ class Planner {
       const IteratedPlan precise = iterated_plan(Arithmetic::full);
       if (precise.bytes <= spare_) return with_fallback(iterated(plan), iterated(precise));
     }
-    if (!is_dot_kernel(type())) return !single && drafts_pay(plan) ? drafted(plan) : iterated(plan);
+    if (!is_dot_kernel(type()))
+      return !single && mixed_precision_pays(plan) ? mixed_precision(plan) : iterated(plan);
     if (rows_.cols() > rows_.count())
       return with_fallback(iterated(plan), within_span(rows_, false));
     return with_fallback(iterated(plan), summed.may_factor && summed.bytes <= spare_
@@ -136,24 +283,25 @@ class Planner {
     return plan_iterated(rows_, options_, demand_, count_, spare_, arithmetic);
   }
 
-  // Drafts halve the products, but each solve then makes every tile once more. If all the tiles of
-  // the `full` plan are kept, that pays only for one solve, on many tiles that are quick to make.
-  bool drafts_pay(const IteratedPlan& full) const {
+  // Inexact passes halve the products, but each solve then makes every tile once more. If all the
+  // tiles of the `full` plan are kept, that pays only for one solve, on many tiles that are quick
+  // to make.
+  bool mixed_precision_pays(const IteratedPlan& full) const {
     if (!is_distance_kernel(type()) || rows_.count() < few_rows ||
-        tolerance() < least_drafted_tolerance || options_.max_passes < least_drafted_passes) {
+        tolerance() < least_mixed_tolerance || options_.max_passes < least_mixed_passes) {
       return false;
     }
     if (full.kept_tiles < full.tiles) return true;
-    return !demand_.roomy && !rows_.sparse() && rows_.cols() <= most_drafted_features &&
-           rows_.count() >= least_stored_drafted_rows;
+    return !demand_.roomy && !rows_.sparse() && rows_.cols() <= most_mixed_features &&
+           rows_.count() >= least_stored_mixed_rows;
   }
 
-  SpaceMaker drafted(const IteratedPlan& full) const {
-    const IteratedPlan plan = iterated_plan(Arithmetic::drafted);
+  SpaceMaker mixed_precision(const IteratedPlan& full) const {
+    const IteratedPlan plan = iterated_plan(Arithmetic::mixed_precision);
     if (plan.bytes > spare_) return iterated(full);
     return [&context = context_, rows = rows_, count = count_, plain = iterated(full),
             quick = with_fallback(iterated(plan), iterated(full))](const Kernel& kernel) {
-      return (drafts_resolve(context, rows, kernel, count) ? quick : plain)(kernel);
+      return (single_precision_resolves(context, rows, kernel, count) ? quick : plain)(kernel);
     };
   }
 

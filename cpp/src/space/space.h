@@ -1,12 +1,9 @@
 #pragma once
 
-#include <memory>
-
-#include "base/memo.h"
-#include "kernel/mapping.h"
-#include "solver/solution.h"
-#include "tcakit/model.h"
-#include "terms/objective.h"
+#include "data/training_set.h"
+#include "features/feature_sums.h"
+#include "kernel/low_rank.h"
+#include "solver/search.h"
 #include "terms/thin_factor.h"
 
 namespace tcakit {
@@ -34,11 +31,8 @@ constexpr Index rows_for_covariances = 4096;
 
 // Where components are looked for. A space gives terms their moments and solves the objectives that
 // they make. What it has learnt of K serves later solves.
-class Space {
+class Space : NonCopyable {
  public:
-  Space() = default;
-  Space(const Space&) = delete;
-  Space& operator=(const Space&) = delete;
   virtual ~Space() = default;
 
   virtual Fitted solve(const Objective& objective, const Request& request) = 0;
@@ -55,5 +49,82 @@ class Space {
  private:
   Memo memo_;
 };
+
+// Builds a space, given the kernel with its gamma.
+using SpaceMaker = std::function<std::unique_ptr<Space>(const Kernel&)>;
+
+// Chooses the route and its sizes, before any heavy work, for solves of up to `count` components.
+// Throws MemoryLimit if nothing fits the budget. The context and the set must outlive the result.
+SpaceMaker plan_space(const Context& context, const TrainingSet& set, const Options& options,
+                      const Demand& demand, Index count);
+
+// The routes that need only sums over the rows: features and nystrom, in memory or in chunks.
+
+// Where a summed space gets its sums.
+struct SumSource {
+  std::function<FeatureSums(const FeatureMap&, const Sweep&)> sum;
+  // The rows, if they are at hand. Without them there is one sweep, and W is not formed.
+  std::optional<Rows> rows{};
+  Span<double> weights{};
+};
+
+// Sums over rows in this process. What they point to must outlive the result.
+SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights);
+
+struct SummedPlan {
+  bool approximate = false;  // the Nyström route
+  // Whether there is memory and time to solve from factors, if the quick solve has too much
+  // rounding.
+  bool may_factor = false;
+  double bytes = 0;
+  // Whether the tolerance leaves room for sums in single precision: see rounded_sums.h.
+  bool may_round = false;
+  // For pivots that stand for the true kernel: the norm of K − K̂, which counts as an error.
+  double remainder = 0;
+};
+
+// For a map of `width` features on rows of `cols`. `rows` is 0 where no W is formed.
+SummedPlan plan_summed(Index rows, Index cols, Index width, const Demand& demand, Index count,
+                       double spare, bool own_features);
+
+std::unique_ptr<Space> summed_space(const Context& context, FeatureMap map, SumSource source,
+                                    const SummedPlan& plan);
+
+// The exact routes that know K only by its products: dense, stored, tiled, low_rank, wide and
+// sparse.
+
+// The rows as a space sees them. What they point to must outlive it.
+struct SpaceRows {
+  Rows rows;
+  Span<double> weights;
+  // For a precomputed kernel whose rows are a selection: the columns that go with them.
+  Span<Index> columns;
+};
+
+// The precision of the tiles.
+enum class Arithmetic : std::uint8_t {
+  full,
+  single,
+  mixed_precision,  // single in most passes, with a result in full: see solver/search.h
+  low_rank,         // full, but most passes are inexact from pivots
+};
+
+struct IteratedPlan {
+  SubspaceSettings subspace;
+  Arithmetic arithmetic;
+  Index warm_vectors;  // the widest first block that a warm start may fill; 0 for a random start
+  Index tiles;         // of K's triangle; 0 for a dot kernel
+  Index kept_tiles;
+  double bytes;  // the least that it can run in
+};
+
+// The best sizes within the budget, or the smallest there are. `spare` is what is left of the
+// budget once the rows and the terms' fixed parts are counted.
+IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Demand& demand,
+                           Index count, double spare, Arithmetic arithmetic);
+
+std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
+                                      const Kernel& kernel, const IteratedPlan& plan,
+                                      const LowRankStart& start = {});
 
 }  // namespace tcakit

@@ -1,11 +1,5 @@
-#include "space/summed_space.h"
-
-#include <memory>
-
-#include "features/factor_solver.h"
 #include "features/feature_solver.h"
-#include "features/rounded_sums.h"
-#include "linalg/multiply.h"
+#include "space/space.h"
 
 namespace tcakit {
 namespace {
@@ -96,11 +90,12 @@ class SummedSpace : public Space {
 
   bool trusted(const Solution& solution, const Request& request) const {
     return solution.within(trusted_share * request.tol) &&
-           (solution.count() == request.count || !spread_->in_doubt());
+           (solution.count() == request.count || !spread_->has_near_dependence());
   }
 
   void separate_features(const Objective& objective) {
-    for (; source_.rows && separations_ < most_separations && spread_->in_doubt(); ++separations_) {
+    for (; source_.rows && separations_ < most_separations && spread_->has_near_dependence();
+         ++separations_) {
       spread_->separate(map_);
       sum_again(objective);
     }

@@ -1,15 +1,8 @@
-#include <algorithm>
-#include <cmath>
 #include <map>
-#include <numeric>
 
-#include "base/check.h"
 #include "base/input.h"
 #include "base/machine.h"
-#include "base/random.h"
-#include "kernel/tile_operator.h"
-#include "statistics/landmark_mmd.h"
-#include "statistics/sample.h"
+#include "statistics/samples.h"
 #include "tcakit/statistics.h"
 
 namespace tcakit {
@@ -66,17 +59,17 @@ Vec mean_difference(Index first, Index second) {
 // ‖Xᵀe‖², column by column. In eᵀKe, a large column whose means agree would drown the others.
 double linear_mmd(const Context& context, const Rows& rows, const Vec& e) {
   const std::vector<Entry> centre = robust_centre(rows);
-  std::map<Index, double> gaps;
+  std::map<Index, double> differences;
   std::vector<Entry> entries;
   for (Index i = 0; i < rows.count(); ++i) {
     context.poll();
     rows.read(i, entries);
     merge_entries(entries, centre, [&](Index column, double value, double middle) {
-      gaps[column] += e(i) * (value - middle);
+      differences[column] += e(i) * (value - middle);
     });
   }
   double sum = 0;
-  for (const auto& [column, gap] : gaps) sum += gap * gap;
+  for (const auto& [column, difference] : differences) sum += difference * difference;
   return finite(sum);
 }
 

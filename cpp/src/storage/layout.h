@@ -5,6 +5,7 @@
 // keeps its default.
 
 #include "model/state.h"
+#include "predict/predictor.h"
 #include "storage/records.h"
 
 namespace tcakit {
@@ -112,5 +113,36 @@ void model_records(Archive& archive, State& state, StoredAnchors& anchors) {
   matrix_field(archive, "eigenvectors", state.eigenvectors);
   mapping_records(archive, "mapping", state.mapping, anchors);
 }
+
+// A mapping on its way to a file and back. What was read is refused with InvalidArgument.
+
+StoredAnchors anchors_of(const Mapping& mapping);
+
+// The matrix, once it is known to match its shape and to be finite.
+MatrixView checked_view(const Context& context, const Matrix& matrix, const char* name);
+MatrixView checked_view(const Context& context, const SparseMatrix& matrix, const char* name);
+
+// Gives the mapping its anchors, after checking them against its weights.
+void restore_anchors(const Context& context, const StoredAnchors& anchors, Mapping& mapping);
+
+// A predictor's records, which docs/model-file.md lists too. Their names keep their meaning for
+// good.
+
+void write_predictor(RecordWriter& writer, const prediction::Predictor& predictor);
+
+// Null if the records are an embedding's. What was read is refused with InvalidArgument.
+std::shared_ptr<const prediction::Predictor> read_predictor(const Context& context,
+                                                            RecordReader& reader,
+                                                            const Model::State& state);
+
+// The parts and heads of a predictor that release 0.1.0 stored, as so many views.
+void read_views(const Context& context, RecordReader& reader, Index views,
+                prediction::Predictor& predictor);
+
+// These refuse what a damaged file holds, with InvalidArgument.
+std::shared_ptr<const prediction::KernelBasis> checked_basis(const Context& context,
+                                                             KernelType type, double gamma,
+                                                             OwnedRows landmarks);
+void check_predictor(const prediction::Predictor& predictor, const Model::State& state);
 
 }  // namespace tcakit

@@ -1,8 +1,6 @@
 #include "kernel/gamma.h"
-#include "model/settings.h"
+#include "model/driver.h"
 #include "storage/envelope.h"
-#include "storage/stored_mapping.h"
-#include "storage/stored_predictor.h"
 #include "storage/version1.h"
 
 namespace tcakit {

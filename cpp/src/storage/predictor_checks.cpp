@@ -1,18 +1,13 @@
 // The checksum stops accidents only, so no size or position in a stored predictor is trusted.
 
-#include <algorithm>
-#include <functional>
-#include <set>
-
 #include "kernel/gamma.h"
-#include "storage/stored_mapping.h"
-#include "storage/stored_predictor.h"
+#include "storage/layout.h"
 
 namespace tcakit {
 namespace {
 
-using prediction::Basis;
 using prediction::Encoding;
+using prediction::KernelBasis;
 
 template <class T>
 bool is_increasing(const std::vector<T>& values) {
@@ -29,20 +24,21 @@ void check_shape(const Values& values, Index rows, Index cols, const char* name)
           " do not match the rest, or are not finite");
 }
 
-void check_frame(const prediction::Frame& frame, const Encoding& encoding) {
-  check_shape(frame.centres, 1, encoding.count(), "the centres");
-  check_shape(frame.factors, 1, encoding.count(), "the factors");
-  require(frame.lowest.size() == encoding.count() && frame.highest.size() == encoding.count(),
-          "the fences do not match the features");
-  require(frame.floors.size() == frame.ceilings.size() &&
-              (frame.floors.size() == 0 || frame.floors.size() == encoding.count()),
+void check_scaling(const prediction::ColumnScaling& scaling, const Encoding& encoding) {
+  check_shape(scaling.centres, 1, encoding.count(), "the centres");
+  check_shape(scaling.factors, 1, encoding.count(), "the factors");
+  require(scaling.lowest.size() == encoding.count() && scaling.highest.size() == encoding.count(),
+          "the outlier bounds do not match the features");
+  require(scaling.floors.size() == scaling.ceilings.size() &&
+              (scaling.floors.size() == 0 || scaling.floors.size() == encoding.count()),
           "the floors and ceilings do not match the features");
-  require(frame.word_factor == 0 || (encoding.word_slots > 0 && std::isfinite(frame.word_factor)),
-          "new words have no place");
+  require(
+      scaling.word_factor == 0 || (encoding.word_slots > 0 && std::isfinite(scaling.word_factor)),
+      "new words have no place");
 }
 
 // Gives the number of its values.
-Index check_basis(const Basis& basis, const Encoding& encoding) {
+Index check_basis(const KernelBasis& basis, const Encoding& encoding) {
   if (!basis.has_landmarks()) return encoding.width();
   const Rows rows = basis.landmarks().rows();
   require(rows.cols() == encoding.width() && rows.sparse() == encoding.mostly_zero,
@@ -59,17 +55,17 @@ void check_source(const prediction::Source& source, const PredictorInfo& info) {
               are_below(source.movable, source.encoding.count()) && is_increasing(source.movable) &&
               source.count > 0 && source.weight > 0 && std::isfinite(source.sharpness),
           "the source does not match the outputs and features");
-  check_frame(*source.frame, source.encoding);
+  check_scaling(*source.scaling, source.encoding);
   for (const prediction::Learner& learner : source.learners) {
-    const Index width = learner.view.width();
+    const Index width = learner.pca.width();
     check_shape(learner.ridges, 1, outputs, "the ridges");
     check_shape(learner.parts, 1, outputs, "the learners' parts");
     require(width > 0 && learner.ridges.minCoeff() > 0 && learner.parts.minCoeff() >= 0 &&
                 learner.parts.maxCoeff() <= 1 + 1e-6,
             "a learner has no features or no ridge");
-    check_shape(learner.view.axes, check_basis(*learner.view.basis, source.encoding), width,
+    check_shape(learner.pca.axes, check_basis(*learner.pca.basis, source.encoding), width,
                 "the axes");
-    check_shape(learner.view.centre, 1, width, "the features' centres");
+    check_shape(learner.pca.centre, 1, width, "the features' centres");
     check_shape(learner.variances, width, 1, "the variances");
     check_shape(learner.moment, width, outputs, "the moments");
   }
@@ -93,17 +89,17 @@ void check_head(const prediction::Head& head, const Encoding& encoding, Index ou
   outputs *= std::max<Index>(head.mixture.size(), 1);
   check_shape(head.intercept, 1, outputs, "the intercepts");
   require(!head.terms.empty(), "a head has no terms");
-  for (const prediction::Term& term : head.terms) {
-    check_frame(*term.frame, encoding);
+  for (const prediction::Expansion& term : head.terms) {
+    check_scaling(*term.scaling, encoding);
     check_shape(as_eigen(term.mapping.weights), check_basis(*term.basis, encoding), outputs,
                 "the weights");
   }
 }
 
-void check_watches(const prediction::Part& part, Index outputs) {
+void check_detectors(const prediction::OutputGroup& part, Index outputs) {
   const prediction::Source& source = *part.source;
-  const Index landmarks = source.learners.back().view.basis->landmarks().rows().count();
-  require(part.watches.size() == part.heads.size() && landmarks > 0 &&
+  const Index landmarks = source.learners.back().pca.basis->landmarks().rows().count();
+  require(part.detectors.size() == part.heads.size() && landmarks > 0 &&
               source.learners.size() > (source.classifies ? 0 : 1) && source.least_distance > 0 &&
               std::isfinite(source.score_weight),
           "the measure of novelty does not match the source and the heads");
@@ -116,22 +112,22 @@ void check_watches(const prediction::Part& part, Index outputs) {
                 std::is_sorted(quantiles->begin(), quantiles->end()),
             "the quantiles of strangeness are not in order");
   }
-  for (const prediction::Watch& watch : part.watches) {
-    require(
-        watch.scale > 0 && watch.scale <= 1 && watch.kept_in_doubt > 0 && watch.kept_in_doubt <= 1,
-        "the scale of strangeness or of doubt is out of range");
-    if (watch.priors.size() > 0) check_shape(watch.priors, 1, outputs, "the priors");
-    for (const prediction::Lookout& lookout : watch.lookouts) {
-      check_frame(*lookout.frame, part.encoding);
-      check_shape(lookout.reaches, landmarks, 1, "the reaches");
+  for (const prediction::NoveltyDetector& detector : part.detectors) {
+    require(detector.scale > 0 && detector.scale <= 1 && detector.kept_if_unknown > 0 &&
+                detector.kept_if_unknown <= 1,
+            "the scale of strangeness or of the unknown class is out of range");
+    if (detector.priors.size() > 0) check_shape(detector.priors, 1, outputs, "the priors");
+    for (const prediction::Reachability& reachability : detector.reachabilities) {
+      check_scaling(*reachability.scaling, part.encoding);
+      check_shape(reachability.reaches, landmarks, 1, "the reaches");
     }
-    for (const prediction::Head* head : {&watch.groups, &watch.doubt}) {
+    for (const prediction::Head* head : {&detector.groups, &detector.unknown_class}) {
       if (!head->terms.empty()) check_head(*head, part.encoding, 1);
     }
   }
 }
 
-void check_part(const prediction::Part& part, const PredictorInfo& info, Index n_features) {
+void check_part(const prediction::OutputGroup& part, const PredictorInfo& info, Index n_features) {
   std::vector<Index> columns;
   for (const prediction::Feature& feature : part.encoding.features) {
     columns.push_back(feature.column);
@@ -151,13 +147,13 @@ void check_part(const prediction::Part& part, const PredictorInfo& info, Index n
   for (const prediction::Head& head : part.heads) check_head(head, part.encoding, info.n_outputs);
   if (!part.source) return;
   check_source(*part.source, info);
-  check_watches(part, info.n_outputs);
+  check_detectors(part, info.n_outputs);
 }
 
 }  // namespace
 
-std::shared_ptr<const Basis> checked_basis(const Context& context, KernelType type, double gamma,
-                                           OwnedRows landmarks) {
+std::shared_ptr<const KernelBasis> checked_basis(const Context& context, KernelType type,
+                                                 double gamma, OwnedRows landmarks) {
   check_pairwise_kernel({type, gamma});
   const Matrix& dense = landmarks.dense();
   const SparseMatrix& sparse = landmarks.sparse();
@@ -165,7 +161,7 @@ std::shared_ptr<const Basis> checked_basis(const Context& context, KernelType ty
   if (dense.rows != 0) checked_view(context, dense, "the landmarks");
   require(sparse.rows != 0 || dense.rows != 0 || type == KernelType::linear,
           "a kernel has no landmarks");
-  return std::make_shared<const Basis>(context, type, gamma, std::move(landmarks));
+  return std::make_shared<const KernelBasis>(context, type, gamma, std::move(landmarks));
 }
 
 void check_predictor(const prediction::Predictor& predictor, const Model::State& state) {
@@ -192,7 +188,7 @@ void check_predictor(const prediction::Predictor& predictor, const Model::State&
   }
   require(!predictor.parts.empty() && predictor.head_of.size() == info.domains.size() + 1,
           "the heads do not match the domains");
-  for (const prediction::Part& part : predictor.parts) {
+  for (const prediction::OutputGroup& part : predictor.parts) {
     require(are_below(predictor.head_of, length(part.heads)), "a domain has no head");
     require(!part.source == !predictor.parts[0].source, "only some parts have a source");
     check_part(part, info, state.mapping.n_features);

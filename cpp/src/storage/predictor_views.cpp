@@ -1,10 +1,7 @@
 // Release 0.1.0 stored a predictor as views, each with a row of centres and factors for every
 // domain.
 
-#include <numeric>
-
-#include "storage/stored_mapping.h"
-#include "storage/stored_predictor.h"
+#include "storage/layout.h"
 
 namespace tcakit {
 namespace {
@@ -32,7 +29,7 @@ OwnedRows landmarks_of(const Context& context, const StoredAnchors& anchors) {
 
 void read_views(const Context& context, RecordReader& reader, Index views,
                 prediction::Predictor& predictor) {
-  prediction::Part& part = predictor.parts.emplace_back();
+  prediction::OutputGroup& part = predictor.parts.emplace_back();
   std::vector<Index> columns;
   Matrix intercepts;
   reader.field("predictor.columns", columns);
@@ -61,14 +58,14 @@ void read_views(const Context& context, RecordReader& reader, Index views,
     const auto basis = checked_basis(context, stored.kernel.type, stored.kernel.gamma.value_or(1),
                                      landmarks_of(context, anchors));
     checked_view(context, stored.weights, "the weights");
-    const RowVec no_fence = RowVec::Constant(factors.cols, HUGE_VAL);
-    std::shared_ptr<const prediction::Frame> frame;
+    const RowVec no_bound = RowVec::Constant(factors.cols, HUGE_VAL);
+    std::shared_ptr<const prediction::ColumnScaling> scaling;
     for (Index d = 0; d < intercepts.rows; ++d) {
       if (d < factors.rows) {
-        frame = std::make_shared<const prediction::Frame>(prediction::Frame{
-            -no_fence, no_fence, as_eigen(centres).row(d), as_eigen(factors).row(d)});
+        scaling = std::make_shared<const prediction::ColumnScaling>(prediction::ColumnScaling{
+            -no_bound, no_bound, as_eigen(centres).row(d), as_eigen(factors).row(d)});
       }
-      part.heads[d].terms.push_back({basis, frame, basis->mapping(as_eigen(stored.weights))});
+      part.heads[d].terms.push_back({basis, scaling, basis->mapping(as_eigen(stored.weights))});
     }
   }
 }

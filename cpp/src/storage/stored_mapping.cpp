@@ -1,9 +1,5 @@
-#include "storage/stored_mapping.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "base/input.h"
+#include "storage/layout.h"
 
 namespace tcakit {
 namespace {

@@ -1,13 +1,11 @@
-#include "storage/stored_predictor.h"
 
-#include <algorithm>
-#include <utility>
+#include "storage/layout.h"
 
 namespace tcakit {
 namespace {
 
-using prediction::Basis;
-using prediction::Frame;
+using prediction::ColumnScaling;
+using prediction::KernelBasis;
 
 // Release 0.2.0 stored one ridge, one blend and one matrix of errors for all outputs.
 void spread_over_outputs(prediction::Source& source) {
@@ -25,11 +23,11 @@ void spread_over_outputs(prediction::Source& source) {
 
 // The records of a predictor's parts, which are written and read by the same calls.
 template <class Archive>
-class PartRecords {
+class GroupRecords {
  public:
   static constexpr bool reads = std::is_same_v<Archive, RecordReader>;
 
-  PartRecords(const Context& context, Archive& archive) : context_(context), archive_(archive) {}
+  GroupRecords(const Context& context, Archive& archive) : context_(context), archive_(archive) {}
 
   // The items of a list are the records name0, name1 and so on.
   template <class List, class Each>
@@ -63,18 +61,18 @@ class PartRecords {
     bool has_source = own.source != nullptr;
     archive_.field(name + ".has_source", has_source);
     if (!has_source) return;
-    list(name + ".watch", own.watches, [&](const std::string& of_watch, auto& watch) {
-      list(of_watch + ".lookout", watch.lookouts,
-           [&](const std::string& of_lookout, auto& lookout) {
-             link(of_lookout + ".frame", lookout.frame);
-             dense(of_lookout + ".reaches", lookout.reaches);
+    list(name + ".watch", own.detectors, [&](const std::string& of_detector, auto& detector) {
+      list(of_detector + ".lookout", detector.reachabilities,
+           [&](const std::string& of_reachability, auto& reachability) {
+             link(of_reachability + ".frame", reachability.scaling);
+             dense(of_reachability + ".reaches", reachability.reaches);
            });
-      head(of_watch + ".groups", watch.groups);
-      head(of_watch + ".doubt", watch.doubt);
-      archive_.field(of_watch + ".scale", watch.scale);
-      dense(of_watch + ".priors", watch.priors);
-      archive_.field(of_watch + ".kept_in_doubt", watch.kept_in_doubt);
-      constants(of_watch, watch.constants);
+      head(of_detector + ".groups", detector.groups);
+      head(of_detector + ".doubt", detector.unknown_class);
+      archive_.field(of_detector + ".scale", detector.scale);
+      dense(of_detector + ".priors", detector.priors);
+      archive_.field(of_detector + ".kept_in_doubt", detector.kept_if_unknown);
+      constants(of_detector, detector.constants);
     });
     if constexpr (reads) {
       auto read = std::make_shared<prediction::Source>();
@@ -96,7 +94,7 @@ class PartRecords {
     dense(name + ".log_class_weights", own.log_class_weights);
     list(name + ".term", own.terms, [&](const std::string& of_term, auto& term) {
       link(of_term + ".basis", term.basis);
-      link(of_term + ".frame", term.frame);
+      link(of_term + ".frame", term.scaling);
       Mat weights = as_eigen(term.mapping.weights);
       dense(of_term + ".weights", weights);
       if constexpr (reads) term.mapping = term.basis->mapping(weights);
@@ -106,11 +104,11 @@ class PartRecords {
   template <class S>
   void source(const std::string& name, S& own) {
     archive_.field(name + ".outputs", own.outputs);
-    link(name + ".frame", own.frame);
+    link(name + ".frame", own.scaling);
     list(name + ".learner", own.learners, [&](const std::string& of_learner, auto& learner) {
-      link(of_learner + ".basis", learner.view.basis);
-      dense(of_learner + ".axes", learner.view.axes);
-      dense(of_learner + ".centre", learner.view.centre);
+      link(of_learner + ".basis", learner.pca.basis);
+      dense(of_learner + ".axes", learner.pca.axes);
+      dense(of_learner + ".centre", learner.pca.centre);
       dense(of_learner + ".variances", learner.variances);
       dense(of_learner + ".moment", learner.moment);
       dense(of_learner + ".ridge", learner.ridges);
@@ -167,20 +165,21 @@ class PartRecords {
     }
   }
 
-  std::shared_ptr<const Frame> records(const std::string& name, const Frame* given) {
-    Frame frame = given ? *given : Frame();
-    dense(name + ".lowest", frame.lowest);
-    dense(name + ".highest", frame.highest);
-    dense(name + ".centres", frame.centres);
-    dense(name + ".factors", frame.factors);
-    dense(name + ".floors", frame.floors);
-    dense(name + ".ceilings", frame.ceilings);
-    archive_.field(name + ".word_factor", frame.word_factor);
-    archive_.field(name + ".no_words", frame.no_words);
-    return std::make_shared<const Frame>(std::move(frame));
+  std::shared_ptr<const ColumnScaling> records(const std::string& name,
+                                               const ColumnScaling* given) {
+    ColumnScaling scaling = given ? *given : ColumnScaling();
+    dense(name + ".lowest", scaling.lowest);
+    dense(name + ".highest", scaling.highest);
+    dense(name + ".centres", scaling.centres);
+    dense(name + ".factors", scaling.factors);
+    dense(name + ".floors", scaling.floors);
+    dense(name + ".ceilings", scaling.ceilings);
+    archive_.field(name + ".word_factor", scaling.word_factor);
+    archive_.field(name + ".no_words", scaling.no_words);
+    return std::make_shared<const ColumnScaling>(std::move(scaling));
   }
 
-  std::shared_ptr<const Basis> records(const std::string& name, const Basis* given) {
+  std::shared_ptr<const KernelBasis> records(const std::string& name, const KernelBasis* given) {
     KernelType type = given ? given->type() : KernelType::linear;
     double gamma = given ? given->gamma() : 1;
     Matrix rows = given ? given->landmarks().dense() : Matrix();
@@ -197,7 +196,7 @@ class PartRecords {
         sparse.rows != 0 ? OwnedRows(std::move(sparse)) : OwnedRows(std::move(rows)));
   }
 
-  // A basis or a frame is stored once, under its number, however many terms use it.
+  // A basis or a scaling is stored once, under its number, however many terms use it.
   template <class Pointer>
   void link(const std::string& name, Pointer& pointer) {
     using Shared = std::decay_t<Pointer>;
@@ -206,9 +205,9 @@ class PartRecords {
     archive_.field(name, number);
     require(number >= 0 && number <= length(seen), name, " is out of range");
     if (number == length(seen)) {
-      const bool is_frame = std::is_same_v<Shared, std::shared_ptr<const Frame>>;
+      const bool is_scaling = std::is_same_v<Shared, std::shared_ptr<const ColumnScaling>>;
       const Shared read =
-          records(text(is_frame ? "predictor.frame" : "predictor.basis", number), pointer.get());
+          records(text(is_scaling ? "predictor.frame" : "predictor.basis", number), pointer.get());
       seen.push_back(reads ? read : pointer);
     }
     if constexpr (reads) pointer = seen[number];
@@ -216,7 +215,8 @@ class PartRecords {
 
   const Context& context_;
   Archive& archive_;
-  std::tuple<std::vector<std::shared_ptr<const Basis>>, std::vector<std::shared_ptr<const Frame>>>
+  std::tuple<std::vector<std::shared_ptr<const KernelBasis>>,
+             std::vector<std::shared_ptr<const ColumnScaling>>>
       seen_;
 };
 
@@ -240,10 +240,10 @@ void predictor_records(const Context& context, Archive& archive, P& predictor) {
   for (const auto& [column, names] : info.levels) categories.push_back(column);
   archive.field("predictor.categories", categories);
   for (const Index column : categories) {
-    if constexpr (PartRecords<Archive>::reads) info.levels[column];
+    if constexpr (GroupRecords<Archive>::reads) info.levels[column];
     archive.field(text("predictor.levels", column), info.levels.at(column));
   }
-  PartRecords<Archive> records(context, archive);
+  GroupRecords<Archive> records(context, archive);
   records.list("predictor.part", predictor.parts, [&](const std::string& name, auto& part) {
     records.part(name, part, info.classifies);
   });

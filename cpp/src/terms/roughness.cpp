@@ -1,11 +1,7 @@
 #include "terms/roughness.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "base/parallel.h"
 #include "kernel/function.h"
-#include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {

@@ -1,16 +1,61 @@
 #pragma once
 
+#include <map>
+
+#include "kernel/feature_map.h"
+
+namespace tcakit {
+
+// What terms or a method need of a space. The planner adds these up before any heavy work, and
+// knows nothing else of the method.
+struct Demand {
+  double bytes = 0;
+  double bytes_per_component = 0;
+  double bytes_per_column = 0;   // of P, in either kind of space
+  double bytes_per_feature = 0;  // on top of that, in a summed space
+  Index squares = 0;   // a summed space's matrices with a row and a column for each feature
+  Index losses = 0;    // the rank of what is subtracted from B
+  bool rough = false;  // A has a term of full rank, which slows an iteration
+  bool roomy = false;  // a larger basis pays: there are labels, or several solves
+  double solves = 1;   // the expected time, in solves of TCA
+
+  double iterated_bytes(Index columns, Index components) const {
+    return bytes + bytes_per_component * real(components) + bytes_per_column * real(columns);
+  }
+  double summed_bytes(Index features, Index components) const {
+    return iterated_bytes(features + 1, components) +
+           (bytes_per_feature + 8 * real(squares * features)) * real(features);
+  }
+};
+
+// `join` combines each pair of amounts.
+template <class Join>
+Demand joined(const Demand& a, const Demand& b, const Join& join) {
+  return {join(a.bytes, b.bytes),
+          join(a.bytes_per_component, b.bytes_per_component),
+          join(a.bytes_per_column, b.bytes_per_column),
+          join(a.bytes_per_feature, b.bytes_per_feature),
+          join(a.squares, b.squares),
+          join(a.losses, b.losses),
+          a.rough || b.rough,
+          a.roomy || b.roomy,
+          std::max(a.solves, b.solves)};
+}
+
+// For parts that exist at the same time.
+inline Demand operator+(const Demand& a, const Demand& b) {
+  return joined(a, b, [](auto x, auto y) { return x + y; });
+}
+
+// For parts that take turns.
+inline Demand either(const Demand& a, const Demand& b) {
+  return joined(a, b, [](auto x, auto y) { return std::max(x, y); });
+}
+
 // A term is a quadratic form zᵀTz on a component's embedding z = K w, or for the ridge, on w
 // itself. A space holds some columns P = K V, or features from which they follow. It asks each term
 // for its moment, a small matrix that is all that the term needs of P. S holds the rows' weights,
 // and H takes off the weighted mean.
-
-#include <memory>
-
-#include "kernel/feature_map.h"
-#include "terms/demand.h"
-
-namespace tcakit {
 
 struct Moment {
   Mat values;
@@ -51,7 +96,7 @@ struct Components {
   double count;        // Σ sᵢ
 };
 
-class Term {
+class Term : NonCopyable {
  public:
   enum class Shape : std::uint8_t {
     identity,  // ‖w‖², which needs no moment
@@ -61,8 +106,6 @@ class Term {
   };
 
   explicit Term(Shape shape) : shape_(shape) {}
-  Term(const Term&) = delete;
-  Term& operator=(const Term&) = delete;
   virtual ~Term() = default;
 
   Shape shape() const { return shape_; }
@@ -102,5 +145,59 @@ TermPtr ridge_term();
 
 // Σ sᵢ (zᵢ − mean)². The weights must outlive the term.
 TermPtr scatter_term(Span<double> weights);
+
+// Every method takes the largest θ of B w = θ A w, where A and B are weighted sums of terms.
+
+struct WeightedTerm {
+  TermPtr term;
+  double in_b;  // negative for a thin term that is subtracted
+  double in_a;
+};
+
+class Objective {
+ public:
+  // Adds to B, which is kept large. A weight of 0 adds nothing.
+  Objective& maximise(double weight, TermPtr term) { return add({std::move(term), weight, 0}); }
+  // Adds to A, which is kept small. It must get a ridge.
+  Objective& minimise(double weight, TermPtr term) { return add({std::move(term), 0, weight}); }
+
+  const std::vector<WeightedTerm>& terms() const { return terms_; }
+
+  // The ridge's weight in A, and the scatter's in B.
+  double ridge() const;
+  double scatter() const;
+  // The square term of A, if it has one.
+  const WeightedTerm* roughness() const;
+  // The rank of what is subtracted from B, at most.
+  Index losses() const;
+  // How many components surely exist, and how many can, if the centred rows have this rank.
+  Index sure_components(Index rank) const;
+  Index most_components(Index rank) const;
+
+ private:
+  Objective& add(WeightedTerm part);
+
+  std::vector<WeightedTerm> terms_;
+};
+
+// All that objectives need of some columns P.
+struct Moments {
+  double count = 0;  // Σ sᵢ
+  RowVec mean;
+  Mat scatter;  // Pᵀ H S H P
+  // Of H P. The key keeps the term alive, so no later term can take its address.
+  std::map<TermPtr, Moment> of_terms;
+
+  // The objective's terms that have no moment yet. Those of any other term are dropped.
+  std::vector<TermPtr> keep_only(const Objective& objective);
+
+  // Pᵀ T P for a square term or the scatter.
+  const Mat& square(const TermPtr& term) const {
+    return term->shape() == Term::Shape::scatter ? scatter : of_terms.at(term).values;
+  }
+  ThinRows thin(const Context& context, const TermPtr& term) const {
+    return term->thin_rows(context, of_terms.at(term), mean, count);
+  }
+};
 
 }  // namespace tcakit

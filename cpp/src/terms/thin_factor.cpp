@@ -1,9 +1,6 @@
 #include "terms/thin_factor.h"
 
-#include <cmath>
-
 #include "base/parallel.h"
-#include "linalg/multiply.h"
 
 namespace tcakit {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "terms/term.h"
 
 namespace tcakit {

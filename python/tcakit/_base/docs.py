@@ -145,7 +145,7 @@ sample_domain : array of shape (n_rows,), optional
     "labeled": """
 labeled : boolean array of shape (n_rows,), optional
     The rows whose label may be read. By default all may, but for those of a negative domain with
-    no gap at all, which are taken for placeholders.
+    no missing label, which are taken for placeholders.
 """,
     "sample_weight": """
 sample_weight : array of shape (n_rows,), optional
@@ -164,7 +164,7 @@ ys : array of shape (n_source_rows,), or list of arrays
     "yt": """
 yt : array of shape (n_target_rows,), optional
     Any labels that are known in the target, with NaN or None on its other rows. Among classes,
-    a −1 that no source has is such a gap too.
+    a −1 that no source has marks a missing label too.
 """,
     "Zs_Zt": """
 Zs : array of shape (n_source_rows, n_components_), or list of arrays
@@ -178,8 +178,8 @@ shift : "auto", "measurement" or "population", default="auto"
     thing were measured differently, so the shift is removed. "population" says that the columns
     mean what they did, so the source's function is kept. With "auto" the rows decide.
 scale_columns : "auto" or bool, default="auto"
-    Whether to bring the columns to one scale first, which may also tame heavy tails. "auto" does so
-    if held-out source labels are then predicted clearly better.
+    Whether to bring the columns to one scale first, which may also compress heavy tails. "auto"
+    does so if held-out source labels are then predicted clearly better.
 n_landmarks : int, default=1000
     The number of points against which the kernel is taken. Time and memory grow with its square.
 """,

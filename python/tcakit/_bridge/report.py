@@ -1,6 +1,10 @@
-"""What a fit used and reached."""
+"""What the core says of a fit, of a refusal and of its own build."""
 
 from dataclasses import dataclass
+from importlib.metadata import version
+
+from tcakit import _core
+from tcakit._core import MemoryLimitError
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,66 @@ class Report:
     adaptation: float | None = None
     adaptation_reason: str = ""
     hypotheses: dict[str, float] | None = None
+
+
+__version__: str = _core.version
+
+
+def show_config() -> None:
+    """Print the build, the instruction set, threads and memory in use, and library versions.
+
+    Include this in a bug report. "isa" is the instruction set that the hot loops use, which the
+    environment variable ``TCAKIT_ISA`` can lower to "avx2" or "baseline". "threads" is what
+    ``n_jobs=None`` gives, and "max_memory" is half of the memory that is free at this moment.
+
+    Examples
+    --------
+    >>> import tcakit
+    >>> tcakit.show_config()
+          tcakit: ...
+        compiler: ...
+           Eigen: ...
+          OpenMP: ...
+             isa: ... (available: baseline...)
+         threads: ...
+      max_memory: ... bytes by default
+           numpy: ...
+           scipy: ...
+    scikit-learn: ...
+    """
+    config = _core.config()
+    lines = {
+        "tcakit": config["version"],
+        "compiler": config["compiler"],
+        "Eigen": config["eigen"],
+        "OpenMP": "yes" if config["openmp"] else "no",
+        "isa": f"{config['isa']} (available: {', '.join(config['isas'])})",
+        "threads": config["threads"],
+        "max_memory": f"{config['max_memory']} bytes by default",
+        **{name: version(name) for name in ("numpy", "scipy", "scikit-learn")},
+    }
+    for name, value in lines.items():
+        print(f"{name:>12}: {value}")
+
+
+MemoryLimitError.__doc__ = """A fit cannot be done within ``max_memory``.
+
+It is raised before the heavy work, and is both a MemoryError and a ValueError.
+
+Attributes
+----------
+bytes_needed : int
+    The least ``max_memory`` that would do.
+
+Examples
+--------
+>>> import numpy as np
+>>> from tcakit import TCA, MemoryLimitError
+>>> Xs, Xt = np.random.default_rng(0).normal(size=(2, 200, 3))
+>>> try:
+...     TCA(2, max_memory=1000).adapt(Xs, Xt)
+... except MemoryLimitError as error:
+...     Zs, Zt = TCA(2, max_memory=error.bytes_needed).adapt(Xs, Xt)
+>>> Zt.shape
+(200, 2)
+"""

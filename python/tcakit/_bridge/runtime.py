@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from sklearn.exceptions import ConvergenceWarning
 
 from tcakit import _core
-from tcakit._base.messages import warn
-from tcakit._base.parameters import integer
+from tcakit._base.checks import integer, warn
 
 if sys.platform == "win32":
     import tcakit._bridge.threadpool  # noqa: F401

@@ -13,13 +13,17 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from tcakit._base.docs import shared_docs
-from tcakit._compose.pipelines import fit_on_labelled, fit_transform_steps
-from tcakit._compose.steps import flat_steps, takes_domains
+from tcakit._compose.pipelines import (
+    fit_on_labelled,
+    fit_transform_steps,
+    flat_steps,
+    takes_domains,
+)
 from tcakit._embeddings.tca import TCA
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
-from tcakit._input.containers import as_table
 from tcakit._input.dataset import Dataset, read_dataset, with_labels
 from tcakit._input.features import check_labels, unnamed_columns
+from tcakit._input.frames import as_table
 from tcakit._input.labels import LabelUse, warn_of_column_vector
 from tcakit._input.matrices import stack_rows
 from tcakit._input.truth import accuracy, r2
@@ -135,6 +139,27 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
         embedding = self._embed(X)
         return self.estimator_.predict(embedding)
 
+    @shared_docs
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the accuracy or, for a regressor, R² on the rows that have a label.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows with the columns of the fit.
+        y : array with an entry or a row for each row
+            The true labels, with NaN, None or a mask on the rows that have none.
+        $sample_weight
+
+        Returns
+        -------
+        float
+            It is 1 if every prediction is right.
+        """
+        if self._label_kind == "linear":
+            return r2(X, self.predict(X), y, sample_weight, list(self._outputs))
+        return accuracy(X, self.predict(X), y, sample_weight, self.estimator_.classes_)
+
     @property
     def n_features_in_(self) -> int:
         """The number of columns in the fit."""
@@ -173,7 +198,7 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
         self.estimator_: Any = fit_on_labelled(self._estimator(), embedding, data)
         self.adapter_: Any = adapter
         self._unnamed_columns, self._outputs = (
-            unnamed_columns(arguments.parts[0].X),
+            unnamed_columns(arguments.columns),
             arguments.outputs,
         )
 
@@ -230,6 +255,7 @@ class AdaptedClassifier(ClassifierMixin, Adapted):
     True
     """
 
+    score = Adapted.score  # in place of the mixin's
     _default_estimator = KNeighborsClassifier
     _label_kind = "delta"
 
@@ -237,25 +263,6 @@ class AdaptedClassifier(ClassifierMixin, Adapted):
     def classes_(self) -> NDArray[Any]:
         """The classes, in the order of the columns of ``predict_proba``."""
         return self.estimator_.classes_
-
-    @shared_docs
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the accuracy on the rows that have a label.
-
-        Parameters
-        ----------
-        X : matrix of shape (n_rows, n_features)
-            Rows with the columns of the fit.
-        y : array of shape (n_rows,)
-            The true classes, with NaN, None or a mask on the rows that have none.
-        $sample_weight
-
-        Returns
-        -------
-        float
-            The share of rows that are predicted rightly.
-        """
-        return accuracy(X, self.predict(X), y, sample_weight, self.classes_)
 
     @available_if(lambda self: hasattr(self._estimator(), "predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -336,27 +343,9 @@ class AdaptedRegressor(RegressorMixin, Adapted):
     True
     """
 
+    score = Adapted.score  # in place of the mixin's
     _default_estimator = KNeighborsRegressor
     _label_kind = "linear"
-
-    @shared_docs
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give R² on the rows that have a label.
-
-        Parameters
-        ----------
-        X : matrix of shape (n_rows, n_features)
-            Rows with the columns of the fit.
-        y : array of shape (n_rows,) or (n_rows, n_outputs)
-            The true values, with NaN, None or a mask on the rows that have none.
-        $sample_weight
-
-        Returns
-        -------
-        float
-            R², which is 1 for perfect predictions and 0 for predicting the mean.
-        """
-        return r2(X, self.predict(X), y, sample_weight, list(self._outputs))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,7 @@
-"""Fitting any step on partly labelled domains, so that none takes a placeholder for a label."""
+"""Opening a pipeline, and fitting its steps so that none takes a placeholder for a label."""
 
+import inspect
+import sys
 from contextlib import suppress
 from inspect import signature
 from typing import Any
@@ -10,20 +12,58 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from tcakit._base.types import Floats, Mask
-from tcakit._compose.steps import (
-    flat_steps,
-    is_skada_step,
-    parts_of,
-    supervised_parts,
-    takes_domains,
-)
 from tcakit._estimator.weights import fit_weighted
 from tcakit._input.columns import LARGEST_EXACT_FLOAT, is_numeric
 from tcakit._input.dataset import Dataset
 from tcakit._input.matrices import stack_rows, take_rows
+
+
+def is_skada_step(step: Any) -> bool:
+    skada = sys.modules.get("skada.base")
+    return skada is not None and isinstance(step, skada.BaseSelector)
+
+
+def flat_steps(model: Any) -> list[Any]:
+    """The estimators that rows pass through. skada's work only together, and count as one."""
+    if not isinstance(model, Pipeline) or any(is_skada_step(step) for _, step in model.steps):
+        return [model]
+    steps = [step for _, step in model.steps if step not in (None, "passthrough")]
+    return [inner for step in steps for inner in flat_steps(step)]
+
+
+def _reads_domains(part: Any) -> bool:
+    return is_skada_step(part) or has_fit_parameter(part, "sample_domain")
+
+
+def parts_of(step: Any) -> list[Any]:
+    """The step and the estimators inside it, as in a search. One that adapts is not opened."""
+    if _reads_domains(step):
+        return [step]
+    held = [value for name, value in step.get_params().items() if "__" not in name]
+    inner = [value for value in held if hasattr(value, "fit") and not isinstance(value, type)]
+    return [step, *(part for value in inner for part in parts_of(value))]
+
+
+def takes_domains(step: Any) -> bool:
+    # Asking for its routing instead would recurse without end on scikit-learn's RidgeCV.
+    return any(map(_reads_domains, parts_of(step)))
+
+
+def _needs_y(part: Any) -> bool:
+    y = inspect.signature(part.fit).parameters.get("y")
+    is_tagged = hasattr(part, "__sklearn_tags__") and get_tags(part).target_tags.required
+    # SelectKBest is not tagged, since a rare score function does without labels.
+    return is_tagged or hasattr(part, "score_func") or (y is not None and y.default is y.empty)
+
+
+def supervised_parts(step: Any) -> list[Any]:
+    """Those that learn from ``y``, and would take any placeholder in it for a label."""
+    return [part for part in parts_of(step) if not takes_domains(part) and _needs_y(part)]
 
 
 def _takes(step: Any, name: str) -> bool:
@@ -50,7 +90,7 @@ def _follows_skada(step: Any) -> bool:
 
 
 def spelled_classes(step: Any, classes: NDArray[Any]) -> NDArray[Any]:
-    """The classes as a step that adapts gets them: the user's own, if its gaps leave them so."""
+    """The classes as a step that adapts gets them: the user's own, where it can take them."""
     if _follows_skada(step):
         are_codes = classes.dtype.kind == "i" and classes[0] >= 0
         return classes if are_codes else np.arange(len(classes))
@@ -61,7 +101,7 @@ def spelled_classes(step: Any, classes: NDArray[Any]) -> NDArray[Any]:
 
 
 def _labels_for(step: Any, data: Dataset) -> Any:
-    """A label or a gap for every row."""
+    """A label or a missing value for every row."""
     if data.coding.classes is None:
         return data.labels(slice(None)) if data.coding.n_outputs else None
     y = spelled_classes(step, data.coding.classes)[np.asarray(data.coded.classes).clip(0)]

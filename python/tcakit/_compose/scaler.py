@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,17 +10,77 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from tcakit._base.checks import warn_of_one_domain
 from tcakit._base.docs import shared_docs
-from tcakit._base.messages import warn_of_one_domain
-from tcakit._compose.moments import join_moments, moments_of, with_moments
-from tcakit._estimator.new_rows import answer_rows, output_container
-from tcakit._estimator.reading import read_fit_rows
+from tcakit._base.types import Floats
+from tcakit._estimator.rows import answer_rows, output_container, read_fit_rows
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
+from tcakit._input.coding import Coded
 from tcakit._input.dataset import Dataset
 from tcakit._input.features import feature_names, record_features, unnamed_columns
 from tcakit._input.frames import is_dask
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import refuse_values, result_dtype
+
+
+class ColumnMoments(NamedTuple):
+    """An entry for each column, ignoring NaN. Mean and variance are 0 where the weight is."""
+
+    weight: Floats
+    mean: Floats
+    variance: Floats
+
+
+class Found(NamedTuple):
+    moments: dict[int, ColumnMoments]  # by the domain's place
+    is_sparse: bool
+
+
+def moments_of(X: Any, coded: Coded) -> Found:
+    weights, found = coded.weights, {}
+    counted = np.ones(len(coded.domains), bool) if weights is None else weights > 0
+    for place in np.unique(coded.domains[counted]).tolist():
+        rows = counted & (coded.domains == place)
+        with np.errstate(invalid="ignore", divide="ignore"):  # A chunk's column may be all NaN.
+            scaler = StandardScaler(with_mean=False).fit(
+                X[rows], sample_weight=None if weights is None else weights[rows]
+            )
+        seen = np.full(X.shape[1], scaler.n_samples_seen_, np.float64)
+        found[place] = ColumnMoments(seen, *np.where(seen > 0, [scaler.mean_, scaler.var_], 0))
+    return Found(found, sparse.issparse(X))
+
+
+def _joined(parts: list[ColumnMoments]) -> ColumnMoments:
+    weights, means, variances = np.array(parts).swapaxes(0, 1)
+    weight = weights.sum(axis=0)
+    shares = np.divide(weights, weight, out=np.zeros_like(weights), where=weight > 0)
+    origin = np.take_along_axis(means, weights.argmax(axis=0)[None], axis=0)[0]
+    mean = origin + (shares * (means - origin)).sum(axis=0)
+    return ColumnMoments(weight, mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0))
+
+
+def join_moments(parts: list[Found]) -> Found:
+    moments = {
+        place: _joined([part.moments[place] for part in parts if place in part.moments])
+        for place in set().union(*(part.moments for part in parts))
+    }
+    return Found(moments, any(part.is_sparse for part in parts))
+
+
+def with_moments(
+    scaler: StandardScaler, weight: Floats, mean: Floats, variance: Floats
+) -> StandardScaler:
+    """The scaler as its fit would leave it, on columns that have these moments."""
+    mean, variance = np.where(weight > 0, [mean, variance.clip(min=0)], np.nan)
+    # scikit-learn takes a column for constant if its variance is within this bound on rounding.
+    rounding = weight * np.finfo(np.float64).eps
+    is_constant = variance <= rounding * variance + (rounding * mean) ** 2
+    scaler.n_features_in_ = len(mean)
+    scaler.n_samples_seen_ = weight if np.ptp(weight) else weight[0]
+    scaler.mean_ = mean if scaler.with_mean or scaler.with_std else None
+    scaler.var_ = variance if scaler.with_std else None
+    scaler.scale_ = np.where(is_constant, 1, np.sqrt(variance)) if scaler.with_std else None
+    return scaler
 
 
 @shared_docs
@@ -184,10 +244,12 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for name, value in self.get_params().items():
             if not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name}={value!r} must be True or False")
-        header = arguments.header()
-        rows = read_fit_rows(replace(arguments, has_gaps=True), LabelUse("none", optional=True))
+        width = arguments.check_columns()
+        rows = read_fit_rows(
+            replace(arguments, allows_missing=True), LabelUse("none", optional=True)
+        )
         if isinstance(rows, Dataset):
-            refuse_values(rows.X, arguments.parts[0].X, "X", has_gaps=True)
+            refuse_values(rows.X, arguments.parts[0].X, "X", allows_missing=True)
         domains, sizes = rows.coding.domains, rows.coding.counts.weighted
         if (sizes == 1).any():
             raise ValueError(
@@ -203,7 +265,9 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scalers_ = [with_moments(clone(scaler), *moments[place]) for place in places]
         self.domains_ = domains[places]
         self.targets_ = self.domains_[rows.coding.roles.is_target[places]]
-        record_features(self, header.shape[1], feature_names(header), unnamed_columns(header))
+        record_features(
+            self, width, feature_names(arguments.columns), unnamed_columns(arguments.columns)
+        )
 
     def _default_domain(self) -> Any:
         choices = self.domains_ if len(self.domains_) == 1 else self.targets_

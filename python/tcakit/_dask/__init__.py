@@ -3,14 +3,13 @@
 This package is imported only once a Dask collection has been given, as Dask is optional.
 """
 
+from tcakit._dask.blocks import task_jobs
 from tcakit._dask.copies import without_copies
 from tcakit._dask.lazy import gather_rows, map_rows, no_rows_like
-from tcakit._dask.questions import chunked_inputs
-from tcakit._dask.table import Table, read_table
-from tcakit._dask.tasks import task_jobs
+from tcakit._dask.table import ChunkedTable, chunked_inputs, read_table
 
 __all__ = [
-    "Table",
+    "ChunkedTable",
     "chunked_inputs",
     "gather_rows",
     "map_rows",

@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 
 from tcakit import _core
 from tcakit._base.types import Floats, Rows
-from tcakit._bridge.inputs import chunk_inputs
-from tcakit._dask.blocks import starts
-from tcakit._dask.table import Table
-from tcakit._dask.tasks import task_runtime
+from tcakit._dask.blocks import starts, task_runtime
+from tcakit._dask.table import ChunkedTable
 from tcakit._input.coding import Coded
 
 Hashes = NDArray[np.uint64]
@@ -37,7 +35,7 @@ class _Distinct(NamedTuple):
 def _distinct_rows(
     domains: int, labels: int, n_jobs: int | None, X: Any, coded: Coded
 ) -> _Distinct:
-    hashes = _core.fingerprints(chunk_inputs(X, coded), domains, labels, task_runtime(n_jobs))
+    hashes = _core.fingerprints(coded.inputs(X), domains, labels, task_runtime(n_jobs))
     given = np.ones(len(hashes)) if coded.weights is None else coded.weights
     weights = _core.merge_copies(hashes, given)
     rows = np.flatnonzero(weights)
@@ -65,7 +63,7 @@ def _reweigh(coded: Coded, chunk: _Distinct, totals: list[Floats]) -> Coded:
     return coded._replace(weights=weights)
 
 
-def without_copies(table: Table, n_jobs: int | None) -> Table:
+def without_copies(table: ChunkedTable, n_jobs: int | None) -> ChunkedTable:
     sizes = len(table.coding.domains), table.coding.label_width
     pairs = zip(table.X, table.coded, strict=True)
     chunks = [dask.delayed(_distinct_rows)(*sizes, n_jobs, X, coded) for X, coded in pairs]

@@ -10,8 +10,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from scipy import sparse
 
-from tcakit._dask.blocks import counted, cut_like, split
-from tcakit._dask.tasks import check_workers, shared
+from tcakit._dask.blocks import check_workers, counted, cut_like, shared, split
 from tcakit._input.beside import is_single
 from tcakit._input.frames import is_dask_frame
 from tcakit._input.matrices import header_of

@@ -1,14 +1,25 @@
-"""A fit's arguments as chunks: blocks of X, and what comes with their rows."""
+"""A fit's arguments as chunks, and the way by which the core's questions reach them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import dask
 
-from tcakit._dask.blocks import cut_like, matrix_blocks, starts
-from tcakit._dask.tasks import check_workers, on_chunk, shared, total
+from tcakit import _core
+from tcakit._base.types import Inputs
+from tcakit._bridge.options import wrap_function
+from tcakit._dask.blocks import (
+    check_workers,
+    cut_like,
+    matrix_blocks,
+    on_chunk,
+    shared,
+    starts,
+    task_runtime,
+    total,
+)
 from tcakit._input.arguments import Arguments
 from tcakit._input.beside import Beside, is_single, read_beside
 from tcakit._input.coding import Coded, Coding, encode, read_coding
@@ -17,7 +28,7 @@ from tcakit._input.order import check_orders, joined_order
 
 
 @dataclass(frozen=True)
-class Table:
+class ChunkedTable:
     """What a Dataset is in memory. Each list has an entry for each chunk, and no chunk is empty."""
 
     X: list[Any]
@@ -58,7 +69,7 @@ def _on_beside(function: Callable[[Beside], Any], rows: int, given: dict[str, An
     return function(read_beside(rows, **given))
 
 
-def read_table(arguments: Arguments, use: LabelUse | None) -> Table:
+def read_table(arguments: Arguments, use: LabelUse | None) -> ChunkedTable:
     arguments = arguments.for_use(use)
     check_workers()
     X, sizes, given = _cut(arguments)
@@ -68,4 +79,46 @@ def read_table(arguments: Arguments, use: LabelUse | None) -> Table:
         return [on_chunk(first, _on_beside, sent, *chunk) for first, *chunk in chunks]
 
     coding = read_coding(lambda ask: list(dask.compute(*delayed(ask))), use, arguments.is_told)
-    return Table(X, list(dask.persist(*delayed(partial(encode, coding)))), sizes, coding)
+    return ChunkedTable(X, list(dask.persist(*delayed(partial(encode, coding)))), sizes, coding)
+
+
+def _answer(
+    question: bytes, code: Inputs, X: Any, coded: Coded, first_row: int, n_jobs: int | None
+) -> bytes:
+    inputs = {**coded.inputs(X), **code, "kernel": wrap_function(code.get("kernel"))}
+    return _core.answer(question, inputs, first_row, task_runtime(n_jobs))
+
+
+def _join(question: bytes, answers: list[bytes]) -> bytes:
+    """The core's own functions cannot be pickled."""
+    return _core.join_answers(question, answers)
+
+
+def _has_unlabelled(coded: Coded) -> bool:
+    return coded.classes is None or bool((coded.classes < 0).any())
+
+
+def chunked_inputs(table: ChunkedTable, n_jobs: int | None, **code: Any) -> Inputs:
+    """``code`` is the user's kernel function or labeller, which a question cannot carry."""
+
+    @cache
+    def have_unlabelled() -> tuple[bool, ...]:
+        return dask.compute(*map(dask.delayed(_has_unlabelled), table.coded))
+
+    def ask(question: bytes, reads_X: bool, unlabelled_only: bool) -> bytes:
+        sent, with_code = shared(question), shared(code)
+        are_read = have_unlabelled() if unlabelled_only else [reads_X] * len(table.X)
+        chunks = zip(table.X, are_read, table.coded, starts(table.sizes), strict=True)
+        answers = [
+            dask.delayed(_answer)(sent, with_code, X if is_read else None, coded, first, n_jobs)
+            for X, is_read, coded, first in chunks
+        ]
+        return total(answers, _join, sent)
+
+    coding = table.coding
+    return {
+        "ask": ask,
+        "domains": coding.numbers.tolist(),
+        "n_outputs": coding.n_outputs,
+        "n_covariates": coding.n_covariates,
+    }

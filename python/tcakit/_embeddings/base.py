@@ -1,6 +1,7 @@
 """What the methods share as scikit-learn transformers."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,12 +11,11 @@ from sklearn.base import TransformerMixin
 from tcakit import _core
 from tcakit._base.docs import shared_docs
 from tcakit._base.types import Floats
-from tcakit._bridge.kernels import wrap_function
 from tcakit._bridge.names import values_of
+from tcakit._bridge.options import wrap_function
 from tcakit._bridge.runtime import shown_runtime
-from tcakit._embeddings.job import options_of, read_job
-from tcakit._embeddings.path import configured, groups_of
-from tcakit._estimator.new_rows import ROWS_WORTH_A_BAR, answer_rows, output_container
+from tcakit._embeddings.fitting import configured, groups_of, options_of, read_fit
+from tcakit._estimator.rows import ROWS_WORTH_A_BAR, answer_rows, output_container
 from tcakit._estimator.stored import Stored
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
 from tcakit._input.dataset import Dataset
@@ -26,6 +26,7 @@ from tcakit._input.matrices import result_dtype
 EmbeddingType = TypeVar("EmbeddingType", bound="Embedding")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Embedding(TransformerMixin, Stored):
     __metadata_request__fit: ClassVar = dict.fromkeys(
         ["sample_domain", "labeled", "sample_weight"], True
@@ -33,7 +34,22 @@ class Embedding(TransformerMixin, Stored):
     _method: ClassVar[str]
     # The keywords of fit that belong to this method alone.
     _own_arguments: ClassVar[tuple[str, ...]] = ()
-    kernel: Any
+
+    n_components: int | None = field(default=None, kw_only=False)
+    kernel: Any = "rbf"
+    gamma: float | None = None
+    degree: float = 3
+    coef0: float = 1
+    mu: float = 0.01
+    scaling: str = "unit"
+    n_landmarks: int | None = None
+    max_memory: float | None = None
+    tol: float | None = None
+    max_passes: int = 1000
+    n_jobs: int | None = None
+    random_state: Any = None
+    verbose: bool = False
+    landmarks: Any = None
 
     @shared_docs
     def fit(
@@ -132,14 +148,14 @@ class Embedding(TransformerMixin, Stored):
         kernels = {id(model.kernel): wrap_function(model.kernel) for model in models}
         calls = []
         for group in groups_of(models):
-            job = read_job(group[0], arguments)
-            options = [options_of(m, job.rows.coding, kernels[id(m.kernel)]) for m in group]
-            calls.append((group, job, options))
-        for group, job, options in calls:
+            rows, inputs = read_fit(group[0], arguments)
+            options = [options_of(m, rows.coding, kernels[id(m.kernel)]) for m in group]
+            calls.append((group, inputs, options))
+        for group, inputs, options in calls:
             with shown_runtime(group[0].n_jobs, group[0].verbose) as runtime:
-                fitted = _core.fit_path(job.inputs, options, runtime)
+                fitted = _core.fit_path(inputs, options, runtime)
             for model, result in zip(group, fitted, strict=True):
-                model._adopt(result, unnamed_columns(job.header))
+                model._adopt(result, unnamed_columns(arguments.columns))
         return models
 
     @shared_docs
@@ -271,15 +287,15 @@ class Embedding(TransformerMixin, Stored):
 
     def _fit(self, arguments: Arguments, *, embed: bool = False) -> tuple[Dataset, Any] | None:
         """If asked, and if the rows are in memory, it gives them with their embedding."""
-        job, result = read_job(self, arguments), None
-        options = options_of(self, job.rows.coding)
+        (rows, inputs), result = read_fit(self, arguments), None
+        options = options_of(self, rows.coding)
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
-            if embed and isinstance(job.rows, Dataset):
-                model, embedding = _core.fit_transform(job.inputs, options, runtime)
-                result = job.rows, _narrowed(embedding, result_dtype(job.rows.X))
+            if embed and isinstance(rows, Dataset):
+                model, embedding = _core.fit_transform(inputs, options, runtime)
+                result = rows, _narrowed(embedding, result_dtype(rows.X))
             else:
-                model = _core.fit(job.inputs, options, runtime)
-        self._adopt(model, unnamed_columns(job.header))
+                model = _core.fit(inputs, options, runtime)
+        self._adopt(model, unnamed_columns(arguments.columns))
         return result
 
     def _transform(self, X: Any, *, by_label: bool) -> Any:

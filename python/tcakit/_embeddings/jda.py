@@ -1,5 +1,6 @@
 """Joint Distribution Adaptation."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from tcakit._base.docs import shared_docs
@@ -7,6 +8,7 @@ from tcakit._embeddings.base import Embedding
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class JDA(Embedding):
     """Joint Distribution Adaptation: TCA that also brings each class's means together.
 
@@ -21,6 +23,13 @@ class JDA(Embedding):
         A smaller value removes more of the shift between domains, and a larger one keeps more
         variance. Its scale is not that of TCA's ``mu``, as JDA's MMD matrix has norm 1.
     $scaling
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    $search_random_state
+    $verbose
+    $landmarks
     estimator : scikit-learn classifier, optional
         What makes the pseudo-labels from the embedding. None takes the class of the nearest
         labelled row, after scaling each row to length 1.
@@ -30,13 +39,6 @@ class JDA(Embedding):
     balance : float, optional
         The weight of the class terms against the domain term, from 0 to 1, as in Balanced
         Distribution Adaptation. None weighs both alike.
-    $n_landmarks
-    $max_memory
-    $solver_parameters
-    $n_jobs
-    $search_random_state
-    $verbose
-    $landmarks
     $class_shares
     neighbor_search : {"auto", "exact", "approximate"}, default="auto"
         How the nearest labelled rows are found. The exact search takes quadratic time. The
@@ -70,31 +72,12 @@ class JDA(Embedding):
 
     _method = "jda"
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        mu: float = 0.1,
-        scaling: str = "unit",
-        estimator: Any = None,
-        max_iter: int = 10,
-        balance: float | None = None,
-        n_landmarks: int | None = None,
-        max_memory: float | None = None,
-        tol: float | None = None,
-        max_passes: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        landmarks: Any = None,
-        class_shares: Any = "auto",
-        neighbor_search: str = "auto",
-    ) -> None:
-        self._take_parameters(locals())
+    mu: float = 0.1
+    estimator: Any = None
+    max_iter: int = 10
+    balance: float | None = None
+    class_shares: Any = "auto"
+    neighbor_search: str = "auto"
 
     @property
     def n_iter_(self) -> int:

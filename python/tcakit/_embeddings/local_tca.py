@@ -1,6 +1,6 @@
 """TCA with a difference of means in each cluster."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from tcakit._embeddings.base import Embedding
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class LocalTCA(Embedding):
     """New columns in which the domains really mix. It needs no labels and no tuning.
 
@@ -64,26 +65,7 @@ class LocalTCA(Embedding):
 
     _method = "localtca"
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        mu: float = 1.5e-7,
-        scaling: str = "unit",
-        n_landmarks: int | None = None,
-        max_memory: float | None = None,
-        tol: float | None = None,
-        max_passes: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        landmarks: Any = None,
-    ) -> None:
-        self._take_parameters(locals())
+    mu: float = 1.5e-7
 
     @property
     def clustered_rows_(self) -> NDArray[np.int64]:

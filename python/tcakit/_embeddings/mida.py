@@ -1,5 +1,6 @@
 """Maximum Independence Domain Adaptation."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tcakit._base.docs import shared_docs
@@ -8,6 +9,7 @@ from tcakit._input.arguments import of_fit
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class MIDA(Embedding):
     """Maximum Independence Domain Adaptation: new columns that do not follow a drift.
 
@@ -56,28 +58,9 @@ class MIDA(Embedding):
     _method = "mida"
     _own_arguments = ("covariates",)
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        mu: float = 1.0,
-        scaling: str = "unit",
-        n_landmarks: int | None = None,
-        max_memory: float | None = None,
-        tol: float | None = None,
-        max_passes: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        landmarks: Any = None,
-        label_weight: float = 0,
-        label_kernel: str = "auto",
-    ) -> None:
-        self._take_parameters(locals())
+    mu: float = 1.0
+    label_weight: float = 0
+    label_kernel: str = "auto"
 
     @shared_docs
     def fit(

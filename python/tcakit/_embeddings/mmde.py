@@ -13,9 +13,8 @@ from sklearn.decomposition import KernelPCA
 from sklearn.exceptions import ConvergenceWarning
 
 from tcakit import _core
+from tcakit._base.checks import import_extra, integer, real, warn, warn_of_one_domain
 from tcakit._base.docs import shared_docs
-from tcakit._base.messages import import_extra, warn, warn_of_one_domain
-from tcakit._base.parameters import integer, real
 from tcakit._base.types import Codes, Floats
 from tcakit._bridge.runtime import runtime
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
@@ -189,8 +188,8 @@ class MMDE(BaseEstimator):
 
     def _fit(self, arguments: Arguments) -> Dataset:
         self._check_params()
-        data, header = read_dataset(arguments, None), arguments.header()
-        X, domains, names = data.X, data.numbers, feature_names(header)
+        data = read_dataset(arguments, None)
+        X, domains, names = data.X, data.numbers, feature_names(arguments.columns)
         if X.shape[0] > MAX_ROWS:
             raise ValueError(f"MMDE takes at most {MAX_ROWS} rows, but X has {X.shape[0]}; use TCA")
         features, X = X.shape[1], without_empty_columns(X)
@@ -222,7 +221,7 @@ class MMDE(BaseEstimator):
         self.kernel_, self.eigenvalues_, self.n_components_ = kernel, pca.eigenvalues_, count
         self.variance_weight_, self.status_, self.violation_ = weight, status, violation
         self.n_iter_ = iterations
-        record_features(self, features, names, unnamed_columns(header))
+        record_features(self, features, names, unnamed_columns(arguments.columns))
         return data
 
     def _solve(

@@ -1,5 +1,6 @@
 """Semi-supervised Transfer Component Analysis."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tcakit._base.docs import shared_docs
@@ -8,6 +9,7 @@ from tcakit._input.arguments import of_fit
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class SSTCA(Embedding):
     """Semi-supervised TCA: components that also follow the labels and keep neighbours together.
 
@@ -22,6 +24,13 @@ class SSTCA(Embedding):
         A smaller value removes more of the shift between domains, and a larger one keeps more
         variance.
     $scaling
+    $n_landmarks
+    $max_memory
+    $solver_parameters
+    $n_jobs
+    $search_random_state
+    $verbose
+    $landmarks
     label_weight : float, default=0.01
         The labels' share of the objective, from 0 to 1. With 0, no labels are needed.
     graph_weight : float, default=1e-5
@@ -32,13 +41,6 @@ class SSTCA(Embedding):
         The width σ of the edge weights, exp(−‖x − y‖² / 2σ²). None gives the root mean square
         length of the edges.
     $label_kernel
-    $n_landmarks
-    $max_memory
-    $solver_parameters
-    $n_jobs
-    $search_random_state
-    $verbose
-    $landmarks
     $class_shares
     neighbor_search : {"auto", "exact", "approximate"}, default="auto"
         How the graph's neighbours are found. The exact search takes quadratic time. The
@@ -71,33 +73,13 @@ class SSTCA(Embedding):
     _method = "sstca"
     _own_arguments = ("graph",)
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        mu: float = 0.01,
-        scaling: str = "unit",
-        label_weight: float = 0.01,
-        graph_weight: float = 1e-5,
-        n_neighbors: int = 5,
-        sigma: float | None = None,
-        label_kernel: str = "auto",
-        n_landmarks: int | None = None,
-        max_memory: float | None = None,
-        tol: float | None = None,
-        max_passes: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        landmarks: Any = None,
-        class_shares: Any = "auto",
-        neighbor_search: str = "auto",
-    ) -> None:
-        self._take_parameters(locals())
+    label_weight: float = 0.01
+    graph_weight: float = 1e-5
+    n_neighbors: int = 5
+    sigma: float | None = None
+    label_kernel: str = "auto"
+    class_shares: Any = "auto"
+    neighbor_search: str = "auto"
 
     @shared_docs
     def fit(

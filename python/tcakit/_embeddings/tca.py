@@ -1,5 +1,6 @@
 """Transfer Component Analysis."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from tcakit._base.docs import shared_docs
@@ -7,6 +8,7 @@ from tcakit._embeddings.base import Embedding
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class TCA(Embedding):
     """Transfer Component Analysis: new columns in which several domains look alike.
 
@@ -60,25 +62,5 @@ class TCA(Embedding):
 
     _method = "tca"
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: Any = "rbf",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        mu: float = 0.01,
-        scaling: str = "unit",
-        n_landmarks: int | None = None,
-        max_memory: float | None = None,
-        tol: float | None = None,
-        max_passes: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        landmarks: Any = None,
-        class_shares: Any = "auto",
-        label_kernel: str = "auto",
-    ) -> None:
-        self._take_parameters(locals())
+    class_shares: Any = "auto"
+    label_kernel: str = "auto"

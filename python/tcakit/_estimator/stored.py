@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tcakit import _core
 from tcakit._base.types import Floats
-from tcakit._bridge.kernels import wrap_function
+from tcakit._bridge.options import wrap_function
 from tcakit._bridge.report import Report
 from tcakit._input.features import label_texts, record_features
 
@@ -21,10 +21,8 @@ def path_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 class Stored(BaseEstimator):
-    max_memory: float | None
-    n_jobs: int | None
-    random_state: Any
-    verbose: bool
+    """A subclass is a dataclass, so its parameters are listed once, and inherited."""
+
     _function: Any = None  # the fit's kernel function, which the core's bytes cannot hold
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -53,11 +51,6 @@ class Stored(BaseEstimator):
         """How the fit was computed, whether it converged, and its time by phase."""
         return Report(**self._fitted_model().report)
 
-    def _take_parameters(self, arguments: dict[str, Any]) -> None:
-        """For ``__init__``, which gives its ``locals()``."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
-
     def _adopt(self, model: _core.Model, unnamed_columns: list[str]) -> None:
         """The one step that changes the estimator, so a failed fit leaves it as it was."""
         kernel = getattr(self, "kernel", None)
@@ -83,9 +76,8 @@ class Stored(BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from an earlier release lacks the parameters that came since.
-        ours = next(base for base in type(self).__mro__ if base.__module__ == "tcakit")
-        super().__setstate__({**vars(ours()), **state})
+        # A parameter that an earlier release's pickle lacks has the class's default.
+        super().__setstate__(state)
         if "_model" in state:
             self._unnamed_columns: list[Any] = state.get("_unnamed_columns", [])
             self._model = _core.Model.from_bytes(state["_model"], wrap_function(self._function))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import has_fit_parameter
 
-from tcakit._base.messages import warn
+from tcakit._base.checks import warn
 from tcakit._base.types import Floats
 
 # Repeating rows may give this many, or ten times the rows if that is more.

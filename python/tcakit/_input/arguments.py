@@ -2,24 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from tcakit._input.containers import as_table
-from tcakit._input.frames import check_same_columns, column_labels, is_dask
+from tcakit._input.frames import as_table, check_same_labels, column_labels, is_dask, raw_columns
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import header_of
 
 
-class Part(NamedTuple):
-    """One matrix, with its own labels. ``adapt`` also gives it a domain."""
+@dataclass(frozen=True)
+class Part:
+    """One table, with its own labels. ``adapt`` also gives it a domain.
+
+    What kind of container X is, is asked here, and each answer is kept.
+    """
 
     name: str
     X: Any
     y_name: str
     y: Any
     domain: int | None = None
+
+    @cached_property
+    def columns(self) -> list[Any]:
+        return column_labels(self.X, self.name)
+
+    @cached_property
+    def raw_columns(self) -> set[int]:
+        return raw_columns(self.X, self.name)
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,7 @@ class Arguments:
     # Those such as sample_domain and sample_weight, which cover the rows of all parts.
     stacked: dict[str, Any]
     fitted_outputs: list[Any] = field(default_factory=list)
-    has_gaps: bool = False  # Whether X may hold NaN and infinity.
+    allows_missing: bool = False  # Whether X may hold NaN and infinity.
 
     @property
     def is_dask(self) -> bool:
@@ -49,17 +61,25 @@ class Arguments:
         given = (column_labels(part.y, part.y_name) for part in self.parts)
         return self.fitted_outputs or max(given, key=len)
 
-    def header(self) -> Any:
-        """The columns, which all parts must share: as the first frame has them, if there is one."""
-        headers = {part.name: header_of(part.X, part.name) for part in self.parts}
-        first, header = max(headers.items(), key=lambda item: bool(column_labels(item[1])))
-        for name, other in headers.items():
-            check_same_columns(header, other, (first, name))
-            if other.shape[1] != header.shape[1]:
-                raise ValueError(
-                    f"{first} has {header.shape[1]} features but {name} has {other.shape[1]}"
-                )
-        return headers[self.parts[0].name]
+    @property
+    def columns(self) -> list[Any]:
+        return self.parts[0].columns
+
+    @property
+    def raw_columns(self) -> list[int]:
+        """The places of the columns whose type is not that of numbers in some part."""
+        return sorted(set().union(*(part.raw_columns for part in self.parts)))
+
+    def check_columns(self) -> int:
+        """All parts must have the same columns. Gives their number."""
+        widths = {part.name: header_of(part.X, part.name).shape[1] for part in self.parts}
+        named = max(self.parts, key=lambda part: bool(part.columns))
+        width = widths[named.name]
+        for part in self.parts:
+            check_same_labels(named.columns, part.columns, (named.name, part.name))
+            if (own := widths[part.name]) != width:
+                raise ValueError(f"{named.name} has {width} features but {part.name} has {own}")
+        return width
 
     def checked_for_labels(self) -> "Arguments":
         if all(part.y is None for part in self.parts):
@@ -70,7 +90,7 @@ class Arguments:
         """Without the labels, if they would not be read."""
         if use is not None and (self.has_domains or not use.optional):
             return self if use.optional or use.known is not None else self.checked_for_labels()
-        return replace(self, parts=[part._replace(y=None) for part in self.parts])
+        return replace(self, parts=[replace(part, y=None) for part in self.parts])
 
     def paired(self, results: list[Any]) -> tuple[Any, Any]:
         """A result for each part, as that of the source, or a list of them, and the target's."""

@@ -62,7 +62,7 @@ def read_argument(values: Any, rows: int, name: str, outputs: list[Any]) -> Colu
         if are_positions(own) or are_positions(outputs):
             return column
         raise ValueError(f"{name} has the columns {own[:10]}, but the outputs are {outputs[:10]}")
-    # An output that these labels lack is a column of gaps.
+    # An output that these labels lack is a column of missing values.
     matched = np.full((rows, len(outputs)), np.nan)
     matched[:, list(map(outputs.index, own))] = column.floats().reshape(rows, -1)
     return Column(matched, np.isnan(matched), column.is_masked)
@@ -71,9 +71,9 @@ def read_argument(values: Any, rows: int, name: str, outputs: list[Any]) -> Colu
 def read_domains(sample_domain: Any, rows: int) -> Domains:
     """From a Column, or one name for all rows. Without any, the rows are the domain 0."""
     if isinstance(sample_domain, Column):
-        return Domains(*factorize(sample_domain.without_gaps("sample_domain"), "sample_domain"))
+        return Domains(*factorize(sample_domain.without_missing("sample_domain"), "sample_domain"))
     one = read_column([0 if sample_domain is None else sample_domain], 1, "sample_domain")
-    return Domains(one.without_gaps("sample_domain"), np.zeros(rows, np.intp))
+    return Domains(one.without_missing("sample_domain"), np.zeros(rows, np.intp))
 
 
 def domains_beside(X: Any, sample_domain: Any, rows: int) -> Domains | None:
@@ -101,7 +101,7 @@ def read_groups(groups: Any, samples: dict[str, Any], sizes: list[int]) -> Codes
         if is_single(own):
             raise ValueError(f"{name}={own!r} must have an entry for each of the {size} rows")
         check_orders({"the rows": order, name: order_of(own)})
-        values.append(read_column(own, size, name).without_gaps(name))
+        values.append(read_column(own, size, name).without_missing(name))
     if len({part.dtype.kind for part in values}) > 1:  # NumPy would turn numbers into text.
         values = [part.astype(object) for part in values]
     return factorize(np.concatenate(values), "groups")[1].astype(np.int32)
@@ -114,7 +114,7 @@ def read_weights(sample_weight: Any, rows: int) -> Floats | None:
     if not isinstance(sample_weight, Column):
         given = np.full(rows, sample_weight) if isinstance(sample_weight, Real) else sample_weight
         sample_weight = read_column(given, rows, "sample_weight")
-    values = sample_weight.without_gaps("sample_weight")
+    values = sample_weight.without_missing("sample_weight")
     if not is_numeric(values):
         raise ValueError(f"sample_weight must hold numbers, but has dtype {values.dtype}")
     weights = np.ascontiguousarray(values, np.float64)
@@ -129,7 +129,7 @@ def read_weights(sample_weight: Any, rows: int) -> Floats | None:
 def _read_mask(labeled: Any) -> Mask | None:
     if labeled is None:
         return None
-    mask = labeled.without_gaps("labeled") if isinstance(labeled, Column) else None
+    mask = labeled.without_missing("labeled") if isinstance(labeled, Column) else None
     if mask is None or not is_numeric(mask) or not np.isin(mask, [0, 1]).all():
         raise ValueError(
             "labeled must be a mask, true or false for each row; give weights as sample_weight="

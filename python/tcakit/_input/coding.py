@@ -13,10 +13,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._base.types import Codes, Floats, Mask, Rows
+from tcakit._base.types import Codes, Floats, Inputs, Mask, Rows
 from tcakit._input.beside import Beside, read_beside
 from tcakit._input.columns import column_of, distinct_values, factorize, is_numeric, places_among
-from tcakit._input.labels import LabelUse, check_known, could_be_classes, takes_classes
+from tcakit._input.labels import (
+    LabelUse,
+    check_known,
+    could_be_classes,
+    extremes_of,
+    refuse_codes,
+    refuse_foreign,
+    refuse_placeholder,
+    refuse_twins,
+    takes_classes,
+)
 from tcakit._input.roles import (
     NO_ROLES,
     Counts,
@@ -26,13 +36,6 @@ from tcakit._input.roles import (
     decide_roles,
     is_negative,
     labelled_rows,
-)
-from tcakit._input.strays import (
-    extremes_of,
-    refuse_codes,
-    refuse_foreign,
-    refuse_placeholder,
-    refuse_twins,
 )
 
 # Gives a function's result for each part.
@@ -47,6 +50,10 @@ class Coded(NamedTuple):
     targets: Floats | None  # NaN where there is no label
     weights: Floats | None
     covariates: Floats | None
+
+    def inputs(self, X: Any) -> Inputs:
+        """As the bindings take a Chunk."""
+        return {name: rows for name, rows in {"X": X, **self._asdict()}.items() if rows is not None}
 
 
 @dataclass(frozen=True)

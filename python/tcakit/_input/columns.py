@@ -1,4 +1,4 @@
-"""Arguments with an entry for each row, in any container, as values and gaps."""
+"""Arguments with an entry for each row, in any container, as values and a mask."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -20,11 +20,11 @@ class RowError(ValueError):
 
 @dataclass(frozen=True)
 class Column:
-    """A vector, or a matrix for several outputs. The values in the gaps mean nothing."""
+    """A vector, or a matrix for several outputs. The missing values mean nothing."""
 
     values: NDArray[Any]
     missing: Mask
-    is_masked: bool = False  # Whether the gaps are those of a NumPy mask.
+    is_masked: bool = False  # Whether a NumPy mask marked what is missing.
 
     def __len__(self) -> int:
         return len(self.values)
@@ -39,24 +39,24 @@ class Column:
 
     @property
     def whole(self) -> Mask:
-        """The rows that have no gap."""
+        """The rows that have no missing value."""
         return np.asarray(~self.missing.reshape(len(self), -1).any(axis=1))
 
     def only(self, rows: Mask) -> "Column":
-        """With gaps on all other rows."""
+        """With all other rows missing."""
         return Column(self.values, (self.missing.T | ~rows).T)
 
     def known(self) -> NDArray[Any]:
-        """The values outside the gaps, as one vector of the narrowest type."""
+        """The values that are present, as one vector of the narrowest type."""
         return narrowed(self.values[~self.missing])
 
     def floats(self) -> Floats:
-        """With NaN in the gaps."""
+        """With NaN for a missing value."""
         values = np.full(self.values.shape, np.nan)
         values[~self.missing] = self.known()
         return values
 
-    def without_gaps(self, name: str) -> NDArray[Any]:
+    def without_missing(self, name: str) -> NDArray[Any]:
         if self.is_masked and self.missing.any():
             raise ValueError(f"{name} has masked values; fill them or drop their rows")
         if self.missing.any():
@@ -90,15 +90,15 @@ def _of_array(values: NDArray[Any]) -> Column:
         return Column(values, values != values)
     values = values.astype(object, copy=False)
     # pandas' NA compares to NA, which has no truth value.
-    gaps = [type(v) is not str and (v is None or str(v == v) != "True") for v in values.flat]
-    missing = np.array(gaps, bool).reshape(values.shape)
+    flags = [type(v) is not str and (v is None or str(v == v) != "True") for v in values.flat]
+    missing = np.array(flags, bool).reshape(values.shape)
     if values.size and isinstance(values.flat[missing.argmin()], bytes):
         values = np.frompyfunc(lambda v: v.decode() if isinstance(v, bytes) else v, 1, 1)(values)
     return Column(values, missing)
 
 
 def column_of(values: Any, name: str) -> Column:
-    """NaN, NaT, None, NA, null and a mask all make gaps."""
+    """NaN, NaT, None, NA, null and a mask all mark missing values."""
     if (series := as_series(values)) is not None:
         # The nulls are taken out first, since with them whole numbers would become floats.
         is_null = series.is_null()
@@ -157,7 +157,7 @@ def distinct_values(found: list[NDArray[Any]], name: str) -> NDArray[Any]:
     if whole and any((np.abs(values) >= LARGEST_EXACT_FLOAT).any() for values in floats):
         raise ValueError(
             f"{name} mixes whole numbers with floats that are too large to hold them exactly; mark "
-            "the gaps with None, or with a type such as pandas' Int64, and not with NaN"
+            "missing ones with None, or with a type such as pandas' Int64, and not with NaN"
         )
     as_objects = len({values.dtype.kind for values in found}) > 1
     distinct = factorize(np.concatenate(found, dtype=object if as_objects else None), name)[0]

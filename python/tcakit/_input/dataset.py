@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._base.types import Codes, Mask
+from tcakit._base.types import Codes, Inputs, Mask
 from tcakit._input.arguments import Arguments
 from tcakit._input.beside import Beside, is_single, read_argument, read_beside
 from tcakit._input.coding import Coded, Coding, encode, read_coding
 from tcakit._input.columns import Column
-from tcakit._input.frames import check_same_columns, column_labels, refuse_dask, stack_frames
+from tcakit._input.frames import check_same_labels, refuse_dask, stack_frames
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix, refuse_values, row_count, stack_matrices
 from tcakit._input.order import (
@@ -79,6 +79,14 @@ class Dataset:
         """An array with a row for each of ``adapt``'s rows, cut into its parts."""
         return np.split(rows, np.flatnonzero(np.diff(self.coded.domains)) + 1)
 
+    def inputs(self) -> Inputs:
+        """As the bindings take a Dataset."""
+        coded = self.coded._replace(domains=self.numbers)
+        if coded.classes is None:
+            return coded.inputs(self.X)
+        labels = coded if coded.targets is None else coded._replace(classes=None)
+        return {**labels.inputs(self.X), "labeled": self.labelled.view(np.uint8)}
+
     def total(self, function: Callable[[Any, Coded], Any], join: Callable[[list[Any]], Any]) -> Any:
         """As for a table on Dask, of which this is one chunk."""
         return join([function(self.X, self.coded)])
@@ -109,21 +117,26 @@ def read_besides(arguments: Arguments) -> list[Beside]:
 
 def read_rows(arguments: Arguments, *, raw: bool = False) -> Any:
     """X, checked as numbers. If ``raw``, it is left as the steps of a pipeline may want it."""
-    names, parts = zip(*(part[:2] for part in arguments.parts), strict=True)
-    for name, X in zip(names, parts, strict=True):
-        refuse_dask(X, name)
-        check_same_columns(parts[0], X, (names[0], name))
-    if len(parts) == 1:
-        X = parts[0] if raw else as_matrix(parts[0])
-        # The core would name an infinite cell's column only by its place.
-        if not raw and not arguments.has_gaps and column_labels(parts[0]):
-            refuse_values(X, parts[0], names[0], has_gaps=True)
-        return X
-    if raw and (frame := stack_frames(list(parts))) is not None:
+    first, parts = arguments.parts[0], arguments.parts
+    for part in parts:
+        refuse_dask(part.X, part.name)
+        check_same_labels(first.columns, part.columns, (first.name, part.name))
+    tables = [part.X for part in parts]
+    if raw and len(parts) == 1:
+        return first.X
+    if raw and (frame := stack_frames(tables)) is not None:
         return frame
-    if raw and all(len(getattr(X, "shape", ())) == 1 for X in parts):
-        return np.concatenate(parts)  # such as texts, for a pipeline's first step
-    return stack_matrices(list(parts), list(names), has_gaps=raw or arguments.has_gaps)
+    if raw and all(len(getattr(X, "shape", ())) == 1 for X in tables):
+        return np.concatenate(tables)  # such as texts, for a pipeline's first step
+    if len(parts) > 1:
+        return stack_matrices(
+            tables, [p.name for p in parts], allows_missing=raw or arguments.allows_missing
+        )
+    X = as_matrix(first.X)
+    # The core would name an infinite cell's column only by its place.
+    if first.columns and not arguments.allows_missing:
+        refuse_values(X, first.X, first.name, allows_missing=True)
+    return X
 
 
 def with_labels(X: Any, arguments: Arguments, use: LabelUse | None) -> Dataset:
@@ -136,7 +149,7 @@ def with_labels(X: Any, arguments: Arguments, use: LabelUse | None) -> Dataset:
 
 
 def read_label_columns(arguments: Arguments) -> tuple[list[Column | None], Mask]:
-    """Each part's labels as given, with a gap on each unlabelled row; and the targets' rows."""
+    """Each part's labels as given, and missing on each unlabelled row; and the targets' rows."""
     besides = read_besides(arguments)
     coding = read_coding(lambda ask: list(map(ask, besides)), LabelUse("none"), arguments.is_told)
     places = list(map(coding.places, besides))

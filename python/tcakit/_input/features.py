@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tcakit._input.frames import as_frame, column_labels
@@ -20,13 +19,9 @@ def _as_native(X: Any) -> Any:
     return frame.to_native() if _is_text(frame.columns) else np.empty((0, frame.shape[1]))
 
 
-def feature_names(X: Any) -> list[str]:
-    """The labels that scikit-learn takes for names, or an empty list."""
-    if as_frame(X) is None:
-        return []
-    probe = BaseEstimator()
-    validate_data(probe, _as_native(X), skip_check_array=True)
-    return list(getattr(probe, "feature_names_in_", []))
+def feature_names(labels: list[Any]) -> list[str]:
+    """The labels if scikit-learn takes them for names, or else an empty list."""
+    return labels if _is_text(labels) else []
 
 
 def label_texts(labels: Any) -> list[str]:
@@ -37,9 +32,9 @@ def label_texts(labels: Any) -> list[str]:
     ]
 
 
-def unnamed_columns(X: Any) -> list[str]:
+def unnamed_columns(labels: list[Any]) -> list[str]:
     """The text of labels that are no names, such as wavelengths."""
-    return [] if feature_names(X) else label_texts(column_labels(X))
+    return [] if _is_text(labels) else label_texts(labels)
 
 
 def check_labels(fitted: list[str], X: Any) -> None:
@@ -64,7 +59,7 @@ def check_features(estimator: Any, header: Any, *, by_label: bool = True) -> Non
     names = list(getattr(estimator, "feature_names_in_", []))
     fitted = names or label_texts(estimator._unnamed_columns)
     if by_label and label_texts(column_labels(header)) != fitted:
-        if not (names and feature_names(header)):
+        if not (names and feature_names(column_labels(header))):
             check_labels(fitted, header)
         validate_data(estimator, _as_native(header), reset=False, skip_check_array=True)
     if header.shape[1] != estimator.n_features_in_:

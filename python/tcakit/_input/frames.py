@@ -1,9 +1,11 @@
-"""Data frames and series of any library, read through narwhals."""
+"""What kind of container holds the rows: a frame of any library, records, or a Dask collection."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy import sparse
 from scipy.sparse import issparse
 
 _TIME_UNITS = ["s", "ms", "us", "ns"]
@@ -98,9 +100,18 @@ def are_positions(labels: list[Any]) -> bool:
     return labels == list(range(len(labels)))
 
 
+def raw_columns(X: Any, name: str = "X") -> set[int]:
+    """The places of a frame's columns whose type is not that of numbers."""
+    frame = as_frame(X._meta if is_dask_frame(X) else X, name)
+    return {j for j, holds in enumerate([] if frame is None else holds_numbers(frame)) if not holds}
+
+
 def check_same_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
+    check_same_labels(column_labels(first, names[0]), column_labels(second, names[1]), names)
+
+
+def check_same_labels(a: list[Any], b: list[Any], names: tuple[str, str]) -> None:
     """Two frames must have the same columns in the same order."""
-    a, b = column_labels(first, names[0]), column_labels(second, names[1])
     if a and b and a != b:
         unshared = sorted(map(str, set(a) ^ set(b)))
         cause = f"only one has {unshared[:10]}" if unshared else "their order differs"
@@ -108,7 +119,7 @@ def check_same_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
 
 
 def _common_type(parts: "list[nw.Series[Any]]") -> Any:
-    """The type that holds the values of all parts of a column. A part that is all gaps has none."""
+    """The type that holds the values of all parts of a column. A part with no value has none."""
     types = [part.dtype for part in parts if part.null_count() < len(part)] or [parts[0].dtype]
     if all(dtype in (nw.String, nw.Categorical, nw.Enum) for dtype in types):
         return nw.String
@@ -128,10 +139,10 @@ def _common_type(parts: "list[nw.Series[Any]]") -> Any:
     )
 
 
-def _as_type(part: "nw.Series[Any]", dtype: Any, has_gaps: bool) -> "nw.Series[Any]":
+def _as_type(part: "nw.Series[Any]", dtype: Any, has_missing: bool) -> "nw.Series[Any]":
     if part.implementation.is_pandas():
         # pandas itself joins unlike columns as objects, which changes no value.
-        return part.cast(dtype) if dtype.is_numeric() and not has_gaps else part
+        return part.cast(dtype) if dtype.is_numeric() and not has_missing else part
     if part.null_count() == len(part):
         return nw.new_series(part.name, [None] * len(part), dtype, backend=part.implementation)
     return part.cast(dtype)
@@ -151,9 +162,47 @@ def stack_frames(parts: list[Any]) -> Any:
         types = [schema.field(name).type if is_arrow else schema[name] for schema in schemas]
         if any(dtype != types[0] for dtype in types):
             pieces = [frame.get_column(name) for frame in frames]
-            dtype, has_gaps = _common_type(pieces), any(piece.null_count() for piece in pieces)
+            dtype, has_missing = _common_type(pieces), any(piece.null_count() for piece in pieces)
             frames = [
-                frame.with_columns(_as_type(piece, dtype, has_gaps))
+                frame.with_columns(_as_type(piece, dtype, has_missing))
                 for frame, piece in zip(frames, pieces, strict=True)
             ]
     return nw.maybe_reset_index(nw.concat(frames)).to_native()
+
+
+def _is_record(X: Any) -> bool:
+    """SciPy's DOK matrix is a mapping too, and so is a table that maps its names to columns."""
+    return isinstance(X, Mapping) and not sparse.issparse(X) and not any(map(np.ndim, X.values()))
+
+
+def _frame(values: Any, columns: Any = None) -> Any:
+    try:
+        import pandas as pd
+    except ImportError as error:
+        raise ValueError("records are read with pandas; install it, or give a frame") from error
+    if sparse.issparse(values):
+        return pd.DataFrame.sparse.from_spmatrix(values, columns=columns)
+    return pd.DataFrame(values, columns=columns, copy=False)
+
+
+def as_table(X: Any, names: Any = ()) -> Any:
+    """Records and an AnnData become a frame, and texts a vector. Anything else stays as it is.
+
+    A pandas series is one record if its index has the ``names`` of a fit's columns.
+    """
+    if isinstance(X, np.ndarray):
+        return X
+    if nw.dependencies.is_pandas_series(X) and len(names) and set(X.index) == set(names):
+        X = X.to_dict()
+    if _is_record(X):
+        X = [X]
+    if isinstance(X, list | tuple) and X:
+        if isinstance(X[0], str):
+            return np.array(X, object)
+        return _frame(list(X)) if _is_record(X[0]) else X
+    # A frame answers for any attribute that is one of its columns, and its type does not.
+    if hasattr(type(X), "var_names") and hasattr(type(X), "X"):
+        if X.X is None or X.isbacked:
+            raise ValueError("the AnnData has no X in memory; set it, or call to_memory()")
+        return _frame(X.X, list(X.var_names))
+    return X

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_array
 
 from tcakit._base.types import Rows
 from tcakit._input.columns import column_of, is_numeric
-from tcakit._input.containers import as_table
 from tcakit._input.frames import (
     as_frame,
     as_series,
+    as_table,
     check_same_columns,
     column_labels,
     holds_numbers,
@@ -75,7 +75,7 @@ def _of_pandas(frame: Any) -> Any:
 
 def _numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
     """The frame's values, ready for scikit-learn's check_array."""
-    has_odd_gaps = False
+    has_odd_missing = False
     odd = [
         (label, t) for label, t in frame.schema.items() if not t.is_numeric() and t != nw.Boolean
     ]
@@ -84,7 +84,7 @@ def _numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
         if are_numbers[label]:
             continue
         column = column_of(frame.get_column(label).to_native(), name)
-        has_odd_gaps |= bool(column.missing.any())
+        has_odd_missing |= bool(column.missing.any())
         known = column.known()
         for value in () if is_numeric(known) else sorted(known, key=is_number):
             if not isinstance(value, Number | np.bool_) or isinstance(value, np.timedelta64):
@@ -93,7 +93,7 @@ def _numbers_of(frame: "nw.DataFrame[Any]", name: str) -> Any:
                     "number; read the file with na_values= or decimal= if it should be one, or "
                     "else encode the column, as with a ColumnTransformer, or drop it"
                 )
-    if has_odd_gaps:
+    if has_odd_missing:
         return column_of(frame.to_native(), name).floats()
     # scikit-learn would widen the float32 of frames other than pandas'.
     if not frame.implementation.is_pandas():
@@ -192,16 +192,16 @@ def as_columns(values: Any, name: str) -> Any:
     return np.asanyarray(values)[:, None]
 
 
-def refuse_values(X: Any, given: Any, name: str, *, has_gaps: bool) -> None:
+def refuse_values(X: Any, given: Any, name: str, *, allows_missing: bool) -> None:
     """Name the columns that hold infinity or NaN. ``given`` is X as the user holds it."""
     with np.errstate(invalid="ignore", over="ignore"):
         if np.isfinite(X.sum(dtype=np.float64)):
             return
     steps = {
-        "NaN": (np.isnan, "fill the gaps first, as with scikit-learn's SimpleImputer"),
+        "NaN": (np.isnan, "fill the missing values first, as with scikit-learn's SimpleImputer"),
         "infinity": (np.isinf, "put a finite number there"),
     }
-    for value, (test, step) in list(steps.items())[has_gaps:]:
+    for value, (test, step) in list(steps.items())[allows_missing:]:
         places = X.indices[test(X.data)] if sparse.issparse(X) else test(X).any(axis=0).nonzero()
         if found := np.unique(places).tolist():
             labels = column_labels(given, name)
@@ -211,17 +211,17 @@ def refuse_values(X: Any, given: Any, name: str, *, has_gaps: bool) -> None:
             )
 
 
-def stack_matrices(parts: list[Any], names: list[str], *, has_gaps: bool = False) -> Any:
+def stack_matrices(parts: list[Any], names: list[str], *, allows_missing: bool = False) -> Any:
     """The rows of matrices that have the same features, one above the next.
 
-    With ``has_gaps``, whoever reads them judges NaN and infinity.
+    With ``allows_missing``, whoever reads them judges NaN and infinity.
     """
     matrices = [as_matrix(parts[0], names[0])]
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_same_columns(parts[0], part, (names[0], name))
         matrices.append(as_pair(matrices[0], part, (names[0], name))[1])
-    for name, given, X in () if has_gaps else zip(names, parts, matrices, strict=True):
-        refuse_values(X, given, name, has_gaps=False)
+    for name, given, X in () if allows_missing else zip(names, parts, matrices, strict=True):
+        refuse_values(X, given, name, allows_missing=False)
     return stack_rows(matrices)
 
 

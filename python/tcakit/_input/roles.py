@@ -2,9 +2,9 @@
 
 1. A domain with a negative number is a target. If there is none, the targets are the domains with
    no labelled row, or else those that are under half labelled.
-2. A row is labelled if its ``y`` is no gap and ``labeled`` does not leave it out. But unless
-   ``labeled`` or ``adapt`` says so, a negative domain with no gap at all holds placeholders.
-3. Among classes, a −1 that only targets have is a gap.
+2. A row is labelled if its ``y`` is not missing and ``labeled`` does not leave it out. But unless
+   ``labeled`` or ``adapt`` says so, a negative domain with no missing label holds placeholders.
+3. Among classes, a −1 that only targets have is a missing label.
 
 The rule reads only counts for each domain, so the chunks of a Dask array can be counted apart.
 """
@@ -24,8 +24,8 @@ NO_ROLES = (
     "negative integer and the source's a positive one, or mark the labelled rows with labeled=, "
     "or call adapt(Xs, Xt, ys)"
 )
-# What becomes of a gap, or of −1, in an array of text.
-GAP_TEXTS = ("", " ", "nan", "NaN", "None", "<NA>", "NaT", "-1", "-1.0")
+# What becomes of a missing label, or of −1, in an array of text.
+MISSING_TEXTS = ("", " ", "nan", "NaN", "None", "<NA>", "NaT", "-1", "-1.0")
 
 
 class Counts(NamedTuple):
@@ -34,12 +34,12 @@ class Counts(NamedTuple):
     rows: Floats
     weighted: Floats  # of positive weight
     offered: Floats
-    whole: Floats  # with no gap in y, or no weight
+    whole: Floats  # with no missing value in y, or no weight
     labelled: Floats  # offered, and with a label; the rest count only these
     minus_ones: Floats
     ones: Floats
     fractions: Floats
-    texts: Floats  # a row for each of GAP_TEXTS
+    texts: Floats  # a row for each of MISSING_TEXTS
 
 
 def is_negative(domains: NDArray[Any]) -> Mask:
@@ -71,9 +71,9 @@ def count_rows(beside: Beside) -> Floats:
             fractions[~y.missing] = known != np.floor(known)
         texts = set() if is_numeric(known) else {v for v in known.tolist() if isinstance(v, str)}
         marks = [is_minus_one(y), _holds(y, 1), fractions]
-        marks += [_holds(y, text) if text in texts else nothing for text in GAP_TEXTS]
+        marks += [_holds(y, text) if text in texts else nothing for text in MISSING_TEXTS]
         kinds += [y.whole | ~beside.counted, labelled, *(labelled & mark for mark in marks)]
-    counts = np.zeros((len(Counts._fields) - 1 + len(GAP_TEXTS), len(names)))
+    counts = np.zeros((len(Counts._fields) - 1 + len(MISSING_TEXTS), len(names)))
     for row, kind in zip(counts, kinds, strict=False):
         row += np.bincount(places[kind], minlength=len(names))
     return counts
@@ -90,7 +90,7 @@ class Roles:
 
     is_target: Mask
     is_read: Mask
-    minus_one_is_gap: bool = False
+    minus_one_is_missing: bool = False
 
     @property
     def has_both(self) -> bool:
@@ -98,7 +98,7 @@ class Roles:
 
 
 def _least_labelled(labelled: Floats, rows: Floats, is_told: bool) -> Mask:
-    """Unless the user told which rows are labelled, a few stray gaps make no target."""
+    """Unless the user told which rows are labelled, a few missing labels make no target."""
     share = labelled / rows
     if not is_told and (share.min() >= 0.5 or share.max() == 0):
         return np.zeros(len(rows), bool)
@@ -120,21 +120,21 @@ def decide_roles(domains: NDArray[Any], counts: Counts, is_told: bool, kind: str
     """``is_told`` says that ``labeled`` or ``adapt`` vouches for the targets' labels."""
     negative = is_target = is_negative(domains)
     # −1 and 1 alone are two classes.
-    may_be_gap = kind != "linear" and (counts.labelled > counts.minus_ones + counts.ones).any()
+    may_be_missing = kind != "linear" and (counts.labelled > counts.minus_ones + counts.ones).any()
     if len(domains) > 1 and not negative.any():
         is_marked = is_told or (counts.offered < counts.rows).any()
         is_target = _least_labelled(counts.labelled, counts.rows, bool(is_marked))
-        if may_be_gap and not is_target.any():
+        if may_be_missing and not is_target.any():
             by_minus = _least_labelled(counts.labelled - counts.minus_ones, counts.rows, False)
             is_target = by_minus & (not counts.minus_ones[~by_minus].any())
     is_read = ~negative | is_told | (counts.whole < counts.rows)
     are_real = kind == "linear" or (kind != "delta" and counts.fractions[is_read].any())
-    is_gap = bool(may_be_gap and not are_real and not counts.minus_ones[~is_target].any())
-    roles = Roles(is_target, is_read | (is_gap & (counts.minus_ones > 0)), is_gap)
+    is_missing = bool(may_be_missing and not are_real and not counts.minus_ones[~is_target].any())
+    roles = Roles(is_target, is_read | (is_missing & (counts.minus_ones > 0)), is_missing)
     if are_real:
         is_common = counts.minus_ones > np.maximum(counts.labelled / 2, 1)
         _refuse_mark("-1 on most rows", counts.minus_ones, is_common, counts, roles)
-    for text, marked in zip(GAP_TEXTS, counts.texts, strict=True):
+    for text, marked in zip(MISSING_TEXTS, counts.texts, strict=True):
         _refuse_mark(f"the text {text!r}", marked, marked > 0, counts, roles)
     return roles
 
@@ -144,4 +144,4 @@ def labelled_rows(beside: Beside, places: NDArray[Any], roles: Roles) -> Mask:
     if beside.y is None:
         return np.zeros(len(places), bool)
     labelled = beside.offered & beside.counted & beside.y.present & roles.is_read[places]
-    return labelled & ~is_minus_one(beside.y) if roles.minus_one_is_gap else labelled
+    return labelled & ~is_minus_one(beside.y) if roles.minus_one_is_missing else labelled

@@ -14,7 +14,7 @@ from tcakit._base.types import Floats
 from tcakit._input.arguments import Arguments
 from tcakit._input.columns import column_of, factorize, is_numeric
 from tcakit._input.features import label_texts
-from tcakit._input.frames import as_frame, column_labels, holds_numbers, is_dask_frame
+from tcakit._input.frames import as_frame, column_labels, is_dask_frame
 from tcakit._input.order import refuse_reshuffled
 from tcakit._input.texts import is_number, misread_number
 
@@ -58,7 +58,7 @@ class Schema:
     empty_columns: Sequence[int] = ()
 
     def coded(self, X: Any, name: str = "X") -> Any:
-        """X as numbers and gaps. A frame stays one, and keeps its index."""
+        """X as numbers and NaN. A frame stays one, and keeps its index."""
         X = in_order(X, self.names)
         if not self.levels and not (self.empty_columns and column_labels(X)):
             return X
@@ -132,7 +132,7 @@ def _joined(pieces: tuple[_Contents, ...]) -> _Contents:
     return _Contents(set().union(*kinds), set().union(*texts), sum(rows))
 
 
-def _survey(X: Any, name: str, places: list[int]) -> list[_Contents]:
+def _contents_of(X: Any, name: str, places: list[int]) -> list[_Contents]:
     if not is_dask_frame(X):
         return _contents(X, name, places)
     import dask
@@ -148,8 +148,8 @@ def _check_text(label: Any, name: str, contents: _Contents) -> None:
     if "numbers" in contents.kinds and len(contents.kinds) > 1:
         raise ValueError(
             f"{column} mixes numbers and text, such as {min(contents.texts, key=is_number)!r}; if "
-            "the text marks gaps, put NaN there, and if the column holds categories, make all of "
-            "it text"
+            "the text marks missing values, put NaN there, and if the column holds categories, "
+            "make all of it text"
         )
     if contents.kinds == {"text"} and (cell := misread_number(contents.texts)) is not None:
         raise ValueError(
@@ -186,42 +186,28 @@ def _levels(label: Any, parts: dict[str, _Contents]) -> list[str]:
     return levels or [""]  # A column of blanks is a category whose only level is none.
 
 
-def _other_than_numbers(X: Any, name: str) -> set[int]:
-    frame = as_frame(X._meta if is_dask_frame(X) else X, name)
-    return {j for j, holds in enumerate([] if frame is None else holds_numbers(frame)) if not holds}
-
-
-def is_raw(X: Any) -> bool:
-    """Whether it is a frame with a column whose type is not that of numbers."""
-    return bool(_other_than_numbers(X, "X"))
-
-
 def matched_by_name(arguments: Arguments) -> Arguments:
     """With the columns of all parts in the order of the first's."""
-    names = column_labels(arguments.parts[0].X, arguments.parts[0].name)
-    return replace(arguments, parts=[p._replace(X=in_order(p.X, names)) for p in arguments.parts])
-
-
-def raw_columns(arguments: Arguments) -> list[int]:
-    """The places of the columns whose type is not that of numbers in some part."""
-    return sorted(set().union(*(_other_than_numbers(p.X, p.name) for p in arguments.parts)))
+    names = arguments.columns
+    parts = [
+        p if p.columns == names else replace(p, X=in_order(p.X, names)) for p in arguments.parts
+    ]
+    return replace(arguments, parts=parts)
 
 
 def learn_schema(arguments: Arguments) -> Schema:
-    """From parts that are matched by name."""
-    labels = column_labels(arguments.header())
-    frames = {part.name: part.X for part in arguments.parts if column_labels(part.X, part.name)}
-    places = raw_columns(arguments)
+    """From parts that are matched by name, and whose columns have been checked."""
+    labels, places = arguments.columns, arguments.raw_columns
     if not places or not labels:
         return Schema([], {})
-    surveys = {name: _survey(X, name, places) for name, X in frames.items()}
+    contents = {p.name: _contents_of(p.X, p.name, places) for p in arguments.parts if p.columns}
     levels = {
-        j: _levels(labels[j], {name: survey[k] for name, survey in surveys.items()})
+        j: _levels(labels[j], {name: own[k] for name, own in contents.items()})
         for k, j in enumerate(places)
     }
     return Schema([], {j: own for j, own in levels.items() if own})
 
 
 def as_numbers(arguments: Arguments, schema: Schema) -> Arguments:
-    parts = [part._replace(X=schema.coded(part.X, part.name)) for part in arguments.parts]
-    return replace(arguments, parts=parts, has_gaps=True)
+    parts = [replace(part, X=schema.coded(part.X, part.name)) for part in arguments.parts]
+    return replace(arguments, parts=parts, allows_missing=True)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 # Words for a missing value or label, in small letters.
-GAP_WORDS = frozenset(
+MISSING_WORDS = frozenset(
     {"na", "n/a", "nan", "nat", "none", "null", "nil", "missing", "unknown", "unk", "tbd"}
     | {"unlabeled", "unlabelled", "unassigned", "not available", "<na>", "n.a.", "n/d"}
 )
@@ -14,11 +14,11 @@ FEW_NUMBERS = 10
 CODE_DIGITS = 5
 
 
-def marks_gap(text: str) -> bool:
+def marks_missing(text: str) -> bool:
     """Such a word, a spreadsheet's error such as #DIV/0!, or nothing but signs such as ?."""
     text = text.strip().lower()
     is_error = text.startswith("#") and text.endswith(("!", "?", "n/a"))
-    return text in GAP_WORDS or is_error or not any(map(str.isalnum, text))
+    return text in MISSING_WORDS or is_error or not any(map(str.isalnum, text))
 
 
 def is_number(text: Any) -> bool:
@@ -38,7 +38,7 @@ def misread_number(texts: Collection[str]) -> str | None:
     """The cell that made a reader take a column of numbers for text, if it seems to be one."""
     numbers = [text.strip() for text in texts if is_number(_bare(text))]
     others = sorted(text for text in texts if not is_number(_bare(text)))
-    words = [text for text in others if not marks_gap(text)]
+    words = [text for text in others if not marks_missing(text)]
     widths = set(map(len, numbers))
     are_codes = (
         any(text[0] == "0" and text[1:2].isdigit() for text in numbers)

@@ -9,10 +9,9 @@ from sklearn.metrics import r2_score
 from tcakit._base.types import Floats, Mask
 from tcakit._input.beside import is_single, read_argument, read_weights
 from tcakit._input.columns import Column, distinct_values, factorize, places_among
-from tcakit._input.labels import could_be_classes
+from tcakit._input.labels import could_be_classes, extremes_of, refuse_codes, refuse_foreign
 from tcakit._input.order import check_matched, computed
 from tcakit._input.roles import is_minus_one
-from tcakit._input.strays import extremes_of, refuse_codes, refuse_foreign
 
 
 def _read(

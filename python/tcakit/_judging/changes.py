@@ -7,12 +7,57 @@ as large as a move of one standard deviation.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, chdtrc, kolmogorov, ndtri
+from scipy.optimize import brentq
+from scipy.special import bdtr, chdtrc, expit, kolmogorov, logit, ndtr, ndtri
 
 from tcakit._base.types import Floats
-from tcakit._judging.rank_test import rank_pvalue, share_pvalue
 
-# The moments leave out what lies beyond this share of each tail, so that no wild cell sets them.
+# Within so many standard errors, a bell curve is exact enough: no such p-value is small.
+BELL_CURVE_LIMIT = 2
+# In standard errors. At this tilt, every row has gone to one side.
+STEEPEST_TILT = 1e4
+
+
+def rank_pvalue(scores: Floats, source: Floats, target: Floats) -> float:
+    """Two-sided, for the sum of the target's scores. The other arguments count each value's rows.
+
+    With rare values a bell curve's tail is far too thin, so the tail is a saddlepoint
+    approximation, in which each row joins the target by the toss of a coin.
+    """
+    counts = source + target
+    share = target.sum() / counts.sum()
+    scores = scores - np.average(scores, weights=counts)
+    error = np.sqrt(share * (1 - share) * (counts @ scores**2))
+    if not error > 1e-9:
+        return 1.0
+    scores = scores / np.copysign(error, target @ scores)
+    # The sum moves in steps, and half of one is given away.
+    steps = np.diff(np.unique(scores.round(9)))
+    total = max(target @ scores - steps.min() / 2, 0)
+    if total < BELL_CURVE_LIMIT:
+        return float(2 * ndtr(-total))
+
+    def excess(tilt: float) -> float:
+        return float((counts * scores) @ expit(logit(share) + tilt * scores) - total)
+
+    tilt = brentq(excess, 0, STEEPEST_TILT) if excess(STEEPEST_TILT) > 0 else STEEPEST_TILT
+    log_moment = counts @ np.logaddexp(np.log1p(-share), np.log(share) + tilt * scores)
+    return float(2 * ndtr(-np.sqrt(2 * max(tilt * total - log_moment, 0))))
+
+
+def share_pvalue(marked: Floats, totals: Floats) -> float:
+    """For the share of the rows that are marked. Both arguments hold the source's count first."""
+    return rank_pvalue(np.array([0.0, 1.0]), *np.column_stack([totals - marked, marked]))
+
+
+def holm(pvalues: Floats) -> Floats:
+    """Corrected for their number, whatever their dependence (Holm, 1979)."""
+    order = np.argsort(pvalues)
+    corrected = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)[np.argsort(order)]
+
+
+# The moments leave out what lies beyond this share of each tail, so that no outlier sets them.
 TRIMMED_SHARE = 0.01
 # A value is tested by itself if it has so many rows. Rarer levels are tested as one.
 FEWEST_TESTED_ROWS = 5
@@ -27,7 +72,7 @@ class Tally(NamedTuple):
 
     values: Floats
     counts: Floats  # of shape (2, n_values)
-    gaps: Floats
+    missing: Floats
 
 
 class Change(NamedTuple):
@@ -46,10 +91,10 @@ def _distance_of_one(before: float, after: float) -> float:
     return _distance(np.array([before, 1 - before]), np.array([after, 1 - after]))
 
 
-def _gaps(tally: Tally) -> Change:
-    rows = tally.counts.sum(axis=1) + tally.gaps
-    before, after = tally.gaps / rows
-    size, pvalue = _distance_of_one(before, after), share_pvalue(tally.gaps, rows)
+def _missing(tally: Tally) -> Change:
+    rows = tally.counts.sum(axis=1) + tally.missing
+    before, after = tally.missing / rows
+    size, pvalue = _distance_of_one(before, after), share_pvalue(tally.missing, rows)
     kind = "dead" if after == 1 else "gaps"
     return Change(kind, size, pvalue, f"gaps from {before:.0%} to {after:.0%}")
 
@@ -155,8 +200,8 @@ def _of_numbers(tally: Tally) -> Change:
 
 
 def changes_in(tally: Tally, levels: list[str] | None) -> list[Change]:
-    """That of the gaps and that of the values, as far as the column has such."""
-    found = [_gaps(tally)] if tally.gaps.any() and tally.counts.any() else []
+    """That of the missing share and that of the values, as far as the column has such."""
+    found = [_missing(tally)] if tally.missing.any() and tally.counts.any() else []
     if len(tally.values) > 1 and tally.counts.any(axis=1).all():
         found.append(_of_levels(tally, levels) if levels else _of_numbers(tally))
     return found

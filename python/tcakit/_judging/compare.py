@@ -11,8 +11,8 @@ from sklearn import metrics
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import make_pipeline
 
+from tcakit._base.checks import integer, seed_of
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import integer, seed_of
 from tcakit._base.types import Mask, Rows
 from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.beside import read_groups
@@ -20,9 +20,13 @@ from tcakit._input.dataset import Dataset, read_dataset, with_labels
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix, refuse_values
 from tcakit._input.tables import matched_by_name
-from tcakit._judging.candidates import held_out_responses, linear_baseline
+from tcakit._judging.candidates import (
+    TableEncoder,
+    held_out_responses,
+    linear_baseline,
+    needs_encoding,
+)
 from tcakit._judging.comparison import BASELINE, Comparison, judge_rows, judge_sources
-from tcakit._judging.encoder import TableEncoder, needs_encoding
 from tcakit._judging.pooled import PooledScorer, Responses, methods_of, with_margins
 from tcakit._judging.splitter import deal_folds
 from tcakit._judging.stages import label_kind_of
@@ -101,13 +105,13 @@ def _default_baseline(X: Any, classify: bool, balanced: bool) -> Any:
     try:
         encoders = [TableEncoder().fit(X)] if needs_encoding(X) else []
         refuse_values(
-            encoders[0].transform(X) if encoders else as_matrix(X), X, "X", has_gaps=False
+            encoders[0].transform(X) if encoders else as_matrix(X), X, "X", allows_missing=False
         )
     except ValueError as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise ValueError(
-            "the default baseline takes numbers, categories and gaps, so give baseline= a pipeline "
-            f"that prepares the table as the candidates do ({cause})"
+            "the default baseline takes numbers, categories and missing values, so give baseline= "
+            f"a pipeline that prepares the table as the candidates do ({cause})"
         ) from error
     linear = linear_baseline(X, classify, balanced)
     return make_pipeline(*encoders, *(step for _, step in linear.steps))
@@ -143,7 +147,7 @@ def _without_rounding(answers: dict[str, Responses]) -> dict[str, Responses]:
 
 
 def _as_target(arguments: Arguments, place: int) -> Arguments:
-    parts = [p._replace(domain=-1) if k == place else p for k, p in enumerate(arguments.parts)]
+    parts = [replace(p, domain=-1) if k == place else p for k, p in enumerate(arguments.parts)]
     return replace(arguments, parts=parts)
 
 
@@ -203,7 +207,7 @@ def compare(
         is accuracy or R². If no model predicts, the metric says whether the labels are classes.
     baseline : classifier or regressor, optional
         The model called "no adaptation". None is logistic or ridge regression on scaled columns,
-        with indicators for categories and medians in gaps. Dates and free text need a pipeline.
+        with indicators for categories and medians for NaN. Dates and free text need a pipeline.
     n_splits : int, default=5
         The number of folds, and so of fits of each candidate. With fewer labels, each is a fold.
     random_state : int or NumPy generator, optional

@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from tcakit._base.checks import integer, seed_of
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import integer, seed_of
 from tcakit._base.types import Rows
 from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.dataset import with_labels
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import row_count, take_rows
-from tcakit._judging.advice import COLLAPSED_VARIANCE, Context, warnings_for
 from tcakit._judging.candidates import linear_baseline
-from tcakit._judging.diagnosis import Diagnosis
+from tcakit._judging.diagnosis import COLLAPSED_VARIANCE, Diagnosis, Evidence, warnings_for
 from tcakit._judging.drift import column_drift
 from tcakit._judging.geometry import (
     dimensions,
@@ -23,8 +22,14 @@ from tcakit._judging.geometry import (
     pca_variance,
     variance_kept,
 )
-from tcakit._judging.reference import FOLDS, Labels, fit_reference, own_reference, with_scores
-from tcakit._judging.risks import risks_of
+from tcakit._judging.reference import (
+    FOLDS,
+    SourceLabels,
+    fit_reference,
+    own_reference,
+    risks_of,
+    with_scores,
+)
 from tcakit._judging.stages import label_kind_of, predictor_of, sample_rows, source_domains, stages
 from tcakit._predictors.base import Predictor
 
@@ -33,18 +38,16 @@ FEWEST_ROWS = 2 * FOLDS
 MOST_COLUMNS = 5000
 
 
-def _source_labels(model: Any, arguments: Arguments, picked: Rows) -> Labels:
+def _source_labels(model: Any, arguments: Arguments, picked: Rows) -> SourceLabels:
     data = with_labels(None, arguments, LabelUse(label_kind_of(model)))
     labelled = data.fully_labelled[picked]
     if labelled.sum() < FEWEST_ROWS:
-        raise ValueError(
-            f"diagnose needs {FEWEST_ROWS} labelled rows or more, but ys has too many gaps"
-        )
-    return Labels(labelled, data.labels(picked[labelled]), data.coding.classes is not None)
+        raise ValueError(f"diagnose needs {FEWEST_ROWS} labelled rows or more, but ys has too few")
+    return SourceLabels(labelled, data.labels(picked[labelled]), data.coding.classes is not None)
 
 
-def _with_gaps(labels: Labels | None) -> Any:
-    """A label or a gap for each sampled source row."""
+def _with_missing(labels: SourceLabels | None) -> Any:
+    """A label or a missing value for each sampled source row."""
     if labels is None:
         return None
     y = np.ma.masked_all((len(labels.labelled), *labels.y.shape[1:]), labels.y.dtype)
@@ -124,7 +127,7 @@ def diagnose(
 
     if staged.before[0].shape[1] <= MOST_COLUMNS:
         source, target = map(take_rows, staged.given, picked)
-        found = replace(found, drift=column_drift(source, target, _with_gaps(labels)))
+        found = replace(found, drift=column_drift(source, target, _with_missing(labels)))
     if not embeds and (
         risks := risks_of(staged.steps[-1], take_rows(staged.last_target, picked[1]))
     ):
@@ -132,5 +135,5 @@ def diagnose(
 
     keeps_little = embeds and found.variance_kept < COLLAPSED_VARIANCE
     by_pca = pca_variance(raw, embedded[0].shape[1]) if keeps_little else 1.0
-    context = Context(staged.steps, embeds, dimensions(*raw), by_pca, error)
-    return replace(found, warnings=warnings_for(found, context))
+    evidence = Evidence(staged.steps, embeds, dimensions(*raw), by_pca, error)
+    return replace(found, warnings=warnings_for(found, evidence))

@@ -13,10 +13,9 @@ from tcakit._input.arguments import Arguments, of_adapt
 from tcakit._input.dataset import read_rows
 from tcakit._input.frames import as_frame, column_labels, refuse_dask
 from tcakit._input.matrices import as_matrix, refuse_values, row_count
-from tcakit._input.tables import as_numbers, learn_schema, matched_by_name, raw_columns
-from tcakit._judging.changes import Change, Tally, changes_in
+from tcakit._input.tables import as_numbers, learn_schema, matched_by_name
+from tcakit._judging.changes import Change, Tally, changes_in, holm
 from tcakit._judging.importance import Importance
-from tcakit._judging.rank_test import holm
 
 LEVEL = 0.05
 # The size of a change by which half of the rows get a value that none had. A dead column of this
@@ -142,7 +141,7 @@ def _tally(rows: Rows, cells: Floats, sizes: tuple[int, int]) -> Tally:
     cells = _as_stored(cells, rows >= sizes[0])
     values, places = np.unique(np.r_[0, cells, np.nan], return_inverse=True)
     known = cells[~np.isnan(cells)]
-    # The quartiles, since a wild cell would stretch the range.
+    # The quartiles, since an outlier would stretch the range.
     width = np.ptp(np.quantile(known, [0.25, 0.75])) if len(known) else 0
     least_steps = np.maximum(ROUNDING * width, 4 * np.spacing(np.abs(values[1:])))
     is_first = np.r_[True, ~(np.diff(values) <= least_steps)]
@@ -160,14 +159,14 @@ def _without_unreadable(arguments: Arguments) -> tuple[Arguments, dict[Any, str]
     def only(places: list[int]) -> Arguments:
         frames = [(part, as_frame(part.X)) for part in arguments.parts]
         parts = [
-            part._replace(X=part.X[:, places] if frame is None else frame[:, places].to_native())
+            replace(part, X=part.X[:, places] if frame is None else frame[:, places].to_native())
             for part, frame in frames
         ]
         return replace(arguments, parts=parts)
 
-    names = column_labels(arguments.header())
+    names = arguments.columns
     skipped: dict[Any, str] = {}
-    for j in raw_columns(arguments):
+    for j in arguments.raw_columns:
         try:
             learn_schema(replace(arguments, parts=only([j]).parts[:1]))
         except ValueError as error:
@@ -194,8 +193,8 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
 
     Each column is compared by itself, so a change in how columns relate is not seen;
     :func:`mmd_test` sees that. The p-values take the rows to be independent. Frames may have
-    categories and gaps, and their columns are matched by name. Dates and identifiers are skipped.
-    Several sources count as one.
+    categories and missing values, and their columns are matched by name. Dates and identifiers are
+    skipped. Several sources count as one.
 
     Parameters
     ----------
@@ -221,12 +220,14 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
     arguments = of_adapt(Xs, Xt, ys)
     for part in arguments.parts:
         refuse_dask(part.X, part.name)
-    arguments, skipped = _without_unreadable(matched_by_name(arguments))
-    header, schema = arguments.header(), learn_schema(arguments)
+    arguments = matched_by_name(arguments)
+    arguments.check_columns()
+    arguments, skipped = _without_unreadable(arguments)
+    header, schema = arguments.parts[0].X, learn_schema(arguments)
     arguments = as_numbers(arguments, schema)
     X, in_target = as_matrix(read_rows(arguments)), row_count(Xt, "Xt")
-    refuse_values(X[: X.shape[0] - in_target], header, "Xs", has_gaps=True)
-    refuse_values(X[X.shape[0] - in_target :], header, "Xt", has_gaps=True)
+    refuse_values(X[: X.shape[0] - in_target], header, "Xs", allows_missing=True)
+    refuse_values(X[X.shape[0] - in_target :], header, "Xt", allows_missing=True)
     importance = None if ys is None else Importance(arguments)
 
     changes, importances = [], []
@@ -238,8 +239,10 @@ def column_drift(Xs: Any, Xt: Any, ys: Any = None) -> ColumnDrift:
     kinds = [c.kind if p <= LEVEL else "none" for c, p in zip(changes, pvalues, strict=True)]
     sizes = np.array([change.size for change in changes])
     # Where nothing is sure, a size is mostly chance, and the p-value is the better guide.
-    doubts = [c.pvalue if kind == "none" else 0 for c, kind in zip(changes, kinds, strict=True)]
-    order = np.lexsort((-sizes, ~_clearly_dead(kinds, sizes), np.array(doubts))).tolist()
+    unchanged_pvalues = [
+        c.pvalue if kind == "none" else 0 for c, kind in zip(changes, kinds, strict=True)
+    ]
+    order = np.lexsort((-sizes, ~_clearly_dead(kinds, sizes), np.array(unchanged_pvalues))).tolist()
     names = column_labels(header) or list(range(X.shape[1]))
     return ColumnDrift(
         [*(names[j] for j in order), *skipped],

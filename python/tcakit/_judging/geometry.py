@@ -13,10 +13,8 @@ from sklearn.preprocessing import KernelCenterer
 
 from tcakit._base.types import Codes, Floats
 from tcakit._input.matrices import stack_domains, without_empty_columns
-from tcakit._judging.advice import NO_SHIFT_AUC_MARGIN, shows_shift
-from tcakit._judging.diagnosis import Measures
-from tcakit._statistics.dependence import mmd_test
-from tcakit._statistics.pairwise import kernel_matrix
+from tcakit._judging.diagnosis import NO_SHIFT_AUC_MARGIN, Measures, shows_shift
+from tcakit._statistics import kernel_matrix, mmd_test
 
 # Sparse rows with at most this many columns in use are measured as dense ones, in a few megabytes.
 FEW_COLUMNS = 256
@@ -45,7 +43,7 @@ def _measure(X: Any, domains: Codes, seed: int) -> Measures:
 
 
 def _spreads(X: Any) -> Floats:
-    """For each column, a width that a few wild cells do not decide."""
+    """For each column, a width that a few outliers do not decide."""
     if sparse.issparse(X):
         return abs(X).max(axis=0).toarray().ravel()
     bulk = np.subtract(*np.quantile(X, [0.95, 0.05], axis=0))

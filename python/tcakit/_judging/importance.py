@@ -16,7 +16,7 @@ RANGES = 10
 
 
 def _ranges(cells: Floats, is_category: bool) -> Rows:
-    """Each cell's range, numbered from 0. The gaps are one."""
+    """Each cell's range, numbered from 0. The missing ones are one."""
     edges = np.unique(cells)
     if not is_category and len(edges) > RANGES:
         known = np.sort(cells[~np.isnan(cells)])
@@ -52,14 +52,16 @@ class Importance:
         columns, in_target = read_label_columns(arguments)
         sources = columns[:-1]
         if any(column is None for column in sources):
-            raise ValueError("ys must hold labels for each source, with None or NaN in its gaps")
+            raise ValueError(
+                "ys must hold labels for each source, with None or NaN for a missing one"
+            )
         labels = joined([column for column in sources if column is not None])
         # Each row's place among the labelled ones, or −1.
         self.places = np.full(len(in_target), -1)
         self.places[np.flatnonzero(labels.whole)] = np.arange(count := labels.whole.sum())
         if count < 2:
             raise ValueError(f"ys has {count} labels; a column's importance needs 2 or more")
-        known = labels[labels.whole].without_gaps("ys")
+        known = labels[labels.whole].without_missing("ys")
         check_known(known)
         self.readings, classes = [], count
         if could_be_classes(known):

@@ -12,10 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import maxabs_scale, scale
 from sklearn.utils.validation import check_array
 
-from tcakit._base.parameters import integer, seed_of
+from tcakit._base.checks import integer, seed_of
 from tcakit._input.matrices import as_matrix, refuse_values, without_empty_columns
-from tcakit._judging.encoder import as_plain
-from tcakit._statistics.dependence import UNLIKE_RANGES
+from tcakit._judging.candidates import as_plain
+from tcakit._statistics import UNLIKE_RANGES
 
 # One start of k-means often leaves a centre on an outlier, which wastes a label.
 STARTS = 3
@@ -42,7 +42,7 @@ def rows_to_label(
     Parameters
     ----------
     Xt : array, data frame or sparse matrix of shape (n_target, n_features)
-        The target's rows. They may have gaps, and a frame may have categories.
+        The target's rows. They may have missing values, and a frame may have categories.
     n_rows : int, default=20
         How many to pick.
     scale_columns : "auto" or bool, default="auto"
@@ -71,7 +71,7 @@ def rows_to_label(
     [None, 'sound', None, None, 'worn', None]
     """
     X = as_matrix(as_plain(Xt)[0], "Xt")
-    refuse_values(X, Xt, "Xt", has_gaps=True)
+    refuse_values(X, Xt, "Xt", allows_missing=True)
     X = without_empty_columns(X)
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="Xt")
     if not 1 <= integer("n_rows", n_rows) <= X.shape[0]:

@@ -1,7 +1,7 @@
 """How a model does in each space, beside a transfer predictor: ``diagnose``'s use of the labels."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,12 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils.class_weight import compute_sample_weight
 
+from tcakit import _core
 from tcakit._base.types import Codes, Mask
 from tcakit._input.matrices import stack_domains
 from tcakit._judging.diagnosis import Diagnosis
 from tcakit._judging.stages import Stages
+from tcakit._predictors.base import Predictor
 from tcakit._predictors.classifier import TransferClassifier
 from tcakit._predictors.regressor import TransferRegressor
 
@@ -22,7 +24,7 @@ FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Labels:
+class SourceLabels:
     """The labels of the sampled source rows that have one."""
 
     labelled: Mask
@@ -46,7 +48,7 @@ def _estimated_shares(predictor: Any) -> dict[Any, float]:
 
 
 def fit_reference(
-    source: Any, target: Any, domains: Codes, labels: Labels, seed: int
+    source: Any, target: Any, domains: Codes, labels: SourceLabels, seed: int
 ) -> Reference | None:
     if (labels.y == labels.y[0]).all(axis=0).any():
         return None  # The predictors refuse labels that do not vary.
@@ -61,7 +63,7 @@ def fit_reference(
 
 
 def _predict(
-    estimator: Any, source: Any, target: Any, labels: Labels, seed: int
+    estimator: Any, source: Any, target: Any, labels: SourceLabels, seed: int
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Out-of-fold predictions for the labelled source rows, and predictions for the target."""
     X, folds = source[labels.labelled], KFold(FOLDS, shuffle=True, random_state=seed % 2**32)
@@ -70,7 +72,10 @@ def _predict(
 
 
 def _scores(
-    held_out: NDArray[Any], predicted: NDArray[Any], labels: Labels, reference: Reference | None
+    held_out: NDArray[Any],
+    predicted: NDArray[Any],
+    labels: SourceLabels,
+    reference: Reference | None,
 ) -> dict[str, Any]:
     y = labels.y
     if reference is None:
@@ -105,7 +110,7 @@ def with_scores(
     found: Diagnosis,
     estimator: Any,
     spaces: list[list[Any]],
-    labels: Labels,
+    labels: SourceLabels,
     reference: Reference | None,
     seed: int,
 ) -> tuple[Diagnosis, float]:
@@ -126,3 +131,37 @@ def with_scores(
     shares = dict(zip(classes.tolist(), (counts / counts.sum()).tolist(), strict=True))
     found = replace(found, **scored, source_shares=shares, class_shares=reference.shares)
     return found, _balanced_error(labels.y, answers[0][0], answers[-1][0])
+
+
+# A row is unknown above this novelty, and like the source's below the other.
+UNKNOWN, FAMILIAR = 0.99, 0.9
+# The unadapted classifier is sure of a row above this probability.
+SURE = 0.8
+
+
+class Risks(NamedTuple):
+    """Shares of the target's rows."""
+
+    unknown_share: float
+    overruled_share: float
+
+
+def risks_of(predictor: Predictor, target: Any) -> Risks | None:
+    """None for a predictor that release 0.1.0 stored, which has no novelty."""
+    try:
+        _core.check_adaptable(predictor._fitted_model())
+    except ValueError:
+        return None
+    source = predictor.domains_[-1]
+    adapted, own = predictor.predict(target), predictor.predict(target, source)
+    if is_classifier(predictor):
+        classifier: Any = predictor
+        differs = (adapted != own) & (classifier.predict_proba(target, source).max(axis=1) > SURE)
+    else:
+        apart = np.abs(adapted - own) > own.std(axis=0)
+        differs = apart.reshape(len(own), -1).any(axis=1)
+    # Overruling the source on rows that it does not know is what adapting is for.
+    is_familiar = predictor.novelty(target, source) < FAMILIAR
+    return Risks(
+        float(np.mean(predictor.novelty(target) > UNKNOWN)), float(np.mean(differs & is_familiar))
+    )

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 
-from tcakit._base.messages import warn
-from tcakit._base.parameters import choice, integer, seed_of
+from tcakit._base.checks import choice, integer, seed_of, warn
 from tcakit._base.types import Mask, Rows
 from tcakit._input.arguments import of_fit
 from tcakit._input.columns import factorize, narrowed

@@ -11,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from tcakit._base.types import Codes, Rows
 from tcakit._compose.adapted import Adapted
-from tcakit._compose.pipelines import fit_adapting, fit_transform_steps
+from tcakit._compose.pipelines import fit_adapting, fit_transform_steps, flat_steps, takes_domains
 from tcakit._compose.scaler import DomainScaler
-from tcakit._compose.steps import flat_steps, takes_domains
 from tcakit._embeddings.base import Embedding
 from tcakit._embeddings.mmde import MMDE
 from tcakit._input.arguments import Arguments, of_adapt
@@ -21,7 +20,7 @@ from tcakit._input.dataset import read_dataset, read_rows
 from tcakit._input.labels import LabelUse
 from tcakit._input.matrices import as_matrix, as_pair, row_count, take_rows
 from tcakit._input.tables import matched_by_name
-from tcakit._judging.encoder import as_plain
+from tcakit._judging.candidates import as_plain
 from tcakit._predictors.base import Predictor
 
 
@@ -35,7 +34,7 @@ class Stages:
     before: tuple[Any, Any]
     after: tuple[Any, Any]
     steps: list[Any]
-    given: tuple[Any, Any]  # ``before``, with its names, categories and gaps
+    given: tuple[Any, Any]  # ``before``, with its names, categories and missing values
     last_target: Any  # The target's rows as the last step gets them.
 
 

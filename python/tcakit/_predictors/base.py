@@ -1,6 +1,7 @@
 """What TransferClassifier and TransferRegressor share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -8,26 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcakit import _core
+from tcakit._base.checks import choice
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import choice
-from tcakit._base.types import Codes, Floats
-from tcakit._bridge.inputs import Inputs
+from tcakit._base.types import Codes, Floats, Inputs
 from tcakit._bridge.names import names_of, values_of
 from tcakit._bridge.options import numbers_of, set_numbers
 from tcakit._bridge.runtime import shown_runtime
-from tcakit._estimator.new_rows import ROWS_WORTH_A_BAR, answer_rows
-from tcakit._estimator.reading import FitRows, core_inputs, read_fit_rows
+from tcakit._estimator.rows import (
+    ROWS_WORTH_A_BAR,
+    FitRows,
+    answer_rows,
+    core_inputs,
+    read_fit_rows,
+)
 from tcakit._estimator.stored import Stored
 from tcakit._input.arguments import Arguments, Part, holds_matrices, of_adapt, of_fit
 from tcakit._input.beside import Domains
 from tcakit._input.coding import Coding
-from tcakit._input.containers import as_table
 from tcakit._input.dataset import Dataset
 from tcakit._input.features import check_features, unnamed_columns
-from tcakit._input.frames import is_dask
+from tcakit._input.frames import as_table
 from tcakit._input.labels import LabelUse, warn_of_column_vector
 from tcakit._input.matrices import header_of
-from tcakit._input.order import refuse_reshuffled
+from tcakit._input.order import computed, refuse_reshuffled
 from tcakit._input.roles import is_negative
 from tcakit._input.tables import (
     Schema,
@@ -35,8 +39,8 @@ from tcakit._input.tables import (
     in_order,
     learn_schema,
     matched_by_name,
-    raw_columns,
 )
+from tcakit._input.truth import accuracy, r2
 
 PredictorType = TypeVar("PredictorType", bound="Predictor")
 
@@ -51,6 +55,7 @@ class Answers(NamedTuple):
 Presenter = Callable[[Any, Answers], NDArray[Any]]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Predictor(Stored):
     __metadata_request__fit: ClassVar = dict.fromkeys(
         ["sample_domain", "labeled", "sample_weight"], True
@@ -62,22 +67,13 @@ class Predictor(Stored):
         "allow_source": True,
     }
     _label_kind: ClassVar[str]
-    shift: str
-    scale_columns: bool | str
-    n_landmarks: int
-
-    def __init__(
-        self,
-        *,
-        shift: str = "auto",
-        scale_columns: bool | str = "auto",
-        n_landmarks: int = 1000,
-        max_memory: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self._take_parameters(locals())
+    shift: str = "auto"
+    scale_columns: bool | str = "auto"
+    n_landmarks: int = 1000
+    max_memory: float | None = None
+    n_jobs: int | None = None
+    random_state: Any = None
+    verbose: bool = False
 
     @shared_docs
     def fit(
@@ -93,8 +89,8 @@ class Predictor(Stored):
         Parameters
         ----------
         $X
-            It may have gaps, and a frame may have categories. It may be a Dask array or data
-            frame, as may the other arguments.
+            It may have missing values, and a frame may have categories. It may be a Dask array or
+            data frame, as may the other arguments.
         y : array of shape (n_rows,), or (n_rows, n_outputs) for a regressor
             Each row's class or values, with NaN or None where it is not known.
         $sample_domain
@@ -178,18 +174,17 @@ class Predictor(Stored):
         _core.check_adaptable(model)
         warn_of_column_vector(self, y)
         X = in_order(as_table(X, schema.names), schema.names)
-        header = header_of(X)
-        check_features(self, header)
+        check_features(self, header_of(X))
         given = of_fit(X, sample_weight=sample_weight).stacked
         arguments = Arguments([Part("X", X, "y", y, -1)], given, self._outputs())
         use = LabelUse(self._label_kind, signed=True, known=self._known_labels())
         site = type(self)(**self.get_params(deep=False))
         site.shift = self.shift if shift is None else shift
         options = site._options()
-        if set(raw_columns(arguments)) - {*schema.levels, *schema.empty_columns}:
+        if arguments.parts[0].raw_columns - {*schema.levels, *schema.empty_columns}:
             learn_schema(arguments)  # It finds the cell that made a column of numbers text.
         rows = self._read(as_numbers(arguments, schema), use)
-        inputs = core_inputs(rows, header, self.n_jobs)
+        inputs = core_inputs(rows, arguments, self.n_jobs)
         classes = self._classes_with(rows.coding)
         self._add_labels(options, inputs, classes, [])
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
@@ -211,6 +206,32 @@ class Predictor(Stored):
             Each row's class or values. For Dask input it is a lazy Dask array.
         """
         return self._respond(type(self)._present, X, sample_domain)
+
+    @shared_docs
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> float:
+        """The accuracy or, for a regressor, the R² of ``predict(X, sample_domain)``.
+
+        Parameters
+        ----------
+        $score_parameters
+
+        Returns
+        -------
+        float
+            It is 1 if every prediction is right.
+        """
+        refuse_reshuffled(X, "X")
+        predicted = computed(self.predict(X, sample_domain), "X")
+        if self._label_kind == "linear":
+            return r2(X, predicted, y, sample_weight, self._outputs())
+        return accuracy(X, predicted, y, sample_weight, self.classes_)
 
     @shared_docs
     def novelty(self, X: Any, sample_domain: Any = None) -> Any:
@@ -295,10 +316,11 @@ class Predictor(Stored):
 
     def _fit(self, arguments: Arguments) -> None:
         options, arguments = self._options(), matched_by_name(arguments)
-        header, schema = arguments.header(), learn_schema(arguments.checked_for_labels())
+        arguments.check_columns()
+        schema = learn_schema(arguments.checked_for_labels())
         use = LabelUse(self._label_kind, signed=True, needs_target=False)
         rows = self._read(as_numbers(arguments, schema), use)
-        coding, inputs = rows.coding, core_inputs(rows, header, self.n_jobs)
+        coding, inputs = rows.coding, core_inputs(rows, arguments, self.n_jobs)
         inputs["levels"] = schema.levels
         if arguments.has_domains:
             inputs["domain_names"] = names_of(coding.domains)
@@ -307,12 +329,12 @@ class Predictor(Stored):
         solve = _core.fit_regressor if coding.classes is None else _core.fit_classifier
         with shown_runtime(self.n_jobs, self.verbose) as runtime:
             model = solve(inputs, options, runtime)
-        self._take(model, unnamed_columns(header), coding.classes)
+        self._take(model, unnamed_columns(arguments.columns), coding.classes)
 
     def _take(self, model: _core.Model, unnamed: list[str], classes: NDArray[Any] | None) -> None:
         self._adopt(model, unnamed)
         if classes is not None:
-            self.classes_ = classes
+            self.classes_: NDArray[Any] = classes
 
     def _restore(self, model: _core.Model, options: _core.PredictorOptions) -> None:
         """Take a loaded model, and the parameters that made it."""
@@ -356,12 +378,6 @@ class Predictor(Stored):
                     "leave sample_domain out"
                 )
         return np.array(found, np.int32)[places]
-
-    def _predicted(self, X: Any, sample_domain: Any) -> NDArray[Any]:
-        """In memory, to be scored."""
-        refuse_reshuffled(X, "X")
-        predicted = self.predict(X, sample_domain)
-        return predicted.compute() if is_dask(predicted) else predicted
 
     def _info(self) -> _core.PredictorInfo:
         info = _core.predictor_info(self._fitted_model())

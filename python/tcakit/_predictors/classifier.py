@@ -1,5 +1,6 @@
 """A classifier for the target domain."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,27 +9,31 @@ from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 
 from tcakit import _core
+from tcakit._base.checks import real
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import real
-from tcakit._base.types import Floats
-from tcakit._bridge.inputs import Inputs
+from tcakit._base.types import Floats, Inputs
 from tcakit._bridge.names import is_storable, names_of, values_of
 from tcakit._input.coding import Coding
-from tcakit._input.truth import accuracy
 from tcakit._predictors.base import Answers, Predictor
 
 
 @shared_docs
+@dataclass(eq=False, repr=False, kw_only=True)
 class TransferClassifier(ClassifierMixin, Predictor):
     """A classifier that learns from labelled sources and predicts a shifted target.
 
-    It needs no tuning, and takes raw frames with categories and gaps. It learns the source once, as
-    sums over landmark features, and adapts from those to each target. Its answer is a mixture of
-    hypotheses about the shift, in which the unadapted model always has a part. Its time is linear
+    It needs no tuning, and takes frames with categories and missing values. It learns the source
+    once, as sums over landmark features, and adapts from those to each target. It answers with a
+    mixture of hypotheses, in which the unadapted model always has a part. Its time is linear
     in the rows.
 
     Parameters
     ----------
+    $predictor_parameters
+    $max_memory
+    $n_jobs
+    $predictor_seed
+    $verbose
     class_weight : "balanced", mapping or None, default=None
         The cost of missing each class, which multiplies its probability. None gives frequencies as
         probabilities, and the best plain accuracy. "balanced" is the inverse of the class's share,
@@ -37,11 +42,6 @@ class TransferClassifier(ClassifierMixin, Predictor):
         How common each class is in the target. "auto" estimates that from the target's rows and any
         labels, and "source" takes the source's shares. A mapping gives known shares, which must
         sum to 1.
-    $predictor_parameters
-    $max_memory
-    $n_jobs
-    $predictor_seed
-    $verbose
 
     Attributes
     ----------
@@ -66,25 +66,10 @@ class TransferClassifier(ClassifierMixin, Predictor):
     __metadata_request__predict_proba: ClassVar = {"sample_domain": True}
     __metadata_request__predict_log_proba: ClassVar = {"sample_domain": True}
     __metadata_request__decision_function: ClassVar = {"sample_domain": True}
+    score = Predictor.score  # in place of the mixin's
     _label_kind = "delta"
-    class_weight: Any
-    class_shares: Any
-    classes_: NDArray[Any]
-
-    def __init__(
-        self,
-        *,
-        class_weight: Any = None,
-        class_shares: Any = "auto",
-        shift: str = "auto",
-        scale_columns: bool | str = "auto",
-        n_landmarks: int = 1000,
-        max_memory: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self._take_parameters(locals())
+    class_weight: Any = None
+    class_shares: Any = "auto"
 
     @shared_docs
     def predict_proba(self, X: Any, sample_domain: Any = None) -> Any:
@@ -130,28 +115,6 @@ class TransferClassifier(ClassifierMixin, Predictor):
             Larger is likelier. For Dask input it is a lazy Dask array.
         """
         return self._respond(_logits, X, sample_domain)
-
-    @shared_docs
-    def score(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        sample_domain: Any = None,
-        allow_source: bool = True,
-    ) -> float:
-        """The accuracy of ``predict(X, sample_domain)``.
-
-        Parameters
-        ----------
-        $score_parameters
-
-        Returns
-        -------
-        float
-            The weighted share of rows whose class is right.
-        """
-        return accuracy(X, self._predicted(X, sample_domain), y, sample_weight, self.classes_)
 
     @property
     def class_shares_(self) -> Floats:

@@ -8,9 +8,8 @@ from sklearn.base import RegressorMixin
 
 from tcakit import _core
 from tcakit._base.docs import shared_docs
-from tcakit._bridge.inputs import Inputs
+from tcakit._base.types import Inputs
 from tcakit._bridge.names import names_of, values_of
-from tcakit._input.truth import r2
 from tcakit._predictors.base import Answers, Predictor
 
 
@@ -50,29 +49,8 @@ class TransferRegressor(RegressorMixin, Predictor):
     True
     """
 
+    score = Predictor.score  # in place of the mixin's
     _label_kind = "linear"
-
-    @shared_docs
-    def score(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        sample_domain: Any = None,
-        allow_source: bool = True,
-    ) -> float:
-        """The R² of ``predict(X, sample_domain)``.
-
-        Parameters
-        ----------
-        $score_parameters
-
-        Returns
-        -------
-        float
-            It is 1 for perfect predictions, and 0 for the mean of ``y``.
-        """
-        return r2(X, self._predicted(X, sample_domain), y, sample_weight, self._outputs())
 
     def _outputs(self) -> list[Any]:
         return values_of(self._fitted_model().class_names).tolist()

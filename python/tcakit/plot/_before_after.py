@@ -5,17 +5,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tcakit._base.checks import real
 from tcakit._base.docs import shared_docs
-from tcakit._base.parameters import real
 from tcakit._input.arguments import of_adapt
 from tcakit._input.matrices import row_count, stack_domains
 from tcakit._judging.stages import Stages, label_kind_of, source_domains, stages
 from tcakit._predictors.classifier import TransferClassifier
 from tcakit._predictors.regressor import TransferRegressor
 from tcakit.plot import _style as style
-from tcakit.plot._colouring import UNLABELLED, Colouring, by_domain, by_label, coloured_classes
+from tcakit.plot._colouring import (
+    UNLABELLED,
+    Colouring,
+    Known,
+    by_domain,
+    by_label,
+    coloured_classes,
+    read_known,
+    read_shown,
+)
 from tcakit.plot._dots import add_colour_bar, add_legend, draw_dots
-from tcakit.plot._known import Known, read_known, read_shown
 from tcakit.plot._plane import Plane, limits_of, principal_plane, probability_plane
 from tcakit.plot._sampling import sample_groups
 

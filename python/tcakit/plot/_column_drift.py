@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tcakit._base.parameters import integer
+from tcakit._base.checks import integer
 from tcakit._judging.drift import ColumnDrift
 from tcakit.plot import _style as style
 

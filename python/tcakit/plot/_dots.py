@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcakit._base.messages import import_extra
+from tcakit._base.checks import import_extra
 from tcakit._base.types import Floats
 from tcakit.plot import _style as style
 from tcakit.plot._colouring import UNLABELLED, Colouring

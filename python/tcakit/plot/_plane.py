@@ -94,7 +94,7 @@ def probability_plane(probabilities: Floats, classes: NDArray[Any]) -> Plane:
     return Plane(probabilities @ corners, names, span, named if len(texts) <= MOST_CLASSES else {})
 
 
-def _fences(values: Floats) -> tuple[float, float]:
+def _outlier_bounds(values: Floats) -> tuple[float, float]:
     """The range of the values that are within one width of the bulk."""
     low = np.quantile(values, TAIL, method="higher")
     high = np.quantile(values, 1 - TAIL, method="lower")
@@ -107,7 +107,7 @@ def limits_of(
     values: Floats, domains: NDArray[Any], classes: list[NDArray[Any]]
 ) -> tuple[float, float]:
     """A range that holds the bulk of each domain and, if it is not too far off, of each class."""
-    ends = [_fences(values[domains == domain]) for domain in np.unique(domains)]
+    ends = [_outlier_bounds(values[domains == domain]) for domain in np.unique(domains)]
     low, high = np.min(ends), np.max(ends)
     reach = CLASS_REACH * (high - low)
     for rows in classes:

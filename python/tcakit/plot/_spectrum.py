@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from tcakit._base.parameters import integer
+from tcakit._base.checks import integer
 from tcakit._base.types import Floats
 from tcakit._embeddings.base import Embedding
 from tcakit._embeddings.mmde import MMDE

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tcakit._base.messages import import_extra
+from tcakit._base.checks import import_extra
 
 pyplot = import_extra("matplotlib.pyplot", "plot")
 _ramp = import_extra("matplotlib.colors", "plot").LinearSegmentedColormap.from_list

@@ -1,10 +1,10 @@
-#include "storage/files.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
+
+#include "storage/envelope.h"
 
 namespace tcakit {
 namespace {
@@ -56,16 +56,16 @@ void replace_file(const std::string& path, const std::string& bytes) {
   if (exists && !S_ISREG(old.st_mode)) throw_errno(S_ISDIR(old.st_mode) ? EISDIR : EINVAL);
   const fs::path target = behind_links(path);
   const fs::path folder = target.has_parent_path() ? target.parent_path() : fs::path(".");
-  const fs::path draft = folder / draft_name();
-  const File file(std::fopen(draft.c_str(), "wbx"));
+  const fs::path temporary = folder / temporary_name();
+  const File file(std::fopen(temporary.c_str(), "wbx"));
   check_call(file != nullptr);
   try {
     if (exists) copy_access(old, fileno(file.get()));
     check_call(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
                std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0);
-    fs::rename(draft, target);
+    fs::rename(temporary, target);
   } catch (...) {
-    unlink(draft.c_str());
+    unlink(temporary.c_str());
     throw;
   }
   sync_folder(folder);

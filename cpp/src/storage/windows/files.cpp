@@ -1,9 +1,9 @@
-#include "storage/files.h"
-
 #include <windows.h>
 
 #include <algorithm>
 #include <vector>
+
+#include "storage/envelope.h"
 
 namespace tcakit {
 namespace {
@@ -112,9 +112,9 @@ void write_and_close(Handle file, const std::string& bytes) {
   check_windows(FlushFileBuffers(file.get()) != 0);
 }
 
-void rename_over(const std::wstring& draft, const std::wstring& target) {
+void rename_over(const std::wstring& temporary, const std::wstring& target) {
   constexpr DWORD flags = MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH;
-  for (int attempt = 1; MoveFileExW(draft.c_str(), target.c_str(), flags) == 0; ++attempt) {
+  for (int attempt = 1; MoveFileExW(temporary.c_str(), target.c_str(), flags) == 0; ++attempt) {
     const DWORD error = GetLastError();
     const bool in_use = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
     check_windows(in_use && attempt < attempts);
@@ -136,15 +136,15 @@ File open_to_read(const std::string& path) {
 
 void replace_file(const std::string& path, const std::string& bytes) {
   const std::wstring target = behind_links(file_path(path));
-  const std::string name = draft_name();
-  const std::wstring draft =
+  const std::string name = temporary_name();
+  const std::wstring temporary =
       target.substr(0, target.rfind(L'\\') + 1).append(name.begin(), name.end());
-  Handle file = create(draft, access_list(target));
+  Handle file = create(temporary, access_list(target));
   try {
     write_and_close(std::move(file), bytes);
-    rename_over(draft, target);
+    rename_over(temporary, target);
   } catch (...) {
-    DeleteFileW(draft.c_str());
+    DeleteFileW(temporary.c_str());
     throw;
   }
 }
