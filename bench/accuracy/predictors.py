@@ -21,7 +21,6 @@ Record = dict[str, Any]
 
 CLASSIFICATION = datasets.CLASSIFICATION | datasets.MORE_CLASSIFICATION
 FAMILIES = CLASSIFICATION | datasets.REGRESSION
-# These had no part in the predictors' design.
 # These have a rare class, and are scored by balanced accuracy.
 BALANCED = ["aeeem"]
 SKEWED_TO, TARGET_LABELS, SUBSPACE = 0.15, 20, 30
