@@ -5,6 +5,8 @@ NPZ is arena/pbmc_protocols.npz; see docs/accuracy.md. Harmony needs the extra b
 
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,12 @@ import tcakit
 from bench.mixing import harmony, mixing
 
 
+def integrate(cells: Any) -> None:
+    """From an AnnData's principal components and batches to its embedding."""
+    X, batches = cells.obsm["X_pca"], cells.obs[["protocol"]]
+    cells.obsm["X_tca"] = tcakit.LocalTCA().fit_transform(X, sample_domain=batches)
+
+
 def main(path: str, figure_path: str) -> pd.DataFrame:
     file = np.load(path)
     batch, kind = file["domain_names"][file["domain"]], file["class_names"][file["y"]]
@@ -26,7 +34,10 @@ def main(path: str, figure_path: str) -> pd.DataFrame:
     spaces = {"PCA": X, "TCA": tcakit.TCA().fit_transform(X, sample_domain=batch)}
     if find_spec("harmonypy"):
         spaces["Harmony"] = harmony(X, batch)
-    spaces["LocalTCA"] = tcakit.LocalTCA().fit_transform(X, sample_domain=batch)
+    # These are the parts of an AnnData that matter here, so the example needs no anndata.
+    cells = SimpleNamespace(obsm={"X_pca": X}, obs=pd.DataFrame({"protocol": batch}))
+    integrate(cells)
+    spaces["LocalTCA"] = cells.obsm["X_tca"]
 
     scores = pd.DataFrame(index=list(spaces), columns=["mixing", "accuracy"], dtype=float)
     figure = Figure(figsize=(3 * len(spaces) + 2, 6), layout="constrained")

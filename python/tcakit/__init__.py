@@ -9,6 +9,8 @@ LocalTCA, TCA, SSTCA, JDA, MIDA, MMDE
     Give an embedding: new columns in which the domains look alike, for a model of your own.
 AdaptedClassifier, AdaptedRegressor
     Join such an embedding and your model as one estimator.
+DomainCorrector
+    Corrects a new domain in its own columns, for a model that you keep.
 DomainScaler
     Standardises each domain by itself.
 diagnose, compare, rows_to_label, LabeledKFold, tcakit.plot
@@ -34,6 +36,7 @@ from tcakit._bridge.report import MemoryLimitError, Report, __version__, show_co
 from tcakit._bridge.runtime import LongFitWarning
 from tcakit._compose.adapted import AdaptedClassifier, AdaptedRegressor
 from tcakit._compose.scaler import DomainScaler
+from tcakit._corrector import DomainCorrector
 from tcakit._embeddings.jda import JDA
 from tcakit._embeddings.local_tca import LocalTCA
 from tcakit._embeddings.mida import MIDA
@@ -64,6 +67,7 @@ __all__ = [
     "ColumnDrift",
     "Comparison",
     "Diagnosis",
+    "DomainCorrector",
     "DomainScaler",
     "LabeledKFold",
     "LocalTCA",

@@ -4,6 +4,7 @@ import os
 
 from tcakit import _core
 from tcakit._bridge.options import params_of
+from tcakit._corrector import DomainCorrector
 from tcakit._embeddings.base import Embedding
 from tcakit._embeddings.jda import JDA
 from tcakit._embeddings.local_tca import LocalTCA
@@ -19,7 +20,9 @@ ESTIMATORS: dict[str, type[Embedding]] = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | TransferRegressor:
+def load(
+    path: str | os.PathLike[str],
+) -> Embedding | DomainCorrector | TransferClassifier | TransferRegressor:
     """Open a model that Python or C++ saved. No code in the file is run.
 
     Parameters
@@ -29,7 +32,7 @@ def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | Trans
 
     Returns
     -------
-    TCA, LocalTCA, SSTCA, JDA, MIDA, TransferClassifier or TransferRegressor
+    TCA, LocalTCA, SSTCA, JDA, MIDA, DomainCorrector, TransferClassifier or TransferRegressor
         A fitted estimator of the class that was saved. The file does not hold ``n_jobs`` or
         ``verbose``, so these have their defaults.
 
@@ -55,6 +58,8 @@ def load(path: str | os.PathLike[str]) -> Embedding | TransferClassifier | Trans
     True
     """
     model = _core.Model.load(path_bytes(path))
+    if _core.corrector_info(model) is not None:
+        return DomainCorrector()._restore(model)
     if (info := _core.predictor_info(model)) is not None:
         predictor = TransferClassifier() if info.classifies else TransferRegressor()
         predictor._restore(model, info.options)

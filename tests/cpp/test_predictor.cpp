@@ -152,7 +152,7 @@ void a_far_row_is_novel_to_a_loaded_model() {
   EXPECT(throws<InvalidArgument>("4 features", [&] { (void)model.novelty(Matrix(9, 4)); }));
 }
 
-void raw_records_become_positions_and_gaps() {
+void raw_records_become_positions_and_nan() {
   const std::string ash = "ash", elm = "elm";
   const CodedTable table = to_table({{1.5, elm}, {RawValue(), ash}, {2.0, RawValue()}});
   EXPECT(table.levels.size() == 1 && table.levels.at(1) == std::vector{ash, elm});
@@ -204,6 +204,19 @@ void chunks_give_the_model_of_one_process() {
   EXPECT(throws<InvalidArgument>("needs n_outputs", [&] { fit_chunked_regressor(data); }));
 }
 
+void a_loaded_corrector_undoes_an_offset_and_a_gain() {
+  const Problem problem(300, 3);
+  Dataset source;
+  source.X = problem.X;
+  const Model fix = Model::from_bytes(fit_corrector(source).to_bytes());
+  Matrix measured = problem.X;
+  for (double& x : measured.values) x = 2.54 * x + 10;
+  const Model site = fix.for_domain(measured);
+  EXPECT(std::abs(site.corrector()->gains(0, 1) - 2.54) < 1e-9);
+  EXPECT(testing::distance(site.correct(measured), problem.X) < 1e-9);
+  EXPECT(throws<InvalidArgument>("call correct", [&] { (void)site.transform(measured); }));
+}
+
 }  // namespace
 
 int main() {
@@ -216,8 +229,9 @@ int main() {
       {"a loaded source adapts as a joint fit does", a_loaded_source_adapts_as_a_joint_fit_does},
       {"a new domain is told its shift", a_new_domain_is_told_its_shift},
       {"a far row is novel to a loaded model", a_far_row_is_novel_to_a_loaded_model},
-      {"raw records become positions and gaps", raw_records_become_positions_and_gaps},
+      {"raw records become positions and NaN", raw_records_become_positions_and_nan},
       {"records are encoded in any spelling", records_are_encoded_in_any_spelling},
       {"chunks give the model of one process", chunks_give_the_model_of_one_process},
+      {"a corrector undoes an offset and a gain", a_loaded_corrector_undoes_an_offset_and_a_gain},
   });
 }

@@ -77,7 +77,7 @@ def without_indents(text):
 def test_each_excerpt_is_in_its_program():
     page = ROOT / "docs" / "examples.md"
     excerpts = [EXCERPT.match(code) for code in blocks(page, "python") + blocks(page, "cpp")]
-    assert len(excerpts) == 6
+    assert len(excerpts) == 7
     for path, code in (excerpt.groups() for excerpt in excerpts):
         program = without_indents((ROOT / path).read_text("utf-8"))
         for part in code.split("\n...\n"):

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 import stand_ins
 
-from examples import cells, corn, defects, digits, drift, flights
+from examples import cells, corn, defects, digits, drift, flights, kept_model
 
 
 @pytest.fixture
@@ -52,6 +52,11 @@ def test_a_raw_table_is_encoded_and_predicted(run):
 def test_batches_of_cells_are_mixed(run):
     scores = run(cells, stand_ins.cell_batches)
     assert scores.loc["LocalTCA"].min() > 90 > scores.loc["TCA", "mixing"]
+
+
+def test_a_forest_is_kept(run):
+    scores = run(kept_model, stand_ins.cell_batches).mean()
+    assert scores["DomainCorrector"] > max(90, scores["as measured"] - 1)
 
 
 def test_the_readme_picture_is_drawn(run, capsys):

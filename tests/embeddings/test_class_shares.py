@@ -218,3 +218,17 @@ def test_auto_is_the_papers_method_under_a_shift_or_none(method, kernel, seed):
             < 1e-5
         )
         assert not hasattr(model, "class_shares_")
+
+
+@pytest.mark.parametrize("moves", ["level", "columns"])
+def test_auto_judges_real_targets(moves):
+    rng = np.random.default_rng(0)
+    ys, yt = (
+        rng.normal(size=400),
+        rng.normal(1.2, 0.5, 400) if moves == "level" else rng.normal(size=400),
+    )
+    Xs, Xt = (y[:, None] + rng.normal(size=(400, 40)) for y in (ys, yt))
+    Xt += rng.normal(size=40) * (moves == "columns")
+    auto, expected = TCA(3), TCA(3, class_shares="estimate" if moves == "level" else None)
+    assert reference.signed_error(auto.adapt(Xs, Xt, ys)[1], expected.adapt(Xs, Xt, ys)[1]) < 1e-5
+    assert hasattr(auto, "class_shares_") == (moves == "level")

@@ -1,6 +1,7 @@
 """LocalTCA against its dense formula, and what it mixes and leaves apart."""
 
 import pickle
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -178,3 +179,29 @@ def test_equal_rows():
     two_points = np.repeat([[0.0], [1.0]], 50, axis=0)
     Z = LocalTCA().fit_transform(two_points, sample_domain=np.arange(100) % 2)
     assert np.ptp(Z[:50]) < 1e-9 < abs(Z[0, 0] - Z[-1, 0])
+
+
+@pytest.mark.parametrize("params", [{}, {"n_landmarks": 200}, {"kernel": "cosine"}], ids=str)
+def test_a_new_batch_joins_a_stored_embedding(params, tmp_path):
+    rng = np.random.default_rng(0)
+    kinds, batch = np.arange(900) % 4, np.arange(900) // 300
+    X = (3 * rng.normal(size=(4, 12)) + rng.normal(size=(3, 4, 12)))[batch, kinds]
+    X += rng.normal(size=X.shape)
+    new, atlas = batch == 2, LocalTCA(10, **params)
+    stored = atlas.fit_transform(X[~new], sample_domain=batch[~new])
+    atlas.save(tmp_path / "atlas")
+    tcakit.load(tmp_path / "atlas").for_domain(X[new]).save(tmp_path / "joined")
+    found = tcakit.load(tmp_path / "joined").transform(X[new])
+    np.testing.assert_array_equal(found, atlas.for_domain(X[new]).transform(X[new]))
+    np.testing.assert_allclose(atlas.transform(X[~new]), stored, atol=1e-5 * abs(stored).max())
+    joined, plain = (mixing(np.r_[stored, Z], kinds, new) for Z in (found, atlas.transform(X[new])))
+    assert joined > max(80, plain + 15)
+    assert KNeighborsClassifier(10).fit(stored, kinds[~new]).score(found, kinds[new]) > 0.99
+
+
+def test_a_model_of_the_last_release_says_to_fit_again():
+    atlas = tcakit.load(Path(__file__).parents[1] / "models" / "v2-local.tcakit")
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    assert atlas.transform(X).shape == (20, 2)
+    with pytest.raises(ValueError, match="fit it again"):
+        atlas.for_domain(X)

@@ -18,7 +18,8 @@ TCAKIT_API Model fit_chunked_regressor(const ChunkedDataset& data,
                                        const Runtime& runtime = {});
 
 // Model::for_domain on chunks, whose domains are all 0 and whose unlabelled rows have the class −1.
-// Of the dataset, only n_features, ask and any further class_names are read.
+// Of the dataset, only n_features, ask, any further class_names and a corrector's n_covariates
+// are read.
 TCAKIT_API Model for_chunked_domain(const Model& model, const ChunkedDataset& data,
                                     const std::optional<PredictorOptions>& options = {},
                                     const Runtime& runtime = {});

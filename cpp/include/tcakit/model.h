@@ -75,6 +75,7 @@ struct Prediction {
 using RawValue = std::variant<std::monostate, double, std::string>;
 using RawRecord = std::vector<RawValue>;  // with a cell for each column
 
+struct CorrectorInfo;
 struct PredictorInfo;
 struct NewDomain;
 
@@ -95,15 +96,23 @@ class TCAKIT_API Model {
   // strange. `domains` is as for predict.
   std::vector<double> novelty(const MatrixView& X, Span<std::int32_t> domains = {},
                               const Runtime& runtime = {}) const;
-  // A predictor for the rows of one new domain, from the source that this one learnt. In it the new
-  // domain is −1 and the source is 1.
+  // For a model from fit_corrector: the rows in the reference's units. `domains` is as for predict,
+  // and `covariates` has the columns of the fit's.
+  Matrix correct(const MatrixView& X, Span<std::int32_t> domains = {},
+                 const MatrixView& covariates = {}, const Runtime& runtime = {}) const;
+  void correct(const MatrixView& X, const OutputView& out, Span<std::int32_t> domains,
+               const MatrixView& covariates, const Runtime& runtime = {}) const;
+
+  // A predictor or a corrector for the rows of one new domain, which in it is −1, and the source is
+  // 1. For LocalTCA, a model whose transform puts that domain's rows among the fitted ones.
   Model for_domain(const MatrixView& X, const Runtime& runtime = {}) const;
   Model for_domain(const MatrixView& X, const NewDomain& known, const Runtime& runtime = {}) const;
   // Raw records as the rows that those take: NaN for a missing value, and for a category the
   // position of its level in PredictorInfo::levels, or −1 if the fit did not see it.
   Matrix encode(const std::vector<RawRecord>& records) const;
-  // Null for an embedding.
+  // Each is null for any other kind of model.
   const PredictorInfo* predictor() const;
+  const CorrectorInfo* corrector() const;
 
   Index n_features() const;
   Index n_components() const;

@@ -82,6 +82,9 @@ struct NewDomain {
   std::optional<PredictorOptions> options{};
   // Unset: that of the options.
   std::optional<Shift> shift{};
+  // A corrector's: the rows' covariates, or some standards as the reference and as the new domain
+  // measured them, row for row.
+  MatrixView covariates{}, on_reference{}, on_new{};
 };
 
 // Throws InvalidArgument, with the reason, if Model::for_domain cannot adapt this model.

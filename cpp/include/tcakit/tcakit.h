@@ -2,6 +2,7 @@
 
 #include "tcakit/chunked.h"
 #include "tcakit/chunked_predictor.h"
+#include "tcakit/corrector.h"
 #include "tcakit/errors.h"
 #include "tcakit/fit.h"
 #include "tcakit/model.h"

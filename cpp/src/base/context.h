@@ -30,6 +30,11 @@ class Context {
   // For work inside a parallel_for: one thread, and no calls to the caller.
   Context serial() const { return Context(*simd_); }
 
+  // For a public call inside this one, which the caller can cancel too.
+  Runtime nested() const {
+    return {threads_, [this](const Progress&) { return poll(), true; }, {}};
+  }
+
   int threads() const { return threads_; }
   // How many of those the system lets this call start. The first use finds out.
   int team() const;

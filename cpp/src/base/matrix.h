@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 // Eigen resizes a matrix by freeing its values and then allocating. If that fails, the matrix
 // keeps the freed pointer and frees it again as the stack unwinds. This overload of the function
 // that frees is the better match for Eigen's calls, and clears the pointer. It must come before

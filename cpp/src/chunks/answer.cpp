@@ -1,6 +1,7 @@
 // The chunks' side of a fit: every question that they can be asked.
 
 #include "chunks/pivoting.h"
+#include "correct/corrector.h"
 #include "predict/column_analysis.h"
 #include "predict/learner.h"
 
@@ -17,6 +18,7 @@ std::string on_topic(Topic topic, const Visit& visit) {
     case Topic::rows: return visit(FetchRows());
     case Topic::level_sums: return visit(prediction::SumLevels());
     case Topic::labelled_sums: return visit(prediction::SumLabelled());
+    case Topic::columns: return visit(correction::SumColumns());
     case Topic::features: return visit(SumFeatures());
     case Topic::pseudo_labelled_features: return visit(SumPseudoLabelled());
     case Topic::powers: return visit(SumPowers());

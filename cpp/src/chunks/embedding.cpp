@@ -232,6 +232,7 @@ class ChunkedFit {
     const Mat powers =
         population_.ask_chunks(SumPowers{{}, spec_, Model(state).to_bytes_without_function()});
     scale_components(*state, spec_.sign_rule(context_, state->mapping).signs(powers));
+    add_atlases(context_, set(), *state);
     if (sample_) sample_->renumber(state->clusters.rows);
     state->feature_names = data_.feature_names;
     state->class_names = data_.class_names;

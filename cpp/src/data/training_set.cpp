@@ -219,16 +219,25 @@ const Labels& TrainingSet::labels() {
   return *labels_;
 }
 
-Index TrainingSet::source_classes() const {
-  if (!has_labels() || data_.targets.rows > 0) return 0;
+bool TrainingSet::sources_vary() const {
+  const bool has_values = data_.targets.rows > 0;
+  if (!has_labels() || (has_values && !whole_)) return false;
   if (!labels_) check_label_lengths();
-  std::set<std::int32_t> classes;
+  if (has_values) check_layout(data_.targets, "y");
+  RowVec label(has_values ? data_.targets.cols : 1);
+  RowVec lowest = RowVec::Constant(label.size(), HUGE_VAL), highest = -lowest;
   for (Index i = 0; i < rows_.count(); ++i) {
     if (domains_.is_target(i) || weight_at(weights_, i) == 0) continue;
     if (labels_ ? labels_->codes[i] < 0 : !is_labelled(i)) continue;
-    classes.insert(labels_ ? labels_->codes[i] : data_.classes[origin(i)]);
+    if (has_values) {
+      Rows(data_.targets).read(origin(i), label.data());
+    } else {
+      label(0) = labels_ ? labels_->codes[i] : data_.classes[origin(i)];
+    }
+    lowest = (label.array() < lowest.array()).select(label, lowest);
+    highest = (label.array() > highest.array()).select(label, highest);
   }
-  return static_cast<Index>(classes.size());
+  return (lowest.array() < highest.array()).all();
 }
 
 bool TrainingSet::is_labelled(Index row) const {

@@ -90,8 +90,8 @@ class TrainingSet : NonCopyable {
   const Mat& covariates() const { return covariates_; }
 
   bool has_labels() const;
-  // How many classes the sources' labels hold. Unlike `labels`, it refuses no count.
-  Index source_classes() const;
+  // Whether the sources' labels vary, in every output. Unlike `labels`, it refuses none for that.
+  bool sources_vary() const;
   // Read and checked on first use, so a method that needs no label reads none.
   const Labels& labels();
 

@@ -288,8 +288,9 @@ DomainShift::DomainShift(const Setting& setting) : setting_(setting) {
   TrainingSet& set = setting.set;
   const Domains& domains = set.domains();
   // The labels are not looked at unless two classes would do.
-  judges_ = judges_shares(setting.options, domains, 2) && set.source_classes() > 1 &&
-            judges_shares(setting.options, domains, set.labels().width);
+  const bool has_values = set.whole() && set.data().targets.rows > 0;
+  judges_ = judges_shares(setting.options, domains, 2) && set.sources_vary() &&
+            judges_shares(setting.options, domains, has_values ? most_groups : set.labels().width);
   if (!judges_ && !asks_for_shares(setting.options)) return;
   require(domains.has_both_roles(),
           "class_shares needs a source and a target: in sample_domain, make the target's number "

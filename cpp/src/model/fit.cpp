@@ -52,6 +52,7 @@ Embedded embed_and_orient(const Context& context, const TrainingSet& set, Model:
   const RowVec signs = signs_of(context, set, mapping, embedding);
   scale_components(state, signs);
   scale_columns(as_eigen(embedding), signs);
+  add_atlases(context, set, state);
 
   // Rows of weight 0 took no part. They are embedded as new rows, and their rows of W are 0.
   if (!keep_embedding || !all_rows) embedding = {};

@@ -9,10 +9,15 @@ void Model::transform(const MatrixView& X, const OutputView& out, const Runtime&
   const Context context(runtime);
   context.enter("transform");
   require(!state_->predictor, "this model is a predictor and has no embedding; call predict");
+  require(!state_->corrector, "this model is a corrector and has no embedding; call correct");
   require(X.cols == n_features(), "X has ", X.cols, " features, but the model is expecting ",
           n_features(), " features as input");
   check_matrix(context, X, "X");
   check_output(out, X.rows, n_components());
+  if (state_->of_embedding.moves.size() > 0) {
+    embed_joined(context, *state_, Rows(X), out);
+    return;
+  }
   const std::optional<Mapping> quick = interpolated_within(
       context, state_->mapping, Rows(X), state_->options.tol.value_or(default_tolerance(false)));
   (quick ? *quick : state_->mapping).apply(context, Rows(X), out);

@@ -2,12 +2,17 @@
 
 #include <mutex>
 
+#include "data/training_set.h"
 #include "kernel/mapping.h"
+#include "model/atlas.h"
 
 namespace tcakit {
 
 namespace prediction {
 struct Predictor;
+}
+namespace correction {
+struct Corrector;
 }
 
 // A matrix that is made when it is first asked for. A copy starts empty again.
@@ -40,11 +45,21 @@ struct Model::State {
   ClassNames class_names;
   Matrix class_shares;
   RowClusters clusters;
+  Atlas of_columns, of_embedding;  // LocalTCA's
   // The weights with a row for every feature, where the mapping holds only some.
   LazyMatrix all_weights;
-  // Set in place of an embedding. The mapping then holds only the number of features.
+  // One is set in place of an embedding. The mapping then holds only the number of features.
   std::shared_ptr<const prediction::Predictor> predictor;
+  std::shared_ptr<const correction::Corrector> corrector;
 };
+
+// Gives a LocalTCA its atlases, once its signs are fixed.
+void add_atlases(const Context& context, const TrainingSet& set, Model::State& state);
+// Its for_domain, and the transform of the model that this gives.
+Model joined_to_atlas(const Context& context, const Model::State& stored, const MatrixView& X,
+                      Span<double> weights);
+void embed_joined(const Context& context, const Model::State& state, const Rows& rows,
+                  const OutputView& out);
 
 // Multiplies each component by a factor, wherever the model holds it.
 void scale_components(Model::State& state, const RowVec& factors);

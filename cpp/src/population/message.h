@@ -24,9 +24,9 @@ class Message {
     return std::move(message.written_);
   }
 
-  template <class HeldChunk>
-  HeldChunk read() {
-    HeldChunk part{};
+  template <class Part>
+  Part read() {
+    Part part{};
     carry(part);
     return part;
   }
@@ -39,9 +39,9 @@ class Message {
  private:
   Message() = default;
 
-  template <class HeldChunk>
-  void carry(HeldChunk& part) {
-    if constexpr (std::is_trivially_copyable_v<HeldChunk>) {
+  template <class Part>
+  void carry(Part& part) {
+    if constexpr (std::is_trivially_copyable_v<Part>) {
       carry_values(&part, 1);
     } else {
       part.fields(*this);

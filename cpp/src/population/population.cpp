@@ -25,6 +25,7 @@ Portion::Portion(TrainingSet& set, Span<double> totals) : Shape(shape_of(set)) {
   if (!set.kept().empty()) {
     for (Index& place : places) place = set.kept()[place];
   }
+  if (set.data().covariates.cols > 0) covariates = Rows(set.data().covariates).select_owned(places);
   rows = Rows(set.data().X).select_owned(std::move(places));
 }
 

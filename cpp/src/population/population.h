@@ -31,7 +31,7 @@ struct Portion : Shape {
 
   // Example i has the number `first + i`, which no example of another portion has.
   Index first = 0;
-  Rows rows{MatrixView()};
+  Rows rows{MatrixView()}, covariates{MatrixView()};  // as they were given
   Vec weights;
   std::vector<std::int32_t> domains;  // from 0, targets first
   std::vector<std::int32_t> labels;   // as Labels::codes
@@ -54,6 +54,7 @@ enum class Topic : std::uint8_t {
   rows,
   level_sums,
   labelled_sums,
+  columns,
   features,
   pseudo_labelled_features,
   powers,

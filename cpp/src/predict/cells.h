@@ -75,7 +75,7 @@ struct Distribution {
   }
 };
 
-// Weighted sums over some cells, as a scaling reads them. Missing are left out.
+// Weighted sums over some cells, as a scaling reads them. Missing values are left out.
 struct ColumnMoments {
   double count = 0, weight = 0, sum = 0, squares = 0;
   double at_median = 0;  // the weight of the cells that are read as 0

@@ -19,25 +19,19 @@ RowVec priors_for(const PredictorOptions& options, const RowVec& before, const R
   return (log_of(shares) - log_of(divided)) * before.minCoeff() / before.maxCoeff();
 }
 
-// Those of the source's movable features, if its classes had these shares.
-RowVec variances_with(const Source& source, const RowVec& shares) {
-  const RowVec means = shares * source.means;
-  return shares * (source.variances + (source.means.rowwise() - means).cwiseAbs2());
-}
-
 // Gives the target the means and spreads that the source would have with these shares.
 std::shared_ptr<const ColumnScaling> standardised(const Target& target,
                                                   const RowVec& target_shares) {
   const Source& source = target.source;
   const RowVec shares = target_shares * target.from_source.transpose();
-  const RowVec wanted = variances_with(source, shares).cwiseSqrt();
+  const RowVec wanted = source.variances_with(shares).cwiseSqrt();
   const double floor =
       tuning::spread_floor *
           ((wanted.cwiseAbs2() + target.spreads.cwiseAbs2()) / 2).cwiseSqrt().mean() +
       epsilon;
-  const RowVec found = wanted + target.trust.cwiseProduct(target.spreads - wanted);
-  return target.moved(target.trust.cwiseProduct(target.means - shares * source.means),
-                      (wanted.array() + floor) / (found.array() + floor));
+  const ColumnEffects effects =
+      column_effects(source, shares, target.means, target.spreads, target.trust, floor);
+  return target.moved(effects.offsets, effects.gains.cwiseInverse());
 }
 
 // The mean square of the columns' moves beyond the classes' means, in standard deviations, and of
@@ -45,7 +39,7 @@ std::shared_ptr<const ColumnScaling> standardised(const Target& target,
 double displacement(const Target& target) {
   const Source& source = target.source;
   if (target.trust.sum() == 0) return 0;
-  const RowVec variances = variances_with(source, source.shares).array() + epsilon;
+  const RowVec variances = source.variances_with(source.shares).array() + epsilon;
   const RowVec nearest = target.means.cwiseMax(source.means.colwise().minCoeff())
                              .cwiseMin(source.means.colwise().maxCoeff());
   const RowVec stretches =
@@ -61,7 +55,7 @@ double spread_of_classes(const Target& target) {
   const Source& source = target.source;
   if (target.trust.sum() == 0) return 0;
   const RowVec within = source.shares * source.variances;
-  const RowVec total = variances_with(source, source.shares).array() + epsilon;
+  const RowVec total = source.variances_with(source.shares).array() + epsilon;
   const RowVec between = (total - within).cwiseQuotient(total);
   const RowVec found = (target.spreads.cwiseAbs2() - within).cwiseQuotient(total);
   // A column that is wider than the source's has a new gain, and then it does not say.

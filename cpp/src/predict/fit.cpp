@@ -200,21 +200,17 @@ Model fit_chunked_regressor(const ChunkedDataset& data, const PredictorOptions& 
 }
 
 void check_adaptable(const Model& model) {
-  require(model.predictor() != nullptr,
-          "this model is an embedding, and only a predictor can be adapted to a new domain");
+  require(model.predictor() != nullptr, "this model is no predictor");
   require(state_of(model).predictor->parts[0].source != nullptr,
           "this predictor was stored by tcakit 0.1.0, which kept no sums of its source; fit it "
           "again to use for_domain");
 }
 
-Model Model::for_domain(const MatrixView& X, const Runtime& runtime) const {
-  return for_domain(X, NewDomain(), runtime);
-}
-
-Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runtime& runtime) const {
+Model prediction::for_domain(const Model& model, const MatrixView& X, const NewDomain& known,
+                             const Runtime& runtime) {
   std::vector<Index> places;
   prediction::Description description =
-      prediction::new_description(*this, X.cols, known.class_names, known.options, places);
+      prediction::new_description(model, X.cols, known.class_names, known.options, places);
   PredictorInfo& info = description.info;
   info.options.shift = known.shift.value_or(info.options.shift);
   check_layout(X, "X");
@@ -242,13 +238,14 @@ Model Model::for_domain(const MatrixView& X, const NewDomain& known, const Runti
     TrainingSet set(context, chunk, {{1}, X.cols, info.n_outputs, 0, info.classifies});
     prediction::FitData fit_data =
         prediction::fit_data_of(context, set, info, summarise(set.labels().values, set.weights()));
-    return prediction::adapt_again(context, *state_->predictor, places, description,
+    return prediction::adapt_again(context, *state_of(model).predictor, places, description,
                                    std::move(fit_data));
   });
 }
 
-Model for_chunked_domain(const Model& model, const ChunkedDataset& data,
-                         const std::optional<PredictorOptions>& options, const Runtime& runtime) {
+Model prediction::for_domain(const Model& model, const ChunkedDataset& data,
+                             const std::optional<PredictorOptions>& options,
+                             const Runtime& runtime) {
   std::vector<Index> places;
   const prediction::Description description =
       prediction::new_description(model, data.n_features, data.class_names, options, places);

@@ -221,7 +221,7 @@ const prediction::Predictor& predictor_for(const Context& context, const Model& 
                                            const MatrixView& X, Span<std::int32_t> domains) {
   context.enter("predict");
   require(model.predictor() != nullptr,
-          "this model is an embedding and cannot predict; call transform, or make one with "
+          "this model is an embedding or a corrector, and cannot predict;  make one with "
           "fit_classifier or fit_regressor");
   require(X.cols == model.n_features(), "X has ", X.cols, " features, but the model is expecting ",
           model.n_features(), " features as input");

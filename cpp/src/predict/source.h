@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/column_effects.h"
 #include "kernel/mapping.h"
 #include "predict/column_analysis.h"
 
@@ -76,7 +77,7 @@ struct Constants {
   double novelty = 0;
 };
 
-struct Source {
+struct Source : ClassMoments {
   bool classifies = true;
   // The model's classes or real targets that it has labels for. All else is in their order.
   std::vector<Index> outputs;
@@ -91,10 +92,9 @@ struct Source {
   double variance = 1;           // of a response
   double count = 0, weight = 0;  // of the labelled examples
 
-  // The features that a target may move. The matrices have a column for each, and a row for each
-  // class or a single row. Where there are several sources, a variance is that within them.
+  // The features that a target may move. The ClassMoments are theirs, with a single row for real
+  // targets. Where there are several sources, a variance is that within them.
   std::vector<Index> movable;
-  Mat means, variances;
   RowVec at_median;      // the share of the rows
   RowVec second_values;  // of an indicator, the one that is not its median; else 0
 

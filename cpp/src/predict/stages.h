@@ -30,6 +30,12 @@ Model fit_both_stages(const Context& context, Description description, FitData f
 Model adapt_again(const Context& context, const Predictor& fitted, const std::vector<Index>& places,
                   Description description, FitData fit_data);
 
+// Model::for_domain and for_chunked_domain.
+Model for_domain(const Model& model, const MatrixView& X, const NewDomain& known,
+                 const Runtime& runtime);
+Model for_domain(const Model& model, const ChunkedDataset& data,
+                 const std::optional<PredictorOptions>& options, const Runtime& runtime);
+
 // Upper bounds on a predictor's working memory, in bytes.
 
 struct FitSizes {

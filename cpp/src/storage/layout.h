@@ -135,6 +135,10 @@ std::shared_ptr<const prediction::Predictor> read_predictor(const Context& conte
                                                             RecordReader& reader,
                                                             const Model::State& state);
 
+// A corrector, or the atlases of LocalTCA. The state must have its mapping.
+void write_corrections(RecordWriter& writer, const Model::State& state);
+void read_corrections(const Context& context, RecordReader& reader, Model::State& state);
+
 // The parts and heads of a predictor that release 0.1.0 stored, as so many views.
 void read_views(const Context& context, RecordReader& reader, Index views,
                 prediction::Predictor& predictor);

@@ -50,6 +50,7 @@ void read_fields(const Context& context, const Sealed& sealed, Model::State& sta
   RecordReader reader(sealed.payload);
   model_records(reader, state, anchors);
   state.predictor = read_predictor(context, reader, state);
+  read_corrections(context, reader, state);
   reader.finish();
   require<FormatError>(
       static_cast<std::size_t>(state.options.method) < method_names.size() &&
@@ -73,6 +74,7 @@ std::string Model::to_bytes_without_function() const {
   RecordWriter writer;
   model_records(writer, *state_, anchors);
   if (state_->predictor) write_predictor(writer, *state_->predictor);
+  write_corrections(writer, *state_);
   return seal(writer.bytes());
 }
 
@@ -91,7 +93,7 @@ Model Model::from_bytes(std::string_view bytes, const KernelFunction& function) 
       state->options.kernel.function = function;
     }
     check_description(context, *state);
-    if (!state->predictor) restore_embedding(context, *state, anchors);
+    if (!state->predictor && !state->corrector) restore_embedding(context, *state, anchors);
   } catch (const InvalidArgument& error) {
     throw FormatError(text("the model is damaged: ", error.what()));
   }

@@ -95,9 +95,9 @@ landmarks : matrix of shape (n_landmarks, n_features), optional
     "class_shares": """
 class_shares : "auto", "estimate", mapping or None, default="auto"
     The target's share of each class. Only the shift that a change in shares cannot explain is
-    removed, so that no class is erased. "auto" allows for a change if ``y`` holds classes and the
-    change clearly explains the shift, and otherwise is the same as None, the published method.
-    "estimate" always does, also for real values, and a mapping gives the share of each class.
+    removed, so that no class is erased. "auto" allows for a change of ``y``'s classes or
+    ranges if it clearly explains the shift, and otherwise is the same as None, the published
+    method. "estimate" always does, and a mapping gives the share of each class.
 """,
     "label_kernel": """
 label_kernel : {"auto", "delta", "linear"}, default="auto"
@@ -224,6 +224,18 @@ labeled : boolean array of shape (n_rows,), optional
     Among named domains, this tells the target in place of ``y``.
 sample_weight : array of shape (n_rows,), optional
     A weight for each row. A whole number counts as that many copies, and 0 leaves the row out.
+""",
+    "corrector_arguments": """
+X : matrix of shape (n_rows, n_features)
+    The rows of all domains, with any categories and missing values. It may be a Dask array or data
+    frame, as may the other arguments.
+y : array of shape (n_rows,), optional
+    Each row's label, with NaN or None where it is not known. The effects of classes are kept.
+""",
+    "kept_covariates": """
+covariates : array or frame with a row for each row, optional
+    Numbers or categories whose effects are to be kept, such as age and sex. If the fit had any,
+    every later call needs them.
 """,
     "scaled_rows": """
 X : matrix of shape (n_rows, n_features)

@@ -19,6 +19,7 @@ from tcakit._compose.pipelines import (
     flat_steps,
     takes_domains,
 )
+from tcakit._corrector import DomainCorrector
 from tcakit._embeddings.tca import TCA
 from tcakit._input.arguments import Arguments, of_adapt, of_fit
 from tcakit._input.dataset import Dataset, read_dataset, with_labels
@@ -79,7 +80,7 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
         """
         warn_of_column_vector(self, y)
         arguments = of_fit(X, y, sample_domain, labeled, sample_weight, covariates=covariates)
-        self._fit(self._new_adapter(), arguments)
+        self._fit(self._new_adapter(arguments), arguments)
         return self
 
     @shared_docs
@@ -109,7 +110,7 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
             The target's classes or values.
         """
         arguments = of_adapt(Xs, Xt, ys, yt, sample_weight, covariates=covariates)
-        adapter = self._new_adapter()
+        adapter = self._new_adapter(arguments)
         # A frozen adapter hands on the calls that would fit it again.
         if hasattr(type(adapter), "adapt") and (
             covariates is None or has_fit_parameter(adapter, "covariates")
@@ -177,8 +178,15 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
         self._finish(adapter, embedding, data, arguments)
         return data, embedding
 
-    def _new_adapter(self) -> Any:
-        adapter = TCA() if self.adapter is None else clone(self.adapter)
+    def _new_adapter(self, arguments: Arguments | None = None) -> Any:
+        adapter = DomainCorrector(shift="auto") if self.adapter is None else clone(self.adapter)
+        # Corrected rows are dense, and a wide sparse table may be too large for that.
+        if (
+            self.adapter is None
+            and arguments
+            and any(sparse.issparse(p.X) for p in arguments.parts)
+        ):
+            adapter = TCA()
         if not hasattr(adapter, "transform"):
             raise ValueError(f"adapter={adapter!r} cannot map new rows; use TCA, SSTCA or JDA")
         if not takes_domains(adapter):
@@ -210,7 +218,9 @@ class Adapted(MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(TCA() if self.adapter is None else self.adapter).input_tags
+        tags.input_tags = get_tags(
+            DomainCorrector() if self.adapter is None else self.adapter
+        ).input_tags
         tags.input_tags.allow_nan &= get_tags(self._estimator()).input_tags.allow_nan
         return tags
 
@@ -225,7 +235,8 @@ class AdaptedClassifier(ClassifierMixin, Adapted):
     Parameters
     ----------
     adapter : transformer, optional
-        TCA, SSTCA, JDA, MIDA, DomainScaler, or a pipeline that holds one. None is ``TCA()``.
+        An embedding, a corrector or a scaler, or a pipeline that holds one. None is
+        ``DomainCorrector(shift="auto")``, or ``TCA()`` for a sparse matrix.
     estimator : classifier, optional
         Any scikit-learn classifier. None is ``KNeighborsClassifier()``.
 
@@ -309,8 +320,9 @@ class AdaptedRegressor(RegressorMixin, Adapted):
     Parameters
     ----------
     adapter : transformer, optional
-        TCA, SSTCA, MIDA, DomainScaler, or a pipeline that holds one. None is ``TCA()``. Before a
-        linear regressor, give it ``kernel="primal"``: the default kernel often does harm there.
+        An embedding, a corrector or a scaler, or a pipeline that holds one. None is
+        ``DomainCorrector(shift="auto")``, or ``TCA()`` for a sparse matrix. Before a linear
+        regressor, give an embedding ``kernel="primal"``: the default kernel often does harm there.
     estimator : regressor, optional
         Any scikit-learn regressor. None is ``KNeighborsRegressor()``.
 

@@ -16,8 +16,8 @@ from tcakit._input.frames import is_dask_frame
 from tcakit._input.matrices import header_of
 from tcakit._input.order import check_orders, refuse_reshuffled
 
-# From a block of rows in memory, and their sample_domain, to an array with a row for each.
-Answer = Callable[[Any, Any], Any]
+# From a block of rows in memory, and what comes with them, to an array or a frame of as many.
+Answer = Callable[..., Any]
 
 
 def no_rows_like(X: Any) -> Any:
@@ -30,8 +30,11 @@ def no_rows_like(X: Any) -> Any:
     )
 
 
-def _apply(answer: Answer, empty: Any, X: Any, sample_domain: Any) -> Any:
-    return answer(X, sample_domain).astype(empty.dtype, copy=False) if X.shape[0] else empty
+def _apply(answer: Answer, empty: Any, X: Any, *beside: Any) -> Any:
+    if not X.shape[0]:
+        return empty
+    found = answer(X, *beside)
+    return found.astype(empty.dtype, copy=False) if hasattr(empty, "dtype") else found
 
 
 def _origin(values: Any) -> Any:
@@ -42,25 +45,26 @@ def _origin(values: Any) -> Any:
     return parents and (values.npartitions, [parent._name for parent in parents])
 
 
-def _blocks_with_domains(X: Any, sample_domain: Any) -> tuple[list[Any], list[Any], Any]:
-    """X's blocks, those of sample_domain, and the blocks' sizes if they are known."""
+def _blocks_beside(X: Any, beside: dict[str, Any]) -> tuple[list[list[Any]], Any]:
+    """X's blocks, then those of each argument; and the blocks' sizes if they are known."""
     blocks, sizes = split(X)
-    if is_single(sample_domain):
-        return blocks, [sample_domain] * len(blocks), sizes
-    refuse_reshuffled(X, "X")
-    if _origin(X) and _origin(X) == _origin(sample_domain):
-        return blocks, split(sample_domain)[0], sizes
-    # Only a count of the rows can tell which belong together.
-    blocks, sizes, order = counted(X)
-    domains = cut_like(sample_domain, sizes, "sample_domain", [])
-    check_orders({"X": order, "sample_domain": domains.order})
-    return blocks, domains.blocks, sizes
+    per_row = {name: values for name, values in beside.items() if not is_single(values)}
+    if per_row:
+        refuse_reshuffled(X, "X")
+    if all(_origin(X) and _origin(X) == _origin(values) for values in per_row.values()):
+        cut = {name: split(values)[0] for name, values in per_row.items()}
+    else:  # Only a count of the rows can tell which belong together.
+        blocks, sizes, order = counted(X)
+        found = {name: cut_like(values, sizes, name, []) for name, values in per_row.items()}
+        check_orders({"X": order, **{name: own.order for name, own in found.items()}})
+        cut = {name: own.blocks for name, own in found.items()}
+    return [blocks, *(cut.get(name, [one] * len(blocks)) for name, one in beside.items())], sizes
 
 
 def gather_rows(answer: Answer, X: Any, empty: Any, *, with_index: bool) -> Any:
     """The answers in memory: an array or, if asked, a pandas frame with the index of a Dask one."""
     if not (with_index and is_dask_frame(X)):
-        return map_rows(answer, X, None, empty).compute()
+        return map_rows(answer, X, {"sample_domain": None}, empty).compute()
     blocks, sent = split(X)[0], (shared(answer), shared(empty))
     # Both come from one reading, since a shuffled frame has another order at the next.
     answers, (index, *others) = dask.compute(
@@ -70,13 +74,16 @@ def gather_rows(answer: Answer, X: Any, empty: Any, *, with_index: bool) -> Any:
     return type(X._meta)(np.concatenate(answers), index=index.append(others))
 
 
-def map_rows(answer: Answer, X: Any, sample_domain: Any, empty: Any) -> da.Array:
-    """``empty`` is the answer for no rows."""
+def map_rows(answer: Answer, X: Any, beside: dict[str, Any], empty: Any) -> Any:
+    """``empty`` is the answer for no rows. If it is a frame, the result is a Dask frame."""
     check_workers()
-    blocks, domains, sizes = _blocks_with_domains(X, sample_domain)
+    blocks, sizes = _blocks_beside(X, beside)
     sent = shared(answer), shared(empty)
-    results = [dask.delayed(_apply)(*sent, *block) for block in zip(blocks, domains, strict=True)]
+    results = [dask.delayed(_apply)(*sent, *block) for block in zip(*blocks, strict=True)]
+    if hasattr(empty, "columns"):
+        import dask.dataframe as dd
 
+        return dd.from_delayed(results, meta=empty, verify_meta=False)
     name, across = f"tcakit-{uuid4().hex}", empty.shape[1:]
     keys: dict[Any, Any] = {
         (name, i, *[0] * len(across)): result.key for i, result in enumerate(results)

@@ -96,7 +96,9 @@ def read_fit(estimator: Any, arguments: Arguments) -> tuple[FitRows, Inputs]:
         check_same_columns(arguments.parts[0].X, estimator.landmarks, ("X", "landmarks"))
         extras["landmarks"] = as_matrix(estimator.landmarks, "landmarks")
 
-    rows = read_fit_rows(replace(arguments, stacked=stacked), estimator._label_use())
+    use = estimator._label_use()
+    use = use and replace(use, takes_values=not arguments.is_dask)
+    rows = read_fit_rows(replace(arguments, stacked=stacked), use)
     coding, code = rows.coding, {"kernel": estimator.kernel}
     if graph is not None and isinstance(rows, Dataset):
         extras["graph"] = _as_graph(graph, rows.X.shape[0])

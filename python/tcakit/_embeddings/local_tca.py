@@ -1,12 +1,20 @@
 """TCA with a difference of means in each cluster."""
 
+import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tcakit import _core
 from tcakit._base.docs import shared_docs
+from tcakit._bridge.runtime import shown_runtime
 from tcakit._embeddings.base import Embedding
+from tcakit._input.arguments import of_fit
+from tcakit._input.dataset import read_dataset
+from tcakit._input.features import check_features
+from tcakit._input.matrices import header_of
 
 
 @shared_docs
@@ -17,7 +25,7 @@ class LocalTCA(Embedding):
     TCA brings the domains' means together, which removes one direction. LocalTCA finds clusters
     that the domains share, and brings their means together in each. A cluster that only one domain
     has is left out of that, so it stays apart. ``fit`` takes any number of domains, and the result
-    is one map, so new rows need no domain.
+    is one map, so new rows of those domains need no name. ``for_domain`` joins a further one.
 
     Parameters
     ----------
@@ -66,6 +74,31 @@ class LocalTCA(Embedding):
     _method = "localtca"
 
     mu: float = 1.5e-7
+
+    @shared_docs
+    def for_domain(self, X: Any, *, sample_weight: Any = None) -> "LocalTCA":
+        """Give a model whose ``transform`` puts one new domain's rows among the fitted ones.
+
+        This model stays as it is, and so does its embedding of the fitted rows. No row of the fit
+        is needed, so it may come from ``tcakit.load``.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            Rows of the new domain in memory, with the fit's columns.
+        $sample_weight
+
+        Returns
+        -------
+        LocalTCA
+            A fitted model for the rows of that domain.
+        """
+        model, arguments = self._fitted_model(), of_fit(X, sample_weight=sample_weight)
+        check_features(self, header_of(arguments.parts[0].X))
+        inputs, site = read_dataset(arguments, None).inputs(), copy.copy(self)
+        with shown_runtime(self.n_jobs, self.verbose) as runtime:
+            site._model = _core.for_domain(model, inputs, None, runtime)
+        return site
 
     @property
     def clustered_rows_(self) -> NDArray[np.int64]:

@@ -96,5 +96,5 @@ def answer_rows(
         sent.n_jobs, sent.verbose = _dask.task_jobs(sent.n_jobs), False
     answer, nothing = partial(_answer, respond, sent, schema), empty(_dask.no_rows_like(X))
     if container == "default":
-        return _dask.map_rows(answer, X, sample_domain, nothing)
+        return _dask.map_rows(answer, X, {"sample_domain": sample_domain}, nothing)
     return _dask.gather_rows(answer, X, nothing, with_index=container == "pandas")

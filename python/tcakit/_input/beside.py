@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tcakit._base.types import Codes, Floats, Mask, Rows
-from tcakit._input.columns import Column, RowError, factorize, is_numeric, read_column
-from tcakit._input.frames import are_positions, column_labels
+from tcakit._input.columns import Column, RowError, column_of, factorize, is_numeric, read_column
+from tcakit._input.frames import are_positions, as_frame, column_labels
 from tcakit._input.matrices import as_columns, as_matrix
 from tcakit._input.order import check_matched, check_orders, computed, joined_order, order_of
 
@@ -46,6 +46,18 @@ def is_single(values: Any) -> bool:
     )
 
 
+def _combinations(frame: Any) -> Any:
+    """Each row's cells as the text of a tuple, such as "('ann', 2)". Fractions name no domains."""
+    table, cells = as_frame(frame), []
+    assert table is not None
+    for series in table.iter_columns():
+        known = column_of(series.to_native(), "sample_domain").without_missing("sample_domain")
+        if known.dtype.kind == "f" and (known % 1).any():
+            return frame
+        cells.append((known.astype(np.int64) if known.dtype.kind == "f" else known).tolist())
+    return np.array(list(map(str, zip(*cells, strict=True))), object)
+
+
 def read_argument(values: Any, rows: int, name: str, outputs: list[Any]) -> Column:
     """Any argument that has an entry for each row. ``outputs`` names the columns of the labels."""
     if name == "covariates":
@@ -53,6 +65,8 @@ def read_argument(values: Any, rows: int, name: str, outputs: list[Any]) -> Colu
         return read_column(
             matrix.toarray() if sparse.issparse(matrix) else matrix, rows, name, wide=True
         )
+    if name == "sample_domain" and len(column_labels(values, name)) > 1:
+        values = _combinations(values)
     is_label = name not in ("sample_domain", "labeled", "sample_weight")
     column = read_column(values, rows, name, wide=is_label)
     own = column_labels(values, name) if is_label else []
@@ -83,7 +97,7 @@ def domains_beside(X: Any, sample_domain: Any, rows: int) -> Domains | None:
     if not isinstance(sample_domain, Column) and not is_single(sample_domain):
         sample_domain = computed(sample_domain, "sample_domain")
         check_matched({"X": X, "sample_domain": sample_domain})
-        sample_domain = read_column(sample_domain, rows, "sample_domain")
+        sample_domain = read_argument(sample_domain, rows, "sample_domain", [])
     return read_domains(sample_domain, rows)
 
 

@@ -189,7 +189,7 @@ def read_coding(each: Each, use: LabelUse | None, is_told: bool) -> Coding:
     coding = replace(coding, n_labelled=sum(part.rows for part in parts))
     count, numeric = None if classes is None else len(classes), all(part.numeric for part in parts)
     if not takes_classes(use, numeric, count, coding.n_labelled):
-        if use.optional:
+        if use.optional and not (numeric and use.takes_values):
             return coding
         coding = replace(coding, n_outputs=parts[0].width)
     elif use.optional and count == 1:

@@ -25,9 +25,9 @@ def refuse_dask(X: Any, name: str) -> None:
     if is_dask(X):
         raise ValueError(
             f"{name} is a Dask collection, which only TCA, LocalTCA, SSTCA, JDA, MIDA, "
-            "DomainScaler, TransferClassifier and TransferRegressor take as their rows; give a "
-            "sample that fits in memory, such as frame.sample(frac=0.01).compute() or "
-            "array[::100].compute()"
+            "DomainCorrector, DomainScaler, TransferClassifier and TransferRegressor take as their "
+            "rows; give a sample that fits in memory, such as "
+            "frame.sample(frac=0.01).compute() or array[::100].compute()"
         )
 
 

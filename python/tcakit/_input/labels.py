@@ -33,6 +33,8 @@ class LabelUse:
     known: NDArray[Any] | None = None
     # Otherwise, several domains that are all labelled are sources.
     needs_target: bool = True
+    # Whether optional labels are read if they are real values.
+    takes_values: bool = False
 
 
 def label_kind(label_kernel: Any) -> str:

@@ -13,6 +13,7 @@ from tcakit._base.types import Codes, Rows
 from tcakit._compose.adapted import Adapted
 from tcakit._compose.pipelines import fit_adapting, fit_transform_steps, flat_steps, takes_domains
 from tcakit._compose.scaler import DomainScaler
+from tcakit._corrector import DomainCorrector
 from tcakit._embeddings.base import Embedding
 from tcakit._embeddings.mmde import MMDE
 from tcakit._input.arguments import Arguments, of_adapt
@@ -103,13 +104,13 @@ def _fitted(model: Any, Xs: Any, Xt: Any, ys: Any) -> Any:
     return model
 
 
-def _as_fitted(scaler: DomainScaler, domains: Codes, count: int) -> NDArray[Any]:
+def _as_fitted(scaler: DomainScaler | DomainCorrector, domains: Codes, count: int) -> NDArray[Any]:
     """The names under which the scaler knows the rows' sources, of which there are ``count``."""
     names = scaler.domains_[~np.isin(scaler.domains_, scaler.targets_)]
     if len(names) != count:
         raise ValueError(
-            f"DomainScaler was fitted on the sources {names.tolist()[:20]}, so Xs must be a list "
-            "with a matrix for each of them, in that order"
+            f"{type(scaler).__name__} was fitted on the sources {names.tolist()[:20]}, so Xs must "
+            "be a list with a matrix for each of them, in that order"
         )
     return names[domains - 1]
 
@@ -121,7 +122,7 @@ def _apply(step: Any, source: Any, target: Any, domains: Codes, count: int) -> t
         # Sources that are not the fit's own are all answered for as its last one is.
         own = names[domains - 1] if len(names) == count else step.domains_[-1]
         return np.c_[answer(source, own)], np.c_[answer(target)]
-    if isinstance(step, DomainScaler):
+    if isinstance(step, DomainScaler | DomainCorrector):
         return step.transform(source, _as_fitted(step, domains, count)), step.transform(target)
     return step.transform(source), step.transform(target)
 
