@@ -67,10 +67,8 @@ class ClusterSample {
 
   TrainingSet& set() const { return *set_; }
 
-  FeatureSums sums(const FeatureMap& map, const Sweep& sweep, FeatureSums total) const {
-    total.moments =
-        sum_features(context_, map, set_->rows(), weights_, {sweep.terms, false}).moments;
-    return total;
+  std::vector<Moment> moments(const FeatureMap& map, const Sweep& sweep) const {
+    return sum_features(context_, map, set_->rows(), weights_, {sweep.terms, false}).moments;
   }
 
   // From positions in the sample to those among all rows.
@@ -186,16 +184,40 @@ class ChunkedFit {
                        request_of(options_, false).count, budget_.bytes(), !needed);
   }
 
+  std::shared_ptr<ThinPasses> thin_passes(const FeatureMap& map) const {
+    const Drawn& drawn = samples_.for_scatter;
+    if (drawn.rows.count() == 0) return nullptr;
+    const OwnedRows held(context_, drawn.rows, spec_.landmarks.sparse);
+    const Rows rows = held.rows().with_precision(spec_.landmarks.single_precision);
+    const Request request = request_of(options_, spec_.landmarks.single_precision);
+    const std::vector<double> weights = drawn.weights();
+    const ThinTask task{samples_.rows_with_weight, request.count,
+                        request.is_default ? std::nullopt : std::optional(request.tol), rows};
+    return ThinPasses::if_cheaper(context_, map, rows,
+                                  Eigen::Map<const Vec>(weights.data(), rows.count()), task);
+  }
+
   // None if the result was not within the tolerance, and the search has found further pivots.
   std::optional<Model> fit_on(const FeatureMap& map, PivotSearch* search) {
     context_.enter("solve");
-    const FeatureSums total = population_.ask_chunks(SumFeatures{{}, spec_});
-    if (cells_) cells_->take_first(total);
+    const std::shared_ptr<ThinPasses> thin = thin_passes(map);
+    // The cells get their weights from the first sums, before the method can ask for any.
+    std::optional<FeatureSums> first =
+        population_.ask_chunks(SumFeatures{{}, spec_, thin ? thin->next() : ThinDirections()});
+    if (cells_) cells_->take_first(*first);
     const auto given_sums = [&](const FeatureMap& features, const Sweep& sweep) {
-      if (cells_) return cells_->sums(features, sweep);
-      return sample_ ? sample_->sums(features, sweep, total) : total;
+      FeatureSums total;
+      if (sweep.with_scatter) {
+        total = first ? *std::move(first)
+                      : population_.ask_chunks(
+                            SumFeatures{{}, spec_, sweep.thin.value_or(ThinDirections())});
+        first.reset();
+      }
+      if (sweep.terms.empty()) total.moments.clear();
+      if (cells_) total.moments = cells_->moments(features, sweep);
+      if (sample_) total.moments = sample_->moments(features, sweep);
+      return total;
     };
-
     Rounds rounds(context_, data_, population_, samples_.references);
     std::unique_ptr<Formulation> method;
     const auto relabel = [&](Fitted fitted) -> std::optional<std::vector<std::int32_t>> {
@@ -207,7 +229,8 @@ class ChunkedFit {
       return cells_->classes();
     };
     method = formulate({context_, set(), options_, relabel});
-    const std::unique_ptr<Space> space = summed_space(context_, map, {given_sums}, spec_.plan);
+    const std::unique_ptr<Space> space = summed_space(
+        context_, map, {given_sums, {}, {}, [&](const FeatureMap&) { return thin; }}, spec_.plan);
     bool has_new_pivots = false;
     const auto gives_up = [&](double excess) {
       return has_new_pivots = search != nullptr && excess > 1 && search->shrink_remainder(excess);
@@ -217,9 +240,11 @@ class ChunkedFit {
       fitted =
           solve(context_, *method, *space, options_, spec_.landmarks.single_precision, gives_up);
     };
-    // JDA's rounds and a search for pivots run the host's code, which is no work for a thread pool.
-    options_.method == Method::jda || search != nullptr ? solve_all()
-                                                        : with_thread_pool(context_, solve_all);
+    // JDA's rounds, thin passes and a search for pivots run the host's code, which is no work for a
+    // thread pool.
+    options_.method == Method::jda || thin || search != nullptr
+        ? solve_all()
+        : with_thread_pool(context_, solve_all);
     if (has_new_pivots) return std::nullopt;
     warn_if_nothing_to_adapt(context_, *method);
     if (!options_.n_landmarks) {

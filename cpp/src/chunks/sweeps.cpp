@@ -92,14 +92,8 @@ Sweep ClassCells::pseudo_labelled_sweep(TrainingSet& unlabelled) {
   return {{cell_indicators(unlabelled, unlabelled.domains().count * pseudo_labels.width)}, false};
 }
 
-void ClassCells::take_first(FeatureSums total) {
-  scatter_ = std::move(total);
-  means_.resize(length(weights_), scatter_.totals.size());
-  take(scatter_.moments.at(0), 0);
-  scatter_.moments.clear();
-}
-
 void ClassCells::take(const Moment& moment, Index first) {
+  means_.conservativeResize(length(weights_), moment.values.cols());
   for (Index k = 0; k < moment.totals.size(); ++k) {
     const double weight = moment.totals(k);
     weights_[first + k] = weight;
@@ -116,13 +110,13 @@ std::vector<std::int32_t> ClassCells::classes() const {
   return classes;
 }
 
-FeatureSums ClassCells::sums(const FeatureMap& map, const Sweep& sweep) const {
-  FeatureSums sums = sweep.with_scatter ? scatter_ : FeatureSums(map.width(), {});
+std::vector<Moment> ClassCells::moments(const FeatureMap& map, const Sweep& sweep) const {
+  std::vector<Moment> found;
   for (const TermPtr& term : sweep.terms) {
-    Moment& moment = sums.moments.emplace_back(term->zero_moment(map.width()));
+    Moment& moment = found.emplace_back(term->zero_moment(map.width()));
     term->add_rows(context_, {map, set_.rows(), 0, means_}, moment);
   }
-  return sums;
+  return found;
 }
 
 FeatureMap FeatureSpec::factor_landmarks(const Context& context) {
@@ -148,14 +142,18 @@ FeatureSums SumFeatures::answer(const Context& context, const HeldChunk& part) c
   const FeatureMap map = spec.feature_map(context, part.chunk.kernel);
   context.enter("solve");
   const SumSource source = local_sums(context, part.set.rows(), part.set.weights());
-  if (spec.in_cells) return source.sum(map, ClassCells::first_sweep(part.set));
+  const auto sum = [&](Sweep sweep) {
+    if (thin.weights.size() > 0) sweep.thin = thin;
+    return source.sum(map, sweep);
+  };
+  if (spec.in_cells) return sum(ClassCells::first_sweep(part.set));
   // Its other term lies on a sample, which the fit holds.
-  if (spec.options.method == Method::local_tca) return source.sum(map, {{}, true});
+  if (spec.options.method == Method::local_tca) return sum({{}, true});
   Options options = spec.options;
   options.estimate_shares = false;  // One chunk must not decide otherwise than the fit has.
   const auto space = summed_space(context, map, source, spec.plan);
   const Objective objective = formulate({context, part.set, options})->objective(*space);
-  return source.sum(map, {Moments().keep_only(objective), true});
+  return sum({Moments().keep_only(objective), true});
 }
 
 NearestClass SumPseudoLabelled::nearest_class(const Context& context) const {
@@ -212,12 +210,14 @@ Samples draw_samples(Population& population, const Options& options, bool has_la
             "X has 1 sample of positive weight; a fit needs 2 rows or more");
     return has_landmarks ? std::vector<DomainRow>() : choose_landmarks(sizes, count, options.seed);
   });
+  const auto pick_rows = [&](const std::vector<Index>& places) {
+    std::vector<DomainRow> chosen;
+    chosen.reserve(places.size());
+    for (const Index row : places) chosen.push_back({0, row});
+    return pick_examples(population, {false, false}, [&](const auto&) { return chosen; });
+  };
   if (!options.kernel.gamma && is_distance_kernel(options.kernel.type)) {
-    samples.for_gamma.picked = pick_examples(population, {false, false}, [&](const auto& sizes) {
-      std::vector<DomainRow> chosen;
-      for (const Index row : gamma_sample(sizes[0], shape.n_features)) chosen.push_back({0, row});
-      return chosen;
-    });
+    samples.for_gamma.picked = pick_rows(gamma_sample(samples.rows_with_weight, shape.n_features));
   }
   if (options.method == Method::jda) {
     const Index most = std::min(most_references, most_reference_values / shape.n_features);
@@ -230,8 +230,12 @@ Samples draw_samples(Population& population, const Options& options, bool has_la
       return choose_cluster_sample(sizes, options.seed);
     });
   }
+  if (samples.rows_with_weight >= least_thin_rows) {
+    samples.for_scatter.picked =
+        pick_rows(spread_sample(samples.rows_with_weight, thin_sample_rows, 0));
+  }
   const std::array drawn{&samples.landmarks, &samples.for_gamma, &samples.references,
-                         &samples.for_clusters};
+                         &samples.for_clusters, &samples.for_scatter};
   std::vector<Index> numbers;
   for (const Drawn* sample : drawn) {
     for (const Picked::Example& one : sample->picked.examples) numbers.push_back(one.number);

@@ -24,7 +24,7 @@ class ClassCells {
   // What it sums for each round of pseudo-labels, which are then its classes.
   static Sweep pseudo_labelled_sweep(TrainingSet& unlabelled);
 
-  void take_first(FeatureSums total);
+  void take_first(const FeatureSums& total) { take(total.moments.at(0), 0); }
   // Gives the pseudo-labelled cells new weights and means, in place, so terms on the set follow
   // them.
   void take_pseudo_labelled(const FeatureSums& total) {
@@ -34,8 +34,8 @@ class ClassCells {
   TrainingSet& set() { return set_; }
   // Known or pseudo-labelled, for each cell.
   std::vector<std::int32_t> classes() const;
-  // What a sweep over all the chunks' rows would give.
-  FeatureSums sums(const FeatureMap& map, const Sweep& sweep) const;
+  // What a sweep over all the chunks' rows would give for its terms.
+  std::vector<Moment> moments(const FeatureMap& map, const Sweep& sweep) const;
 
  private:
   // The cells from `first` on take this moment of their features.
@@ -46,7 +46,6 @@ class ClassCells {
   std::vector<double> weights_;
   TrainingSet set_;
   Mat means_;
-  FeatureSums scatter_;
 };
 
 // The questions of an embedding's fit, each of which is a sweep over the chunks' rows.
@@ -73,8 +72,9 @@ struct FeatureSpec {
 // The sums of the first solve, or of the cells.
 struct SumFeatures : Asking<Topic::features, FeatureSums> {
   FeatureSpec spec;
+  ThinDirections thin{};  // with no weights for the whole sum
 
-  void fields(Message& message) { message(spec); }
+  void fields(Message& message) { message(spec, thin); }
   Answer answer(const Context& context, const HeldChunk& part) const;
 };
 
@@ -118,7 +118,7 @@ struct Drawn {
 
 // Rows of the chunks, which the population holds.
 struct Samples {
-  Drawn landmarks, for_gamma, references, for_clusters;
+  Drawn landmarks, for_gamma, references, for_clusters, for_scatter;
   Index rows_with_weight = 0;
 };
 

@@ -15,19 +15,6 @@ constexpr double rounded_sum_rounding = single_epsilon / 4;
 // Rounding a landmark puts an error in its kernel with every row, which does not average out.
 constexpr double rounded_landmark_error = single_epsilon / 8;
 
-// Σ sᵢ ψᵢ² for each feature ψ, as it was summed.
-Vec summed_squares(const Context& context, const FeatureMap& map, const Moments& sums) {
-  RowVec mean = sums.mean;
-  Vec spreads = sums.scatter.diagonal();
-  if (const auto& deflation = map.deflation()) {
-    Mat scatter = sums.scatter;
-    deflation->apply(context, mean);
-    deflation->apply_to_square(context, scatter);
-    spreads = scatter.diagonal().cwiseAbs();
-  }
-  return spreads + sums.count * mean.cwiseAbs2().transpose();
-}
-
 }  // namespace
 
 Mat on_pivots(const Context& context, const PivotedCholesky& factor) {
@@ -124,12 +111,11 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Mome
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
-      sum_rounding_(map.rounded() ? rounded_sum_rounding : sum_rounding),
+      sum_rounding_(map.rounded_landmarks() ? rounded_sum_rounding : sum_rounding),
       remainder_(remainder) {
-  landmark_squares_ = summed_squares(context, map, sums);
+  landmark_squares_ = sums.scatter.diagonal() + sums.count * sums.mean.cwiseAbs2().transpose();
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
-  const RowVec mean = whitens_ ? whitened(sums.mean + map.shift())
-                               : Mat(sums.mean + product(context, map.shift(), map.forward()));
+  const RowVec mean = whitened_mean(sums);
   total_ = std::pow(sums.count, 2) * mean.squaredNorm();
   trace_ = scatter.trace() + total_ / sums.count;
 
@@ -148,6 +134,22 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Mome
   adopt(spread.factor, mean);
 }
 
+FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
+                             const Mat& factor, double trace, double remainder)
+    : context_(context),
+      map_(map),
+      whitens_(!map.recombined()),
+      is_thin_(true),
+      landmark_squares_(Vec::Zero(map.width())),
+      rank_(factor.rows()),
+      remainder_(remainder),
+      trace_(trace) {
+  const RowVec mean = whitened_mean(sums);
+  total_ = std::pow(sums.count, 2) * mean.squaredNorm();
+  moments_.count = sums.count;
+  adopt(factor, mean);
+}
+
 void FeatureSolver::adopt(const Mat& factor, const RowVec& mean) {
   basis_ = std::sqrt(moments_.count) * mean;
   append_rows(basis_, factor);
@@ -158,10 +160,30 @@ void FeatureSolver::adopt(const Mat& factor, const RowVec& mean) {
 }
 
 Mat FeatureSolver::whitened(const Mat& sums) const {
-  if (!whitens_) return sums;
-  Mat columns = sums(all, map_.pivots()).transpose();
-  if (columns.size() > 0) solve_lower(context_, map_.lower(), columns);
-  return columns.transpose();
+  return whitens_ ? map_.whitened_kernel(context_, sums) : sums;
+}
+
+RowVec FeatureSolver::whitened_mean(const Moments& sums) const {
+  return whitened(sums.mean) + map_.whitened_kernel(context_, map_.shift());
+}
+
+// W = SΦa, where θμa is B u − θ(A − μ)u for the weights u that give the embedding.
+Mat FeatureSolver::vector_weights(const Moments& sums, const Objective& objective,
+                                  const RitzPairs& ritz, const Mat& u) const {
+  const auto factor = basis_.bottomRows(rank_);
+  Mat a = objective.scatter() * product(context_, factor.transpose(), product(context_, factor, u));
+  for (const WeightedTerm& part : objective.terms()) {
+    if (part.term->shape() != Term::Shape::thin) continue;
+    const Moment& given = sums.of_terms.at(part.term);
+    const Mat rows =
+        part.term
+            ->thin_rows(context_, {whitened(given.values), given.totals, given.squares},
+                        whitened_mean(sums), sums.count)
+            .values;
+    const Vec factors = part.in_b - part.in_a * ritz.values.array();
+    add_product(context_, rows.transpose(), Mat(ritz.thin.at(part.term) * factors.asDiagonal()), a);
+  }
+  return a * (objective.ridge() * ritz.values).cwiseInverse().asDiagonal();
 }
 
 Mat FeatureSolver::scatter_along(const Mat& points) const {
@@ -198,13 +220,18 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
   const Mat& c = ritz.coefficients;
   Mat weights = basis_.size() == 0 ? c : product(context_, basis_.transpose(), c);
   Rounding rounding;
+  Mat u, a;
   if (!map_.has_landmarks()) {
     const double norm =
         std::sqrt(moments_.scatter.trace() + moments_.count * moments_.mean.squaredNorm());
     ritz.uncertainty.noise = 16 * epsilon * norm + hidden_;
     rounding = rounding_of(context_, moments_, objective, ritz);
   } else {
-    weights = landmark_weights(std::move(weights));
+    if (is_thin_) {
+      u = weights;
+      a = vector_weights(sums, objective, ritz, weights);
+    }
+    weights = map_.kernel_weights(context_, std::move(weights));
     rounding = landmark_rounding(objective, ritz, weights);
   }
   Solution solution{ritz.values, ritz.energies, {}, {}, 0, std::move(rounding), !ritz.cut_short};
@@ -216,14 +243,7 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
     if (map_.has_landmarks() && solution.count() < request.count) solution.surely_complete = false;
     if (map_.loses_features()) solution.rounding.total.setOnes();
   }
-  return {std::move(solution), c, std::move(weights)};
-}
-
-Mat FeatureSolver::landmark_weights(Mat weights) const {
-  if (weights.size() > 0) solve_lower_transposed(context_, map_.lower(), weights);
-  Mat padded = Mat::Zero(map_.shift().size(), weights.cols());
-  padded(map_.pivots(), all) = weights;
-  return padded;
+  return {std::move(solution), c, std::move(weights), std::move(u), std::move(a)};
 }
 
 Rounding FeatureSolver::landmark_rounding(const Objective& objective, const RitzPairs& ritz,
@@ -231,8 +251,7 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   const Eigen::ArrayXd sizes = sizes_of(context_, moments_, ritz);
   const Eigen::ArrayXd a_size = ritz.energies.array() / ritz.values.array();
   // The error that the sums put in ‖Hz‖². A square term magnifies it by about its diagonal.
-  Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
-  if (const auto& deflation = map_.deflation()) summed = deflation->weights_for(context_, summed);
+  const Mat summed = whitens_ ? weights : product(context_, basis_.transpose(), ritz.coefficients);
   // Where that error has swamped whole directions, it was measured to be up to 64 times as large.
   const double share = sum_rounding_ * (whitens_ && !resolves_all() ? 64 : 1);
   const Eigen::ArrayXd errors =

@@ -16,6 +16,7 @@ struct FeatureSolution {
   Solution solution;  // without vectors or an embedding
   Mat coordinates;    // c, where W = V c
   Mat weights;        // the embedding is the row, or its kernel with the landmarks, times these
+  Mat u{}, a{};       // after thin passes: the embedding is Φu, and W is SΦa
 };
 
 // The factor R for a row's own features, and what it leaves in doubt.
@@ -57,7 +58,7 @@ class Spread {
 // R₁₁⁻¹ R, where R₁₁ holds the pivots' columns: each column as a combination of the pivots.
 Mat on_pivots(const Context& context, const PivotedCholesky& factor);
 
-// The quick way to solve from sums: carry the moments from the features to P, as spread.h explains,
+// The quick way to solve from sums: carry the moments from the features to P, as explained above,
 // and solve the pencil. Φ is the rows themselves, or K_nr L⁻ᵀ where L Lᵀ is the landmarks' kernel.
 
 class FeatureSolver {
@@ -67,6 +68,9 @@ class FeatureSolver {
                 const Spread& spread);
   // For landmarks. It takes the scatter out of the sums. K is known to within `remainder`.
   FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums, double remainder);
+  // For thin passes, which give a factor of the scatter of Φ, and the trace.
+  FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
+                const Mat& factor, double trace, double remainder);
 
   // The sums must have a moment for each of the objective's terms.
   FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);
@@ -90,14 +94,16 @@ class FeatureSolver {
   // From the map's features to Φ, for a symmetric moment, and from Φ to P, for rows.
   Mat whitened_square(const Mat& square) const;
   Mat on_basis(const Mat& sums) const;
-  // From weights on Φ to weights on the kernel with each landmark.
-  Mat landmark_weights(Mat weights) const;
+  RowVec whitened_mean(const Moments& sums) const;
+  Mat vector_weights(const Moments& sums, const Objective& objective, const RitzPairs& ritz,
+                     const Mat& u) const;
   Rounding landmark_rounding(const Objective& objective, const RitzPairs& ritz,
                              const Mat& weights) const;
 
   const Context& context_;
   const FeatureMap& map_;
   bool whitens_;  // whether the features are the kernel with the landmarks, and not yet Φ
+  bool is_thin_ = false;
   double sum_rounding_ = 0;  // the error of a sum of products, as a share of their squares
   Vec landmark_squares_;     // the diagonal of their sums
   Mat basis_;                // M; empty for the primal kernel, where P is Φ

@@ -165,9 +165,17 @@ void FeatureMap::round_landmarks(const Context& context) {
   shift_ = shift_.cast<float>().cast<double>();
 }
 
-void FeatureMap::stop_rounding() {
-  rounded_landmarks_.reset();
-  deflation_.reset();
+Mat FeatureMap::whitened_kernel(const Context& context, const Mat& rows) const {
+  Mat columns = rows(all, pivots_).transpose();
+  if (columns.size() > 0) solve_lower(context, lower_, columns);
+  return columns.transpose();
+}
+
+Mat FeatureMap::kernel_weights(const Context& context, Mat weights) const {
+  if (weights.size() > 0) solve_lower_transposed(context, lower_, weights);
+  Mat padded = Mat::Zero(shift_.size(), weights.cols());
+  padded(pivots_, all) = weights;
+  return padded;
 }
 
 void FeatureMap::recombine(const Context& context, const Mat& mix, const Mat& inverse) {
@@ -237,30 +245,7 @@ void FeatureMap::for_pieces(const Context& context, const Rows& rows,
 
 void FeatureMap::for_rounded_pieces(const Context& context, const Rows& rows,
                                     const Visit<float>& visit) const {
-  if (!deflation_) {
-    for_tiles(context, rows, *rounded_landmarks_, visit);
-    return;
-  }
-  // So many rows of doubles stay in cache.
-  constexpr Index step = tile_size / 2;
-  const Buffer<double> memory(step * padded_stride(width()));
-  const Buffer<float> tile(tile_area);
-  for (Index first = 0; first < rows.count(); first += step) {
-    MatMap values(memory.data(), std::min(step, rows.count() - first), width(),
-                  Eigen::OuterStride<>(padded_stride(width())));
-    for_tiles<double>(context, rows.slice(first, values.rows()),
-                      *std::get<Anchors<double>>(landmarks_),
-                      [&](Index, Index left, const MatMap& piece) {
-                        values.middleCols(left, piece.cols()) = piece;
-                      });
-    deflation_->apply(context, values);
-    for (Index left = 0; left < width(); left += tile_size) {
-      StridedMap<float> piece(tile.data(), values.rows(), std::min(tile_size, width() - left),
-                              Eigen::OuterStride<>(tile_size));
-      piece = values.middleCols(left, piece.cols()).cast<float>();
-      visit(first, left, piece);
-    }
-  }
+  for_tiles(context, rows, *rounded_landmarks_, visit);
 }
 
 void FeatureMap::fill(const Context& context, const Rows& rows, const RoundedBlock& out) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernel/deflation.h"
 #include "kernel/mapping.h"
 #include "linalg/multiply.h"
 
@@ -55,16 +54,16 @@ class FeatureMap {
   // The least share of a pivot's k(x, x) that the earlier pivots leave.
   double least_pivot_share() const { return least_pivot_share_; }
 
-  // Features of floats come from a copy of the landmarks in single precision, or are deflated in
-  // double precision and then rounded. Only for a distance kernel, on features that are not
-  // recombined.
+  // Rows of kernel values with the landmarks as rows of Φ = K_nr L⁻ᵀ, and weights on Φ as weights
+  // on those values.
+  Mat whitened_kernel(const Context& context, const Mat& rows) const;
+  Mat kernel_weights(const Context& context, Mat weights) const;
+
+  // Features of floats come from a copy of the landmarks in single precision. Only for a distance
+  // kernel, on features that are not recombined.
   void round_landmarks(const Context& context);
-  void round_deflated(Deflation deflation) { deflation_ = std::move(deflation); }
-  void stop_rounding();
-  bool rounded() const { return rounded_landmarks_ || deflation_; }
-  // At most one of these two is set.
+  void stop_rounding() { rounded_landmarks_.reset(); }
   const Anchors<float>& rounded_landmarks() const { return rounded_landmarks_; }
-  const std::optional<Deflation>& deflation() const { return deflation_; }
   void fill(const Context& context, const Rows& rows, const RoundedBlock& out) const;
 
   // Features may be recombined: they are then (φ − shift) · forward. For a row's own features,
@@ -102,7 +101,6 @@ class FeatureMap {
   RowVec shift_;
   AnyAnchors landmarks_;
   Anchors<float> rounded_landmarks_;
-  std::optional<Deflation> deflation_;
   Mat landmark_kernel_;
   bool loses_features_ = false;
   double least_pivot_share_ = 0;

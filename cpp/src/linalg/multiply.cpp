@@ -215,7 +215,7 @@ void RoundedBlock::add_gram(const Context& context, const RoundedBlock& other, d
                                 1,
                                 false});
     for (Index i = 0; i < part.rows; ++i) {
-      context.simd().add_scaled(scale, &sums(i, 0), part.cols, &c(part.top + i, part.left));
+      context.simd().f32.add_scaled(scale, &sums(i, 0), part.cols, &c(part.top + i, part.left));
     }
   });
 }

@@ -4,6 +4,7 @@
 #include "linalg/symmetric_eigen.h"
 
 #include "base/parallel.h"
+#include "linalg/factor.h"
 #include "linalg/multiply.h"
 
 namespace tcakit {
@@ -200,10 +201,34 @@ Mat rotated_units(const Context& context, const std::vector<simd::Rotation>& rot
 
 }  // namespace
 
-Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double least_share) {
+namespace {
+
+void centre_kernel(const Context& context, Mat& kernel) {
   add_to_rows(context, column_sums(context, kernel) / -real(kernel.rows()), kernel);
   parallel_for(context, kernel.rows(),
                [&](Index i, int) { kernel.row(i).array() -= kernel.row(i).mean(); });
+}
+
+}  // namespace
+
+Mat leading_axes(const Context& context, Mat& kernel, Index count, double least_share) {
+  centre_kernel(context, kernel);
+  const Vec floors =
+      Vec::Constant(kernel.rows(), std::max(least_share * kernel.diagonal().maxCoeff(), 1e-13));
+  Mat factor = pivoted_cholesky(context, kernel, floors, count).factor;
+  if (factor.rows() == 0) return Mat(kernel.rows(), 0);
+  factor.colwise() -= factor.rowwise().mean().eval();
+  const Mat inner =
+      symmetric_product(context, product(context, factor, kernel), factor.transpose());
+  const PivotedCholesky root =
+      pivoted_cholesky(context, inner, least_share * inner.diagonal().cwiseAbs());
+  Mat axes = factor(root.pivots, all);
+  solve_lower(context, root.lower(), axes);
+  return axes.transpose();
+}
+
+Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double least_share) {
+  centre_kernel(context, kernel);
   const EigenPairs pairs = largest_eigenpairs(context, kernel, std::min(kernel.rows(), count));
   const Index rank = (pairs.values.array() > std::max(least_share * pairs.values(0), 0.0)).count();
   Mat axes = pairs.vectors.leftCols(rank);

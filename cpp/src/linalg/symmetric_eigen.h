@@ -19,6 +19,10 @@ EigenPairs largest_eigenpairs(const Context& context, const ConstMatRef& a, Inde
 // `least_share` of the first one's. The kernel matrix is left centred.
 Mat kernel_pca_axes(const Context& context, Mat& kernel, Index count, double least_share);
 
+// Axes that span nearly the same, in a third of the time: one step of the power method, from the
+// factor of a pivoted Cholesky decomposition. They are not sorted by variance.
+Mat leading_axes(const Context& context, Mat& kernel, Index count, double least_share);
+
 // The positions of the values, largest first.
 std::vector<Index> descending_order(const Vec& values);
 

@@ -106,11 +106,12 @@ Options completed(Options options, const Dataset& data) {
 
 Fitted solve(const Context& context, Formulation& method, Space& space, const Options& options,
              bool single_precision, const std::function<bool(double)>& gives_up) {
-  const Request request = request_of(options, single_precision);
+  Request request = request_of(options, single_precision);
   Objective objective = method.objective(space);
   for (Index solves = 1;; ++solves) {
     context.enter("solve");
     Fitted fitted = space.solve(objective, request);
+    request.tol = std::max(request.tol, fitted.default_tol);
     if (gives_up && gives_up(fitted.solution.rounding.worst() / request.tol)) return fitted;
     require(fitted.solution.count() > 0,
             "no component exists: the kernel does not tell the rows apart; check gamma and the "

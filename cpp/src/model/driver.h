@@ -37,7 +37,8 @@ Options completed(Options options, const Dataset& data);
 
 inline Request request_of(const Options& options, bool single_precision) {
   return {options.n_components.value_or(30),
-          options.tol.value_or(default_tolerance(single_precision)), options.max_passes};
+          options.tol.value_or(default_tolerance(single_precision)), options.max_passes,
+          !options.tol && options.n_landmarks};
 }
 
 // The steps that every fit takes once its space is built, wherever its rows are.

@@ -47,10 +47,13 @@ struct SumLabelled : Asking<Topic::labelled_sums, LabelledSums> {
   RowVec factors;              // of an example's own weight, by its label
   std::vector<Index> skipped;  // the examples' numbers, in increasing order
   RowVec shift;  // Mapping::shift for features in single precision, and otherwise empty
+  // A lighter row counts with this weight, and with the chance that makes up for that.
+  double least_weight = 0;
+  Mat directions{};  // For a thin pass, whose answer has only the scatter's product with these.
 
   void fields(Message& message) {
     message(preprocessing.encoding, preprocessing.scaling, preprocessing.aligned, basis, axes,
-            centre, has_domain, factors, skipped, shift);
+            centre, has_domain, factors, skipped, shift, least_weight, directions);
   }
   Answer answer(const Context& context, const Portion& portion) const;
 };

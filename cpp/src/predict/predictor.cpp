@@ -1,5 +1,6 @@
 #include "predict/predictor.h"
 
+#include "base/random.h"
 #include "linalg/multiply.h"
 #include "model/driver.h"
 #include "model/state.h"
@@ -41,6 +42,21 @@ void soften(const Mat& unknown, const NoveltyDetector& detector, MatRef logits) 
     }
   }
   if (priors.size() > 0) logits.rowwise() += priors;
+}
+
+// The same part in single precision, for each term in which that hardly moves these rows' scores.
+OutputGroup rounded_part(const Context& context, OutputGroup part, Index place, const Rows& rows) {
+  for (Head* head :
+       {&part.heads[place], part.source ? &part.detectors[place].unknown_class : nullptr}) {
+    for (Index k = 0; head != nullptr && k < length(head->terms); ++k) {
+      Expansion& term = head->terms[k];
+      if (!is_distance_kernel(term.mapping.kernel.type)) continue;
+      const OwnedRows block = encode(context, part.encoding, *term.scaling, rows);
+      term.mapping =
+          rounded_within(context, term.mapping, block.rows(), tuning::rounding_share / 10);
+    }
+  }
+  return part;
 }
 
 // A head's scores for some rows. Those of a mixture are the logarithms of its probabilities.
@@ -140,10 +156,15 @@ Prediction Predictor::predict(const Context& context, const Rows& rows,
   Prediction prediction;
   prediction.values = Matrix(rows.count(), info.n_outputs);
   for (const OutputGroup& part : parts) {
+    const bool rounds = domains.empty() && real(rows.count()) >= tuning::least_rounded_rows;
+    const OutputGroup quick =
+        rounds ? rounded_part(context, part, head_of.back(),
+                              rows.select_owned(spread_sample(rows.count(), 4 * tile_size, 0)))
+               : OutputGroup();
     for_each_block(context, rows.count(), part.encoding.block_rows(), [&](Index first, Index size) {
       for (const auto& [head, members] : rows_by_head(*this, domains, first, size)) {
         as_eigen(prediction.values)(members, all) +=
-            answers_of(context, part, head, rows.select(members));
+            answers_of(context, rounds ? quick : part, head, rows.select(members));
       }
     });
   }
@@ -221,7 +242,7 @@ const prediction::Predictor& predictor_for(const Context& context, const Model& 
                                            const MatrixView& X, Span<std::int32_t> domains) {
   context.enter("predict");
   require(model.predictor() != nullptr,
-          "this model is an embedding or a corrector, and cannot predict;  make one with "
+          "this model is an embedding or a corrector, and cannot predict; make one with "
           "fit_classifier or fit_regressor");
   require(X.cols == model.n_features(), "X has ", X.cols, " features, but the model is expecting ",
           model.n_features(), " features as input");

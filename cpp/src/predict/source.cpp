@@ -168,9 +168,11 @@ KernelPca::KernelPca(const Context& context, const OwnedRows& sample, const Owne
   basis = std::make_shared<const KernelBasis>(context, kernel.type, gamma, landmarks);
   Mat square = basis->values(context, landmarks);
   const RowVec means = column_sums(context, square) / real(square.rows());
-  axes = kernel_pca_axes(
-      context, square, kernel.most_features,
-      kernel.type == KernelType::linear ? faintest_linear_component : faintest_component);
+  const bool is_linear = kernel.type == KernelType::linear;
+  axes = !is_linear && kernel.most_features < square.rows()
+             ? leading_axes(context, square, kernel.most_features, faintest_component)
+             : kernel_pca_axes(context, square, kernel.most_features,
+                               is_linear ? faintest_linear_component : faintest_component);
   require(axes.cols() > 0, "all ", square.rows(), " landmarks are equal; raise n_landmarks");
   axes /= std::sqrt(square.trace() / real(square.rows()));
   centre = means * axes;

@@ -70,7 +70,8 @@ constexpr double least_ridge = 1e-9;
 // On a table, the smooth learners of a regressor are charged this part of their error again.
 constexpr double extrapolation_error = 1;
 // The features of so many rows are summed in single precision, if that moves none by more than
-// this share of its spread. Such errors average out.
+// this share of its spread. Such errors average out. So many are also predicted in it, within a
+// tenth of that.
 constexpr double least_rounded_rows = 20'000;
 constexpr double rounding_share = 1e-3;
 

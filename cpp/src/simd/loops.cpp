@@ -29,7 +29,26 @@ void sparse_product(const CsrRows& a, const double* dense, Index dense_stride, I
   }
 }
 
-void add_scaled(double scale, const float* from, Index count, double* to) {
+template <class T>
+void sum_columns(const T* tile, Index rows, const T* weights, T* out) {
+  constexpr int side = 4;
+  for (Index j = 0; j < tile_size; j += side * lanes<T>) {
+    Vector<T> sums[2][side] = {};
+    for (Index i = 0; i < rows; ++i) {
+      for (int v = 0; v < side; ++v) {
+        const Vector<T> x = load(tile + i * tile_size + j + v * lanes<T>),
+                        weighted = weights[i] * x;
+        sums[0][v] += weighted;
+        sums[1][v] += weighted * x;
+      }
+    }
+    for (int v = 0; v < 2 * side; ++v)
+      store(out + v / side * tile_size + j + v % side * lanes<T>, sums[v / side][v % side]);
+  }
+}
+
+template <class T>
+void add_scaled(double scale, const T* from, Index count, double* to) {
   for (Index j = 0; j < count; ++j) to[j] += scale * from[j];
 }
 
@@ -52,13 +71,15 @@ constexpr TileLoops<T> tile_loops() noexcept {
           multiply<Pairing::squared_difference, true, T>,
           multiply<Pairing::absolute_difference, true, T>,
           decay<T>,
-          subtract_row<T>};
+          subtract_row<T>,
+          sum_columns<T>,
+          add_scaled<T>};
 }
 
 }  // namespace
 
-const Table TCAKIT_ISA_TABLE = {
-    TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(), screen<double>,   update_and_apply,
-    rotate,          sparse_product,       scan_points,         squared_distance, add_scaled};
+const Table TCAKIT_ISA_TABLE = {TCAKIT_ISA_NAME, tile_loops<double>(), tile_loops<float>(),
+                                screen<double>,  update_and_apply,     rotate,
+                                sparse_product,  scan_points,          squared_distance};
 
 }  // namespace tcakit::simd

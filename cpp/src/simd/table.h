@@ -59,6 +59,10 @@ struct TileLoops {
   void (*decay)(const DistanceTile<T>&, T gamma, bool root, T less);
   // tileᵢⱼ ← tileᵢⱼ − shiftⱼ
   void (*subtract_row)(T* tile, Index rows, Index cols, const T* shift);
+  // Fills two rows of tile_size: the weighted sums of a tile's columns, and of their squares.
+  void (*sum_columns)(const T* tile, Index rows, const T* weights, T* out);
+  // to ← to + scale · from
+  void (*add_scaled)(double scale, const T* from, Index count, double* to);
 };
 
 // Turns rows `row` and `row + 1` in their plane.
@@ -116,8 +120,6 @@ struct Table {
   // Offers each point to each visitor's list.
   void (*scan_points)(const PointScan&);
   double (*squared_distance)(const double* x, const double* y, Index size);
-  // to ← to + scale · from
-  void (*add_scaled)(double scale, const float* from, Index count, double* to);
 };
 
 extern const Table baseline_table;

@@ -11,6 +11,7 @@ struct Request {
   Index count;  // components
   double tol;
   Index max_passes;
+  bool is_default = false;  // Whether a space may choose another tolerance.
 };
 
 // Estimates of each component's relative error from rounding.

@@ -315,12 +315,25 @@ class Planner {
   using MapMaker = FeatureMap (*)(const Context&, const Rows&, const Kernel&);
 
   SpaceMaker summed(const SummedPlan& plan, MapMaker make_map, const Rows& basis) const {
-    return [&context = context_, source = local_sums(context_, rows_, set_.weights()), plan,
-            make_map, basis, count = count_](const Kernel& kernel) {
-      FeatureMap map = make_map(context, basis, kernel);
-      map.factor_landmarks(context, basis, count);
-      return summed_space(context, std::move(map), source, plan);
-    };
+    SumSource source = local_sums(context_, rows_, set_.weights());
+    // A graph's term has no thin pass: it outweighs the ridge on directions that a sample cannot
+    // tell.
+    if (plan.approximate && !demand_.rough) {
+      source.thin = [&context = context_, rows = rows_, weights = set_.weights(), count = count_,
+                     tol = options_.tol](const FeatureMap& map) {
+        const std::vector<Index> places = spread_sample(rows.count(), thin_sample_rows, 0);
+        const Vec own = Vec::NullaryExpr(length(places),
+                                         [&](Index k) { return weight_at(weights, places[k]); });
+        return ThinPasses::if_cheaper(context, map, rows.select(places), own,
+                                      {rows.count(), count, tol, rows});
+      };
+    }
+    return
+        [&context = context_, source, plan, make_map, basis, count = count_](const Kernel& kernel) {
+          FeatureMap map = make_map(context, basis, kernel);
+          map.factor_landmarks(context, basis, count);
+          return summed_space(context, std::move(map), source, plan);
+        };
   }
 
   SpaceMaker own_features(const SummedPlan& plan) const {

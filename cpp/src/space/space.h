@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/training_set.h"
-#include "features/feature_sums.h"
+#include "features/thin_passes.h"
 #include "kernel/low_rank.h"
 #include "solver/search.h"
 #include "terms/thin_factor.h"
@@ -16,6 +16,8 @@ struct Fitted {
   double mean_row_sum = HUGE_VAL;  // sᵀ K s / sᵀ s, where it is known
   // What is left of the tolerance for embedding the fitted rows in single precision.
   double embedding_allowance = 0;
+  // What the space put in place of a default tolerance.
+  double default_tol = 0;
 };
 
 // Of some combinations of rows, which are points in the kernel's feature space.
@@ -66,6 +68,8 @@ struct SumSource {
   // The rows, if they are at hand. Without them there is one sweep, and W is not formed.
   std::optional<Rows> rows{};
   Span<double> weights{};
+  // Gives thin passes on the map if they are cheaper than the whole sum, and otherwise null.
+  std::function<std::shared_ptr<ThinPasses>(const FeatureMap&)> thin{};
 };
 
 // Sums over rows in this process. What they point to must outlive the result.
@@ -77,7 +81,7 @@ struct SummedPlan {
   // rounding.
   bool may_factor = false;
   double bytes = 0;
-  // Whether the tolerance leaves room for sums in single precision: see rounded_sums.h.
+  // Whether the tolerance leaves room for sums in single precision.
   bool may_round = false;
   // For pivots that stand for the true kernel: the norm of K − K̂, which counts as an error.
   double remainder = 0;

@@ -13,19 +13,28 @@ constexpr double trusted_share = 0.1;
 // Each further sweep resolves features that are another 1e-7 of their variance from dependent.
 constexpr int most_separations = 3;
 
+// After thin passes, single precision may move the fitted rows' embedding by this share of `tol`.
+constexpr double rounded_embedding_share = 0.01;
+
 class SummedSpace : public Space {
  public:
   SummedSpace(const Context& context, FeatureMap map, SumSource source, const SummedPlan& plan)
       : context_(context), map_(std::move(map)), source_(std::move(source)), plan_(plan) {
-    // Without the rows, there could be no second sweep if the first had too much rounding.
-    if (plan.may_round && source_.rows) round_if_it_pays(context, map_, *source_.rows);
+    if (source_.thin) thin_ = source_.thin(map_);
+    if (plan.may_round && !thin_ && source_.rows) round_if_it_pays(context, map_, *source_.rows);
   }
 
   Fitted solve(const Objective& objective, const Request& request) override {
     follow(objective);
+    if (thin_) {
+      if (std::optional<Fitted> fitted = solve_by_thin_passes(objective, request)) return *fitted;
+      thin_.reset();
+      sum_again(objective);
+    }
     FeatureSolution found;
     if (quick_) found = quick_->solve(sums_, objective, request);
-    if (map_.rounded() && !(quick_->resolves_all() && found.solution.within(request.tol))) {
+    if (map_.rounded_landmarks() &&
+        !(quick_->resolves_all() && found.solution.within(request.tol))) {
       map_.stop_rounding();
       sum_again(objective);
       found = quick_->solve(sums_, objective, request);
@@ -35,7 +44,7 @@ class SummedSpace : public Space {
       found = solve_by_factors(context_, map_, sums_, *spread_, objective, request.count);
     }
     Fitted fitted = fitted_from(std::move(found));
-    if (map_.rounded() && fitted.solution.count() > 0) {
+    if (map_.rounded_landmarks() && fitted.solution.count() > 0) {
       fitted.embedding_allowance = request.tol - fitted.solution.rounding.worst();
     }
     return fitted;
@@ -66,16 +75,37 @@ class SummedSpace : public Space {
   }
 
  private:
-  // Sums whatever the objective needs and the space does not have.
-  void follow(const Objective& objective) {
-    const Sweep sweep{sums_.keep_only(objective), sums_.count == 0};
+  // None if the whole sum turns out to be needed.
+  std::optional<Fitted> solve_by_thin_passes(const Objective& objective, const Request& request) {
+    const double tol = request.is_default ? thin_->tol() : request.tol;
+    for (; thin_->may_reach(tol) && sweeps_ <= request.max_passes; follow(objective, true)) {
+      FeatureSolution found = quick_->solve(sums_, objective, request);
+      if (found.solution.count() < request.count) break;
+      found.solution.residual = thin_->residual(found.u, found.a, tol);
+      if (!(found.solution.residual <= tol)) continue;
+      Fitted fitted = fitted_from(std::move(found));
+      fitted.default_tol = tol;
+      if (thin_->next().single) fitted.embedding_allowance = rounded_embedding_share * tol;
+      return fitted;
+    }
+    return std::nullopt;
+  }
+
+  // Sums whatever the objective needs and the space does not have, or takes one more thin pass.
+  void follow(const Objective& objective, bool passes_again = false) {
+    Sweep sweep{sums_.keep_only(objective), sums_.count == 0 || passes_again};
+    if (thin_) sweep.thin = thin_->next();
     if (sweep.terms.empty() && !sweep.with_scatter) return;
     FeatureSums sums = source_.sum(map_, sweep);
     sums.move_into(sweep, sums_);
     ++sweeps_;
     if (!sweep.with_scatter) return;
     if (map_.has_landmarks()) {
-      quick_ = std::make_unique<FeatureSolver>(context_, map_, sums_, plan_.remainder);
+      if (thin_) thin_->take(sums);
+      quick_ = thin_ ? std::make_unique<FeatureSolver>(context_, map_, sums_, thin_->factor(),
+                                                       (1 - thin_->missed_trace()) * sums.trace,
+                                                       plan_.remainder)
+                     : std::make_unique<FeatureSolver>(context_, map_, sums_, plan_.remainder);
       missed_trace_ = std::max(1 - quick_->trace() / sums.trace, 0.0);
       mean_row_sum_ = quick_->total() / sums.squared_weights;
       return;
@@ -136,6 +166,7 @@ class SummedSpace : public Space {
   SumSource source_;
   SummedPlan plan_;
   Moments sums_;  // of the map's features
+  std::shared_ptr<ThinPasses> thin_;
   std::unique_ptr<Spread> spread_;
   std::unique_ptr<FeatureSolver> quick_;
   Index sweeps_ = 0;
@@ -148,8 +179,8 @@ class SummedSpace : public Space {
 
 SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights) {
   const auto sum = [&context, rows, weights](const FeatureMap& map, const Sweep& sweep) {
-    return (map.rounded() ? sum_rounded_features : sum_features)(context, map, rows, weights,
-                                                                 sweep);
+    const auto whole = map.rounded_landmarks() ? sum_rounded_features : sum_features;
+    return (sweep.thin ? sum_thin : whole)(context, map, rows, weights, sweep);
   };
   return {sum, rows, weights};
 }

@@ -89,6 +89,11 @@ struct ThinRows {
   bool with_mean = false;  // whether they depend on the mean of P
 };
 
+struct FactorEntry {
+  Index row, column;
+  double value;
+};
+
 // The components that a term is multiplied with.
 struct Components {
   const Mat& centred;  // H z
@@ -117,6 +122,10 @@ class Term : NonCopyable {
   virtual void add_columns(const Context&, const ConstMatRef& /*centred*/, Moment&) const {}
   // Summed spaces: adds these rows' part. A square moment needs only its lower triangle.
   virtual void add_rows(const Context&, const FeatureBlock&, Moment&) const {}
+  // A thin term's weighted entries on so many rows, which are numbered from 0.
+  virtual std::vector<FactorEntry> factor_entries(Index /*first*/, Index /*count*/) const {
+    return {};
+  }
   virtual void add_rounded_rows(const Context&, const RoundedFeatureBlock&, Moment&) const {}
 
   // y ← y + T z · diag(factors)

@@ -84,17 +84,24 @@ void ThinFactor::add_rows(const Context& context, const FeatureBlock& block, Mom
   add_sums(context, block.first, block.features, moment.values);
 }
 
+std::vector<FactorEntry> ThinFactor::factor_entries(Index first, Index count) const {
+  std::vector<FactorEntry> found;
+  for_rows(first, count, [&](Index i, double weight, const std::vector<Entry>& entries) {
+    for (const Entry& entry : entries)
+      found.push_back({i - first, entry.column, weight * entry.value});
+  });
+  return found;
+}
+
 void ThinFactor::add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
                                   Moment& moment) const {
+  const std::vector<FactorEntry> entries = factor_entries(block.first, block.features.rows());
   parallel_for(context, block.features.bands(), [&](Index k, int) {
     const RoundedBlock::Band band = block.features.band(k);
-    for_rows(block.first, band.rows(), [&](Index i, double weight, const std::vector<Entry>& row) {
-      for (const Entry& entry : row) {
-        context.simd().add_scaled(weight * entry.value, band.row(i - block.first).data(),
-                                  band.cols(),
-                                  &moment.values(entry.column, k * RoundedBlock::band_width));
-      }
-    });
+    for (const FactorEntry& entry : entries) {
+      context.simd().f32.add_scaled(entry.value, band.row(entry.row).data(), band.cols(),
+                                    &moment.values(entry.column, k * RoundedBlock::band_width));
+    }
   });
 }
 

@@ -31,6 +31,7 @@ class ThinFactor : public Term {
   void add_columns(const Context& context, const ConstMatRef& centred,
                    Moment& moment) const override;
   void add_rows(const Context& context, const FeatureBlock& block, Moment& moment) const override;
+  std::vector<FactorEntry> factor_entries(Index first, Index count) const override;
   void add_rounded_rows(const Context& context, const RoundedFeatureBlock& block,
                         Moment& moment) const override;
   void add_product(const Context& context, const Components& z, const RowVec& factors,
