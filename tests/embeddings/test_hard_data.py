@@ -201,4 +201,4 @@ def test_a_long_fit_is_announced_before_it_starts():
     X = np.random.default_rng(0).normal(size=(1_000_000, 4))
     # The suite turns warnings into errors, which ends the fit.
     with pytest.raises(UserWarning, match=r"expected to take about \d+ \w+; n_landmarks"):
-        TCA(max_memory=7e9).fit(X, sample_domain=np.arange(len(X)) % 2)
+        TCA(kernel="laplacian", max_memory=7e9).fit(X, sample_domain=np.arange(len(X)) % 2)

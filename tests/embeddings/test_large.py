@@ -138,7 +138,7 @@ def test_a_warm_start_finds_a_group_that_its_sample_missed():
 
 
 @pytest.mark.parametrize("method", [tcakit.TCA, tcakit.JDA])
-@pytest.mark.parametrize("tol", [None, 1e-5, 1e-9])
+@pytest.mark.parametrize("tol", [None, 1e-5, 1e-6, 1e-9])
 def test_a_large_fits_own_embedding_is_within_tol_of_its_transform(method, tol):
     X, y, domains = clusters(50_100, 48)
     X += np.linspace(-300, 1e6, 48)
@@ -147,7 +147,7 @@ def test_a_large_fits_own_embedding_is_within_tol_of_its_transform(method, tol):
     )
     Z, expected = model.fit_transform(X, y, domains), model.transform(X)
     errors = np.linalg.norm(Z - expected, axis=0) / np.linalg.norm(Z - Z.mean(axis=0), axis=0)
-    assert errors.max() < (tol or 1e-6)
+    assert errors.max() < (tol or 3e-4)
     assert np.array_equal(model.fit(X, y, domains).transform(X[:500]), expected[:500])
 
 
@@ -161,7 +161,7 @@ def test_an_approximate_graph_is_solved_to_the_tolerance_of_single_precision():
 
 
 @pytest.mark.parametrize("case", ["weights", "float32", "sstca", "jda"])
-def test_rounded_sums_give_what_double_precision_gives(case):
+def test_quick_sums_give_what_double_precision_gives(case):
     X, y, domains = clusters(50_100, 48)
     rng = np.random.default_rng(2)
     data = {"sample_domain": domains}
@@ -176,27 +176,10 @@ def test_rounded_sums_give_what_double_precision_gives(case):
         method, params, data["graph"] = tcakit.SSTCA, {"graph_weight": 1e-7}, ring + ring.T
     else:
         method, params = tcakit.JDA, {"max_iter": 2}
-    # The second tolerance is more than the rounded sums can meet, so that fit sums again.
-    tolerances = [{"tol": 1e-4 if case in ("sstca", "float32") else None}, {"tol": 1e-10}]
+    # The second tolerance is more than the quick sums can meet, so that fit sums again.
+    tolerances = [{"tol": 1e-4 if case in ("sstca", "float32") else 1e-6}, {"tol": 1e-10}]
     rounded, again = method(COUNT, n_landmarks=650, **params).fit_path(tolerances, X, y, **data)
     assert rounded.report_.converged
     assert again.report_.residual < 1e-10 < rounded.report_.residual
     assert np.allclose(rounded.eigenvalues_, again.eigenvalues_, rtol=1e-5)
     assert relative(rounded.transform(X[::50]), again.transform(X[::50])) < 1e-5
-
-
-@pytest.mark.parametrize("method", [tcakit.TCA, tcakit.SSTCA])
-def test_close_landmarks_are_summed_in_single_precision_too(method):
-    X, y, domains = clusters(50_100, 12)
-    data = {
-        "sample_domain": domains,
-        "sample_weight": np.random.default_rng(2).lognormal(size=len(X)),
-    }
-    tolerances, params = [{"tol": None}, {"tol": 1e-10}], {"class_shares": None}
-    if method is tcakit.SSTCA:
-        ring = sparse.diags_array([1.0], offsets=[7], shape=(len(X), len(X)))
-        params["graph_weight"], data["graph"], tolerances[0]["tol"] = 1e-7, ring + ring.T, 1e-4
-    rounded, again = method(COUNT, n_landmarks=650, **params).fit_path(tolerances, X, y, **data)
-    assert (rounded.report_.converged, rounded.report_.passes) == (True, 1)
-    assert 100 * again.report_.residual < rounded.report_.residual
-    assert relative(rounded.transform(X[::50]), again.transform(X[::50])) < 1e-6

@@ -26,12 +26,10 @@ constexpr Index first_pivots = 1024;
 constexpr double pivot_growth = 1.42;
 // The remainder's norm counts so many times, since it enters K² twice and is taken on a sample.
 constexpr double norm_margin = 4;
-// The remainder's trace is seldom over so many times that, which serves for a first forecast.
-constexpr double trace_over_norm = 100;
-// Any machine can factor the pivots' kernel, as none is nearer than this to the others' span.
-constexpr double least_pivot = 1e-12;
 // Each goal is this much lower than seems needed, as another round of sums would cost more.
 constexpr double goal_margin = 2;
+// The remainder's trace is seldom over so many times that, which serves for a first forecast.
+constexpr double trace_over_norm = 100;
 
 // Takes the worst fitted of the spec's landmarks, again and again, and drops the others.
 PivotedCholesky keep_pivots(const Context& context, FeatureSpec& spec, Index count) {

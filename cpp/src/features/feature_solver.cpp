@@ -139,7 +139,6 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, cons
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
-      is_thin_(true),
       landmark_squares_(Vec::Zero(map.width())),
       rank_(factor.rows()),
       remainder_(remainder),
@@ -183,7 +182,16 @@ Mat FeatureSolver::vector_weights(const Moments& sums, const Objective& objectiv
     const Vec factors = part.in_b - part.in_a * ritz.values.array();
     add_product(context_, rows.transpose(), Mat(ritz.thin.at(part.term) * factors.asDiagonal()), a);
   }
-  return a * (objective.ridge() * ritz.values).cwiseInverse().asDiagonal();
+  scale_columns(a, (objective.ridge() * ritz.values).cwiseInverse().transpose());
+  // That magnifies u's rounding along the leading directions. So a is corrected until M a = c.
+  const Mat gram = symmetric_product(context_, basis_, basis_.transpose());
+  const PivotedCholesky root =
+      pivoted_cholesky(context_, gram, 1e-10 * gram.diagonal().array() + epsilon * gram.trace());
+  Mat missed = Mat(ritz.coefficients - product(context_, basis_, a))(root.pivots, all);
+  solve_lower(context_, root.lower(), missed);
+  solve_lower_transposed(context_, root.lower(), missed);
+  add_product(context_, Mat(basis_(root.pivots, all)).transpose(), missed, a);
+  return a;
 }
 
 Mat FeatureSolver::scatter_along(const Mat& points) const {
@@ -204,7 +212,7 @@ Mat FeatureSolver::on_basis(const Mat& sums) const {
 }
 
 FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objective,
-                                     const Request& request) {
+                                     const Request& request, bool with_vectors) {
   for (const TermPtr& term : moments_.keep_only(objective)) {
     const Moment& given = sums.of_terms.at(term);
     Mat values = on_basis(term->shape() == Term::Shape::thin ? whitened(given.values)
@@ -227,7 +235,7 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
     ritz.uncertainty.noise = 16 * epsilon * norm + hidden_;
     rounding = rounding_of(context_, moments_, objective, ritz);
   } else {
-    if (is_thin_) {
+    if (with_vectors && ritz.count() > 0) {
       u = weights;
       a = vector_weights(sums, objective, ritz, weights);
     }
@@ -243,7 +251,8 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
     if (map_.has_landmarks() && solution.count() < request.count) solution.surely_complete = false;
     if (map_.loses_features()) solution.rounding.total.setOnes();
   }
-  return {std::move(solution), c, std::move(weights), std::move(u), std::move(a)};
+  return {std::move(solution), c, std::move(weights), std::move(u), std::move(a),
+          std::move(ritz.thin)};
 }
 
 Rounding FeatureSolver::landmark_rounding(const Objective& objective, const RitzPairs& ritz,

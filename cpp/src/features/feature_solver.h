@@ -16,7 +16,9 @@ struct FeatureSolution {
   Solution solution;  // without vectors or an embedding
   Mat coordinates;    // c, where W = V c
   Mat weights;        // the embedding is the row, or its kernel with the landmarks, times these
-  Mat u{}, a{};       // after thin passes: the embedding is Φu, and W is SΦa
+  // If asked for, with landmarks: the embedding is Φu, and W is SΦa.
+  Mat u{}, a{};
+  std::map<TermPtr, Mat> thin{};  // as in RitzPairs
 };
 
 // The factor R for a row's own features, and what it leaves in doubt.
@@ -73,7 +75,8 @@ class FeatureSolver {
                 const Mat& factor, double trace, double remainder);
 
   // The sums must have a moment for each of the objective's terms.
-  FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request);
+  FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request,
+                        bool with_vectors = false);
 
   // For landmarks: whether the sums resolve the direction of every pivot.
   bool resolves_all() const { return rank_ == length(map_.pivots()); }
@@ -103,7 +106,6 @@ class FeatureSolver {
   const Context& context_;
   const FeatureMap& map_;
   bool whitens_;  // whether the features are the kernel with the landmarks, and not yet Φ
-  bool is_thin_ = false;
   double sum_rounding_ = 0;  // the error of a sum of products, as a share of their squares
   Vec landmark_squares_;     // the diagonal of their sums
   Mat basis_;                // M; empty for the primal kernel, where P is Φ

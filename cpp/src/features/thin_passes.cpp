@@ -104,7 +104,7 @@ bool ThinPasses::learn_sample(const Rows& sample, const Vec& weights, const Thin
     const Index slow = (pairs.values.array() > 0.5 * pairs.values(task.count)).count();
     const Index width = std::min(round_up(std::max(slow, 3 * task.count / 2), 16), prior_.rows());
     if (real(width) > widest) return false;
-    if (2 * slow > size) continue;
+    if (3 * slow > 2 * size) continue;
     aim_at(PivotedQr(context_, product(context_, prior_.transpose(), pairs.vectors.leftCols(width)))
                .basis(context_));
     known_ = images_ = Mat(rank, 0);

@@ -130,7 +130,7 @@ LowRankOperator::LowRankOperator(const Context& context, const PackedRows<double
     : Operator(packed.count(), packed.count(), true, precision),
       packed_(packed),
       start_(std::move(start)),
-      first_blocks_(start_.pivots->blocks()),
+      first_blocks_(start_.blocks),
       first_pivots_(context, start_.pivots->rows_of(0, first_blocks_), packed.packing()) {}
 
 void LowRankOperator::apply_inexact(const Context& context, const ConstMatRef& block, MatRef out) {

@@ -17,6 +17,9 @@ Mat weighted_remainder(const Context& context, Mat kernel, const Mat& features, 
 // Of a positive semidefinite matrix, by a few steps of the power method.
 double rough_norm(const Mat& matrix);
 
+// Any machine can factor the pivots' kernel, as none is nearer than this to the others' span.
+constexpr double least_pivot = 1e-12;
+
 class Pivots {
  public:
   // The most that one step adds.
@@ -129,6 +132,7 @@ struct LowRankStart {
   double remainder;  // the norm of what they leave of K
   double faintest;   // an estimate of K's eigenvalue that goes with the last component
   Index most_pivots;
+  Index blocks;  // of the pivots at the start
 };
 
 // A positive semidefinite K whose inexact passes are those of a few pivots. Any other product is

@@ -124,8 +124,8 @@ std::optional<LowRankStart> find_start(const Context& context, const SpaceRows& 
       cover(*pivots, largest * std::max(left_out_share * faintest.share, least_left_out),
             std::min(most_pivots, most_first_pivots(rows.count())));
   if (!remainder) return std::nullopt;
-  return LowRankStart{std::move(pivots), std::max(*remainder, epsilon * largest),
-                      largest * faintest.share, most_pivots};
+  return LowRankStart{pivots, std::max(*remainder, epsilon * largest), largest * faintest.share,
+                      most_pivots, pivots->blocks()};
 }
 
 // The route low_rank, for rows that turn out to suit it, and `usual` for any others. The other
@@ -147,10 +147,14 @@ SpaceMaker low_rank_or(SpaceMaker usual, const Context& context, const SpaceRows
   if (most < least_room || plan.bytes + bytes(most) > spare || plan.subspace.capacity == rows)
     return usual;
 
+  const double bytes_of_pivots = bytes(most);
+  const Request request{count,
+                        options.tol.value_or(default_tolerance(data.rows.single_precision())),
+                        options.max_passes};
   return [=, &context, seed = options.seed](const Kernel& kernel) {
     const std::optional<LowRankStart> start = find_start(context, data, kernel, count, most, seed);
     if (!start) return usual(kernel);
-    const auto low_rank = [&](const Kernel& same) {
+    const auto low_rank = [&context, data, plan, start](const Kernel& same) {
       return iterated_space(context, data, same, plan, *start);
     };
     const auto after_all = [&context, usual, rows](const Kernel& same) {
@@ -158,7 +162,10 @@ SpaceMaker low_rank_or(SpaceMaker usual, const Context& context, const SpaceRows
       warn_of_long_fit(context, rows, space->expected_seconds());
       return space;
     };
-    return with_fallback(low_rank, after_all)(kernel);
+    const SpaceMaker iterated = with_fallback(low_rank, after_all);
+    const SpaceMaker summed =
+        pivoted_space(context, data, *start, demand, request, spare - bytes_of_pivots);
+    return (summed ? with_fallback(summed, iterated) : iterated)(kernel);
   };
 }
 
@@ -318,16 +325,8 @@ class Planner {
     SumSource source = local_sums(context_, rows_, set_.weights());
     // A graph's term has no thin pass: it outweighs the ridge on directions that a sample cannot
     // tell.
-    if (plan.approximate && !demand_.rough) {
-      source.thin = [&context = context_, rows = rows_, weights = set_.weights(), count = count_,
-                     tol = options_.tol](const FeatureMap& map) {
-        const std::vector<Index> places = spread_sample(rows.count(), thin_sample_rows, 0);
-        const Vec own = Vec::NullaryExpr(length(places),
-                                         [&](Index k) { return weight_at(weights, places[k]); });
-        return ThinPasses::if_cheaper(context, map, rows.select(places), own,
-                                      {rows.count(), count, tol, rows});
-      };
-    }
+    if (plan.approximate && !demand_.rough)
+      source = with_thin_passes(context_, source, count_, options_.tol);
     return
         [&context = context_, source, plan, make_map, basis, count = count_](const Kernel& kernel) {
           FeatureMap map = make_map(context, basis, kernel);

@@ -18,6 +18,9 @@ struct Fitted {
   double embedding_allowance = 0;
   // What the space put in place of a default tolerance.
   double default_tol = 0;
+  // From sums on pivots: the mapping's weights that would give W, and RitzPairs::thin.
+  Mat vector_weights{};
+  std::map<TermPtr, Mat> thin{};
 };
 
 // Of some combinations of rows, which are points in the kernel's feature space.
@@ -74,6 +77,9 @@ struct SumSource {
 
 // Sums over rows in this process. What they point to must outlive the result.
 SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights);
+// The same with thin passes, for so many components. Without a tolerance, they choose their own.
+SumSource with_thin_passes(const Context& context, SumSource source, Index count,
+                           std::optional<double> tol);
 
 struct SummedPlan {
   bool approximate = false;  // the Nyström route
@@ -85,6 +91,7 @@ struct SummedPlan {
   bool may_round = false;
   // For pivots that stand for the true kernel: the norm of K − K̂, which counts as an error.
   double remainder = 0;
+  bool on_pivots = false;  // in memory, where the caller checks the result and forms W
 };
 
 // For a map of `width` features on rows of `cols`. `rows` is 0 where no W is formed.
@@ -130,5 +137,9 @@ IteratedPlan plan_iterated(const Rows& rows, const Options& options, const Deman
 std::unique_ptr<Space> iterated_space(const Context& context, const SpaceRows& data,
                                       const Kernel& kernel, const IteratedPlan& plan,
                                       const LowRankStart& start = {});
+
+// The route low_rank from sums. Null if it would take too many pivots or too much memory.
+SpaceMaker pivoted_space(const Context& context, const SpaceRows& data, const LowRankStart& start,
+                         const Demand& demand, const Request& request, double spare);
 
 }  // namespace tcakit

@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "features/feature_solver.h"
 #include "space/space.h"
 
@@ -32,7 +33,7 @@ class SummedSpace : public Space {
       sum_again(objective);
     }
     FeatureSolution found;
-    if (quick_) found = quick_->solve(sums_, objective, request);
+    if (quick_) found = quick_->solve(sums_, objective, request, plan_.on_pivots);
     if (map_.rounded_landmarks() &&
         !(quick_->resolves_all() && found.solution.within(request.tol))) {
       map_.stop_rounding();
@@ -79,7 +80,7 @@ class SummedSpace : public Space {
   std::optional<Fitted> solve_by_thin_passes(const Objective& objective, const Request& request) {
     const double tol = request.is_default ? thin_->tol() : request.tol;
     for (; thin_->may_reach(tol) && sweeps_ <= request.max_passes; follow(objective, true)) {
-      FeatureSolution found = quick_->solve(sums_, objective, request);
+      FeatureSolution found = quick_->solve(sums_, objective, request, true);
       if (found.solution.count() < request.count) break;
       found.solution.residual = thin_->residual(found.u, found.a, tol);
       if (!(found.solution.residual <= tol)) continue;
@@ -155,7 +156,10 @@ class SummedSpace : public Space {
     if (plan_.approximate) fitted.report.approximation_error = missed_trace_;
     fitted.mean_row_sum = mean_row_sum_;
     fitted.vectors_by_row = !plan_.approximate && map_.kernel().type != KernelType::primal;
-    if (fitted.vectors_by_row && source_.rows && solution.count() > 0) {
+    if (plan_.on_pivots && solution.count() > 0) {
+      fitted.vector_weights = map_.kernel_weights(context_, std::move(found.a));
+      fitted.thin = std::move(found.thin);
+    } else if (fitted.vectors_by_row && source_.rows && solution.count() > 0) {
       solution.vectors = spread_->components(*source_.rows, source_.weights, found.coordinates);
     }
     return fitted;
@@ -183,6 +187,19 @@ SumSource local_sums(const Context& context, const Rows& rows, Span<double> weig
     return (sweep.thin ? sum_thin : whole)(context, map, rows, weights, sweep);
   };
   return {sum, rows, weights};
+}
+
+SumSource with_thin_passes(const Context& context, SumSource source, Index count,
+                           std::optional<double> tol) {
+  source.thin = [&context, rows = source.rows.value(), weights = source.weights, count,
+                 tol](const FeatureMap& map) {
+    const std::vector<Index> places = spread_sample(rows.count(), thin_sample_rows, 0);
+    const Vec own =
+        Vec::NullaryExpr(length(places), [&](Index k) { return weight_at(weights, places[k]); });
+    return ThinPasses::if_cheaper(context, map, rows.select(places), own,
+                                  {rows.count(), count, tol, rows});
+  };
+  return source;
 }
 
 SummedPlan plan_summed(Index rows, Index cols, Index width, const Demand& demand, Index count,
