@@ -202,6 +202,7 @@ def test_standards_undo_what_mixes_columns(fault, tmp_path):
         (lambda m: m.fit(X[:202], None, SITE[:202]), "domain 1 has 2 sample"),
         (lambda m: m.fit(X, None, SITE + 1), "reference names 0"),
         (lambda m: m.fit(X, None, SITE, covariates=X[:, 0] * np.nan), "covariates contains NaN"),
+        (lambda m: m.fit(X * 1e200, None, SITE), "overflow"),
         (lambda m: m.transform(X, SITE), "the fit had 2 covariates"),
         (lambda m: m.transform(X, covariates=COVARIATES), "give sample_domain"),
         (lambda m: m.transform(X, 9, covariates=COVARIATES), "needs for_domain"),

@@ -119,6 +119,8 @@ class Estimation {
       question.origins.row(d).head(cols) = deciles.row(0);
     }
     std::vector<GroupSums> sums = population_.ask(question);
+    for (const GroupSums& group : sums)
+      require(group.squares.allFinite(), "the columns' variances overflow; scale X down");
     Mat slopes = Mat::Zero(question.design.origin.size(), cols + 1);
     groups_ = group_moments(context_, sums, question.origins, slopes);
     for (Index d = 0; d < domains; ++d) {
@@ -373,9 +375,6 @@ void check_size(const Corrector& corrector, Index rows, const std::string& name)
 }
 
 Model model_of(const Context& context, Model::State state, Corrector corrector) {
-  require(
-      as_eigen(corrector.info.offsets).allFinite() && as_eigen(corrector.info.gains).allFinite(),
-      "the columns' variances overflow; scale X down");
   state.corrector = std::make_shared<const Corrector>(std::move(corrector));
   state.report = {"features", context.simd().name, context.threads(), 2, 1, 0, true, 0, {}, {}, {}};
   context.hand_over(state.report);
