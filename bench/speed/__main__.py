@@ -6,6 +6,7 @@ skada    skada at 10,000 rows: minutes, and 9 GB
 scale    the tiled and Nyström routes, up to a million rows
 large    exact fits of up to 100,000 rows in little memory
 narrow   exact fits in linear time, on up to a million rows of few columns
+thin     large fits with landmarks, which take thin passes
 linear   each method and predictor on 100,000 rows and on a million
 predictors  their fits, and for_domain
 race     the classifier against LightGBM, and against CORAL with logistic regression

@@ -135,6 +135,7 @@ SOLVERS: dict[str, Callable[[Problem], Call]] = {
     "tca": partial(ours, "TCA"),
     "tiled": no_tile_kept,
     "nystrom": partial(ours, "TCA", n_landmarks=LANDMARKS),
+    "nystrom-unlabelled": partial(ours, "TCA", n_landmarks=LANDMARKS, class_shares=None),
     "sstca": partial(ours, "SSTCA"),
     "jda": partial(ours, "JDA"),
     "classifier": partial(predictor, "TransferClassifier"),

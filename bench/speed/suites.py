@@ -92,6 +92,16 @@ def narrow(_: Namespace) -> list[Group]:
     ]
 
 
+def thin(_: Namespace) -> list[Group]:
+    return [
+        group(["nystrom", "nystrom-unlabelled"], 1_000_000),
+        group(["nystrom"], 1_000_000, data="latent"),
+        group(["nystrom"], data="flights"),
+        group(["nystrom"], 400_000, params={"n_landmarks": 4096}),
+        *(group(["classifier-race"], rows, data="overlapping") for rows in (400_000, 2000)),
+    ]
+
+
 def race(_: Namespace) -> list[Group]:
     racers = ["classifier-race", "lightgbm", "skada-coral"]
     return [group(racers, rows, data="overlapping") for rows in (2000, 100_000)]
@@ -124,6 +134,7 @@ SUITES: dict[str, Callable[[Namespace], list[Group]]] = {
         scale,
         large,
         narrow,
+        thin,
         linear,
         real,
     )
