@@ -12,8 +12,8 @@ namespace {
 
 // A pass leaves about this share of a residual, and the sample alone leaves as much.
 constexpr double contraction = 0.04;
-// The default tolerance is three times the share of K that the landmarks miss, up to this. What it
-// then adds to their mean sin² from the exact components was measured at a twentieth or less.
+// The default tolerance is six times the share of K that the landmarks miss, up to this. They leave
+// the worst component off by about ten times that share.
 constexpr double loosest_default = 3e-2;
 // Single precision may take this share of the tolerance, on rows within this reach.
 constexpr double rounding_share = 0.1, rounded_reach = 1e4;
@@ -59,7 +59,7 @@ std::unique_ptr<ThinPasses> ThinPasses::if_cheaper(const Context& context, const
   thin->missed_trace_ = std::max(
       1 - map.whitened_kernel(context, kernel).squaredNorm() / map.trace(context, few, {}), 0.0);
   const double tightest = default_tolerance(sample.single_precision());
-  thin->tol_ = task.tol.value_or(std::clamp(3 * thin->missed_trace_, tightest, loosest_default));
+  thin->tol_ = task.tol.value_or(std::clamp(6 * thin->missed_trace_, tightest, loosest_default));
 
   // In operations for each row and landmark. The whole sum also has a dense solve.
   const double making = real(2 * sample.stored_values() / sample.count() + 40), r = real(rank);
