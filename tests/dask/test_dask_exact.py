@@ -74,6 +74,17 @@ def test_a_far_group_that_the_sample_misses_gets_its_component():
     assert reference.error(Z, expected) < 1e-5
 
 
+def test_where_the_most_pivots_bound_too_little_the_true_error_decides():
+    X, _, domains = reference.shifted_clusters([6000, 4000], 5)
+    expected = TCA(30, tol=1e-8).fit_transform(X, sample_domain=domains)
+    model = TCA(30, max_memory=410_000_000).fit(lazy(X, 5000), sample_domain=domains)
+    assert len(model.eigenvectors_) % 128  # Pivots come in whole tiles, and checked rows follow.
+    assert model.report_.converged
+    assert reference.error(model.transform(X), expected) < 1e-5
+    with pytest.raises(ValueError, match="set n_landmarks"):
+        model.set_params(tol=model.report_.residual / 2).fit(lazy(X, 5000), sample_domain=domains)
+
+
 def test_few_rows_are_fitted_whatever_their_rank():
     X, _, domains = reference.shifted_clusters([300, 200], 30)
     expected = TCA(5).fit_transform(X, sample_domain=domains)

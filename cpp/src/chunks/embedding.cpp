@@ -153,13 +153,13 @@ class ChunkedFit {
       return fit_on(spec_.factor_landmarks(context_), nullptr).value();
     }
     Index most = most_chunk_pivots;
-    while (most > tile_size && plan(most).bytes > budget_.bytes()) most -= tile_size;
+    while (most > tile_size && plan(most + check_rows(most)).bytes > budget_.bytes())
+      most -= tile_size;
     budget_.check(std::max(PivotSearch::bytes(drawn), plan(std::min(most, drawn)).bytes),
                   "set n_landmarks");
     PivotSearch search(context_, population_, spec_, drawn == samples_.rows_with_weight, most);
     for (;;) {
       spec_.plan = plan(length(spec_.pivots));
-      spec_.plan.remainder = search.remainder();
       if (auto model = fit_on(spec_.feature_map(context_, {}), &search)) return *model;
       clear_cells();
     }
@@ -229,8 +229,9 @@ class ChunkedFit {
       return cells_->classes();
     };
     method = formulate({context_, set(), options_, relabel});
-    const std::unique_ptr<Space> space = summed_space(
-        context_, map, {given_sums, {}, {}, [&](const FeatureMap&) { return thin; }}, spec_.plan);
+    SumSource source{given_sums, {}, {}, [&](const FeatureMap&) { return thin; }};
+    if (search != nullptr) source.remainder = search->remainder();
+    const std::unique_ptr<Space> space = summed_space(context_, map, source, spec_.plan);
     bool has_new_pivots = false;
     const auto gives_up = [&](double excess) {
       return has_new_pivots = search != nullptr && excess > 1 && search->shrink_remainder(excess);

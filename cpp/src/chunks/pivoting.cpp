@@ -31,6 +31,12 @@ constexpr double goal_margin = 2;
 // The remainder's trace is seldom over so many times that, which serves for a first forecast.
 constexpr double trace_over_norm = 100;
 
+// What pivots leave is rough and a component is smooth, so the true error is far under the bound
+// that the norm gives. A remainder may pass its goal so many times if that error is then measured.
+constexpr double checked_excess = 128;
+// Under this share of k(x, x), what is left of a checked row is too near rounding to factor.
+constexpr double least_checked = 100 * least_pivot;
+
 // Takes the worst fitted of the spec's landmarks, again and again, and drops the others.
 PivotedCholesky keep_pivots(const Context& context, FeatureSpec& spec, Index count) {
   const Fetched pool = std::move(spec.landmarks);
@@ -82,17 +88,20 @@ void RemainderScan::offer(const Context& context, const Rows& rows,
   }
 }
 
+Vec RemainderScan::roots() const {
+  // A row's chance to be offered is its part over the lowest priority that was.
+  const double threshold = length(offers) < places ? 0 : offers.back().priority;
+  return Vec::NullaryExpr(length(offers), [&](Index i) {
+    return std::sqrt(offers[i].weight * std::max(threshold / offers[i].part, 1.0));
+  });
+}
+
 Mat RemainderScan::sampled_remainder(const Context& context, const FeatureSpec& spec) const {
   const OwnedRows held(context, Rows(offered.values), spec.landmarks.sparse);
   const Rows rows = held.rows();
   const Mat known = pivot_features(context, unwhitened_map(context, spec), rows);
-  // A row's chance to be offered is its part over the lowest priority that was.
-  const double threshold = length(offers) < places ? 0 : offers.back().priority;
-  const Vec roots = Vec::NullaryExpr(rows.count(), [&](Index i) {
-    return std::sqrt(offers[i].weight * std::max(threshold / offers[i].part, 1.0));
-  });
   return weighted_remainder(context, kernel_among(context, spec.options.kernel, rows), known,
-                            roots);
+                            roots());
 }
 
 RemainderScan ScanRemainder::answer(const Context& context, const HeldChunk& part) const {
@@ -151,9 +160,10 @@ PivotSearch::PivotSearch(const Context& context, const Population& population, F
   if (length(first.pivots) == count_ && count_ < drawn) {
     // Most tables of high rank show it in the sample, before any scan.
     ErrorDecay decay(most);
-    const double reachable = std::max(trace_over_norm * goal, least_pivot * first.left.maxCoeff());
+    const double reachable =
+        std::max(trace_over_norm * checked_excess * goal, least_pivot * first.left.maxCoeff());
     for (const Index pivots : {count_ / 2, count_}) {
-      require_hope(decay, pivots, mean_left(first, pivots) / reachable);
+      require_hope(!decay.hopeless(pivots, mean_left(first, pivots) / reachable));
     }
   }
   scan();
@@ -162,6 +172,8 @@ PivotSearch::PivotSearch(const Context& context, const Population& population, F
 
 bool PivotSearch::shrink_remainder(double factor) {
   if (holds_all_rows_ || remainder_ <= floor()) return false;
+  // Once the true error is measured, and too large, nothing is left to try.
+  require_hope(check_roots_.size() == 0);
   grow_until(remainder_ / (goal_margin * factor));
   return true;
 }
@@ -179,7 +191,11 @@ void PivotSearch::scan() {
 void PivotSearch::grow_until(double goal) {
   goal = std::max(goal, floor());
   for (ErrorDecay decay(most_); !(remainder_ <= goal); scan()) {
-    require_hope(decay, count_, remainder_ / goal);
+    require_hope(!decay.hopeless(count_, remainder_ / (checked_excess * goal)));
+    if (count_ == most_) {
+      add_check_rows();
+      return;
+    }
     const Index next = std::min<Index>(most_, std::lround(pivot_growth * real(count_)));
     const Vec floors = Vec::Zero(sampled_.rows());
     const PivotedCholesky worst =
@@ -190,8 +206,24 @@ void PivotSearch::grow_until(double goal) {
   }
 }
 
-void PivotSearch::require_hope(ErrorDecay& decay, Index pivots, double error) const {
-  require(!decay.hopeless(pivots, error), "an exact fit in chunks takes at most ", most_, " pivots",
+void PivotSearch::add_check_rows() {
+  RemainderScan few;
+  few.places = check_rows(most_);
+  few.offer(context_, Rows(last_.offered.values), last_.offers);
+  const Rows rows(few.offered.values);
+  const Vec roots = few.roots();
+  const Vec floors =
+      least_checked * kernel_diagonal(spec_.options.kernel, rows).cwiseProduct(roots.cwiseAbs2());
+  const std::vector<Index> order =
+      pivoted_cholesky(context_, few.sampled_remainder(context_, spec_), floors).pivots;
+  require_hope(!order.empty());
+  spec_.landmarks.append(context_, rows.select(order));
+  spec_.pivots = positions(spec_.landmarks.values.rows);
+  check_roots_ = roots(order);
+}
+
+void PivotSearch::require_hope(bool may_suffice) const {
+  require(may_suffice, "an exact fit in chunks takes at most ", most_, " pivots",
           most_ < most_chunk_pivots ? " in this max_memory" : "",
           ", and these rows need more to come within tol=", request_.tol,
           "; set n_landmarks (1024, say) for an approximate fit, or raise tol");

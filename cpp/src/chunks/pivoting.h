@@ -25,7 +25,9 @@ struct RemainderScan {
 
   void fields(Message& message) { message(weight, trace, remainder, places, offers, offered); }
   void offer(const Context& context, const Rows& rows, const std::vector<Offer>& theirs);
-  // K − K̂ among the offered rows, each times the root of the weight that it stands for.
+  // The root of the weight that each offered row stands for.
+  Vec roots() const;
+  // K − K̂ among the offered rows, each times its root.
   Mat sampled_remainder(const Context& context, const FeatureSpec& spec) const;
 };
 
@@ -43,6 +45,8 @@ struct ScanRemainder : Asking<Topic::remainder, RemainderScan> {
 
 // Each has a row and a column in the sums that travel.
 constexpr Index most_chunk_pivots = 4096;
+// Where the most pivots leave too much for that, so many further rows measure the true error.
+inline Index check_rows(Index most_pivots) { return most_pivots / 8; }
 
 // Keeps the pivots in a spec's landmarks. It throws if more than `most` would be needed.
 class PivotSearch {
@@ -52,8 +56,8 @@ class PivotSearch {
   PivotSearch(const Context& context, const Population& population, FeatureSpec& spec,
               bool are_all_rows, Index most);
 
-  // A generous estimate of the norm of K − K̂.
-  double remainder() const { return remainder_; }
+  // Its norm is a generous estimate.
+  KernelRemainder remainder() const { return {remainder_, check_roots_}; }
   // Takes pivots until that has fallen by the factor. False if it is only rounding already.
   bool shrink_remainder(double factor);
 
@@ -64,7 +68,8 @@ class PivotSearch {
   double floor() const;
   void scan();
   void grow_until(double goal);
-  void require_hope(ErrorDecay& decay, Index pivots, double error) const;
+  void add_check_rows();
+  void require_hope(bool may_suffice) const;
 
   const Context& context_;
   const Population& population_;
@@ -76,6 +81,7 @@ class PivotSearch {
   RemainderScan last_;
   Mat sampled_;  // its sampled_remainder
   double remainder_ = 0;
+  Vec check_roots_;
 };
 
 }  // namespace tcakit

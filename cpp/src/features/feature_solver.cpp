@@ -107,12 +107,12 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, cons
 }
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums,
-                             double remainder)
+                             KernelRemainder remainder)
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
       sum_rounding_(map.rounded_landmarks() ? rounded_sum_rounding : sum_rounding),
-      remainder_(remainder) {
+      remainder_(std::move(remainder)) {
   landmark_squares_ = sums.scatter.diagonal() + sums.count * sums.mean.cwiseAbs2().transpose();
   Mat scatter = whitened_square(std::exchange(sums.scatter, {}));
   const RowVec mean = whitened_mean(sums);
@@ -135,13 +135,13 @@ FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, Mome
 }
 
 FeatureSolver::FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
-                             const Mat& factor, double trace, double remainder)
+                             const Mat& factor, double trace, KernelRemainder remainder)
     : context_(context),
       map_(map),
       whitens_(!map.recombined()),
       landmark_squares_(Vec::Zero(map.width())),
       rank_(factor.rows()),
-      remainder_(remainder),
+      remainder_(std::move(remainder)),
       trace_(trace) {
   const RowVec mean = whitened_mean(sums);
   total_ = std::pow(sums.count, 2) * mean.squaredNorm();
@@ -235,12 +235,12 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
     ritz.uncertainty.noise = 16 * epsilon * norm + hidden_;
     rounding = rounding_of(context_, moments_, objective, ritz);
   } else {
-    if (with_vectors && ritz.count() > 0) {
+    if ((with_vectors || remainder_.check_roots.size() > 0) && ritz.count() > 0) {
       u = weights;
       a = vector_weights(sums, objective, ritz, weights);
     }
     weights = map_.kernel_weights(context_, std::move(weights));
-    rounding = landmark_rounding(objective, ritz, weights);
+    rounding = landmark_rounding(objective, ritz, weights, u, a);
   }
   Solution solution{ritz.values, ritz.energies, {}, {}, 0, std::move(rounding), !ritz.cut_short};
   // Under any other kernel, the last directions that the landmarks give are always near rounding.
@@ -256,7 +256,7 @@ FeatureSolution FeatureSolver::solve(const Moments& sums, const Objective& objec
 }
 
 Rounding FeatureSolver::landmark_rounding(const Objective& objective, const RitzPairs& ritz,
-                                          const Mat& weights) const {
+                                          const Mat& weights, const Mat& u, const Mat& a) const {
   const Eigen::ArrayXd sizes = sizes_of(context_, moments_, ritz);
   const Eigen::ArrayXd a_size = ritz.energies.array() / ritz.values.array();
   // The error that the sums put in ‖Hz‖². A square term magnifies it by about its diagonal.
@@ -268,10 +268,21 @@ Rounding FeatureSolver::landmark_rounding(const Objective& objective, const Ritz
   // Each of the kernel's values is rounded too, by a share of its mean diagonal.
   const double noise = 4 * epsilon * trace_;
   const Eigen::ArrayXd spreads = column_norms(weights).transpose() / std::sqrt(moments_.count);
-  const Eigen::ArrayXd faintness =
-      errors / sizes.square() + (noise * (1 + spreads) + remainder_) / sizes;
+  const Index checked = remainder_.check_roots.size();
+  const double unknown = checked > 0 ? 0 : remainder_.norm;
+  Eigen::ArrayXd faintness = errors / sizes.square() + (noise * (1 + spreads) + unknown) / sizes;
+  if (checked > 0 && ritz.count() > 0) {
+    // What the checked rows' own features add to z and to w on those rows is what the other pivots
+    // miss there.
+    const Mat own =
+        remainder_.check_roots.asDiagonal() * map_.lower().bottomRightCorner(checked, checked);
+    const auto missed = [&](const Mat& on_features) -> Eigen::ArrayXd {
+      return column_norms(product(context_, own, on_features.bottomRows(checked))).transpose();
+    };
+    faintness += (missed(u) / sizes).max(missed(a));
+  }
   Eigen::ArrayXd total =
-      ritz.rounding.array() + faintness + (noise + remainder_) * ritz.thin_sensitivity;
+      ritz.rounding.array() + faintness + (noise + unknown) * ritz.thin_sensitivity;
   if (map_.rounded_landmarks()) total += rounded_landmark_error * moments_.count * spreads / sizes;
   if (const WeightedTerm* rough = objective.roughness()) {
     total += rough->in_a * rough->term->diagonal().mean() * errors / a_size;

@@ -21,6 +21,14 @@ struct FeatureSolution {
   std::map<TermPtr, Mat> thin{};  // as in RitzPairs
 };
 
+// What pivots that stand for the true kernel leave of it, K − K̂. That counts as an error.
+struct KernelRemainder {
+  double norm = 0;
+  // If there are any, the last pivots are a sample of the rows, and these are the roots of their
+  // weights. The error is then measured on them, in place of the bound that the norm gives.
+  Vec check_roots{};
+};
+
 // The factor R for a row's own features, and what it leaves in doubt.
 class Spread {
  public:
@@ -68,11 +76,12 @@ class FeatureSolver {
   // For a row's own features, which must not be recombined.
   FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
                 const Spread& spread);
-  // For landmarks. It takes the scatter out of the sums. K is known to within `remainder`.
-  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums, double remainder);
+  // For landmarks. It takes the scatter out of the sums.
+  FeatureSolver(const Context& context, const FeatureMap& map, Moments& sums,
+                KernelRemainder remainder);
   // For thin passes, which give a factor of the scatter of Φ, and the trace.
   FeatureSolver(const Context& context, const FeatureMap& map, const Moments& sums,
-                const Mat& factor, double trace, double remainder);
+                const Mat& factor, double trace, KernelRemainder remainder);
 
   // The sums must have a moment for each of the objective's terms.
   FeatureSolution solve(const Moments& sums, const Objective& objective, const Request& request,
@@ -100,8 +109,8 @@ class FeatureSolver {
   RowVec whitened_mean(const Moments& sums) const;
   Mat vector_weights(const Moments& sums, const Objective& objective, const RitzPairs& ritz,
                      const Mat& u) const;
-  Rounding landmark_rounding(const Objective& objective, const RitzPairs& ritz,
-                             const Mat& weights) const;
+  Rounding landmark_rounding(const Objective& objective, const RitzPairs& ritz, const Mat& weights,
+                             const Mat& u, const Mat& a) const;
 
   const Context& context_;
   const FeatureMap& map_;
@@ -113,7 +122,7 @@ class FeatureSolver {
   Moments moments_;  // of P
   Vec noise_;
   double hidden_ = 0;  // the largest eigenvalue of K that may have been left out
-  double remainder_ = 0;
+  KernelRemainder remainder_;
   double trace_ = 0;
   double total_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/training_set.h"
+#include "features/feature_solver.h"
 #include "features/thin_passes.h"
 #include "kernel/low_rank.h"
 #include "solver/search.h"
@@ -73,6 +74,7 @@ struct SumSource {
   Span<double> weights{};
   // Gives thin passes on the map if they are cheaper than the whole sum, and otherwise null.
   std::function<std::shared_ptr<ThinPasses>(const FeatureMap&)> thin{};
+  KernelRemainder remainder{};
 };
 
 // Sums over rows in this process. What they point to must outlive the result.
@@ -89,8 +91,6 @@ struct SummedPlan {
   double bytes = 0;
   // Whether the tolerance leaves room for sums in single precision.
   bool may_round = false;
-  // For pivots that stand for the true kernel: the norm of K − K̂, which counts as an error.
-  double remainder = 0;
   bool on_pivots = false;  // in memory, where the caller checks the result and forms W
 };
 

@@ -1,5 +1,4 @@
 #include "base/random.h"
-#include "features/feature_solver.h"
 #include "space/space.h"
 
 namespace tcakit {
@@ -105,8 +104,8 @@ class SummedSpace : public Space {
       if (thin_) thin_->take(sums);
       quick_ = thin_ ? std::make_unique<FeatureSolver>(context_, map_, sums_, thin_->factor(),
                                                        (1 - thin_->missed_trace()) * sums.trace,
-                                                       plan_.remainder)
-                     : std::make_unique<FeatureSolver>(context_, map_, sums_, plan_.remainder);
+                                                       source_.remainder)
+                     : std::make_unique<FeatureSolver>(context_, map_, sums_, source_.remainder);
       missed_trace_ = std::max(1 - quick_->trace() / sums.trace, 0.0);
       mean_row_sum_ = quick_->total() / sums.squared_weights;
       return;
