@@ -90,8 +90,8 @@ struct Options {
   std::optional<Index> n_landmarks;
   // Bytes of working memory. Unset: half of what the machine or container has free.
   std::optional<std::int64_t> max_memory;
-  // The relative residual to reach. Unset: 1e-6, or 1e-4 for float32 data and for SSTCA with
-  // landmarks on over 50,000 rows, whose graph is approximate.
+  // The relative residual to reach. Unset: 1e-6, or 1e-4 for float32 data. With landmarks on some
+  // 50,000 rows or more, it follows the error of the approximation, up to 0.03.
   std::optional<double> tol;
   // Products with K allowed for each solve.
   Index max_passes = 1000;

@@ -150,7 +150,8 @@ class ChunkedFit {
       spec_.plan = plan(drawn);
       budget_.check(spec_.plan.bytes,
                     options_.n_landmarks ? "lower n_landmarks" : "set n_landmarks");
-      return fit_on(spec_.factor_landmarks(context_), nullptr).value();
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a search gives up
+      return *fit_on(spec_.factor_landmarks(context_), nullptr);
     }
     Index most = most_chunk_pivots;
     while (most > tile_size && plan(most + check_rows(most)).bytes > budget_.bytes())
@@ -200,7 +201,7 @@ class ChunkedFit {
   // None if the result was not within the tolerance, and the search has found further pivots.
   std::optional<Model> fit_on(const FeatureMap& map, PivotSearch* search) {
     context_.enter("solve");
-    const std::shared_ptr<ThinPasses> thin = thin_passes(map);
+    std::shared_ptr<ThinPasses> thin = thin_passes(map);
     // The cells get their weights from the first sums, before the method can ask for any.
     std::optional<FeatureSums> first =
         population_.ask_chunks(SumFeatures{{}, spec_, thin ? thin->next() : ThinDirections()});

@@ -197,7 +197,7 @@ FeatureSums sum_thin(const Context& context, const FeatureMap& map, const Rows& 
   const Index count = 2 * context.threads();
   const Index step = std::min<Index>(4096, round_up(ceil_div(rows.count(), count), tile_size));
   std::vector<FeatureSums> parts(count, FeatureSums(map.shift().size(), sweep));
-  const ThinDirections& thin = sweep.thin.value();
+  const ThinDirections thin = sweep.thin.value_or(ThinDirections());
   const PackedRows<double>& landmarks = *std::get<Anchors<double>>(map.landmarks());
   const Anchors<float> rounded = thin.single ? rounded_copy(context, landmarks) : nullptr;
   for (Index first = 0; first < rows.count(); first += count * step) {

@@ -43,7 +43,7 @@ class ThinPasses {
   // Estimates the residual of a solution, given the weights u and a that take Φ to its embedding
   // and to W. Any directions that it takes to get within `tol` become those of the next pass.
   double residual(const Mat& u, const Mat& a, double tol);
-  // False once the passes have cost as much as the whole sum, or if they cannot reach `tol`.
+  // False once the passes have cost twice the whole sum, or if they cannot reach `tol`.
   bool may_reach(double tol) const;
 
   double tol() const { return tol_; }
@@ -63,7 +63,7 @@ class ThinPasses {
   const FeatureMap& map_;
   double tol_ = 0, missed_trace_ = 0;
   double rounding_ = 0;     // the relative error of a pass in single precision
-  double passes_left_ = 0;  // until they have cost the whole sum
+  double passes_left_ = 0;  // until they have cost twice the whole sum
   Mat prior_;               // a factor of the sample's scatter, for each unit of weight
   Mat known_, images_;      // V and Y
   Mat pending_, factor_;

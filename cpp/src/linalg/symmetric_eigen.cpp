@@ -199,10 +199,6 @@ Mat rotated_units(const Context& context, const std::vector<simd::Rotation>& rot
   return vectors;
 }
 
-}  // namespace
-
-namespace {
-
 void centre_kernel(const Context& context, Mat& kernel) {
   add_to_rows(context, column_sums(context, kernel) / -real(kernel.rows()), kernel);
   parallel_for(context, kernel.rows(),

@@ -120,8 +120,8 @@ SpaceMaker pivoted_space(const Context& context, const SpaceRows& data, const Lo
     const Mat& square = map.landmark_kernel();
     map.adopt_pivots(
         context, pivoted_cholesky(context, square, least_pivot * square.diagonal()).pivots, true);
-    const SumSource source = with_thin_passes(context, local_sums(context, data.rows, data.weights),
-                                              request.count, request.tol);
+    const SumSource source =
+        local_thin_sums(context, data.rows, data.weights, request.count, request.tol);
     return std::make_unique<PivotedSpace>(context, data, start.pivots,
                                           summed_space(context, std::move(map), source, plan));
   };

@@ -322,11 +322,12 @@ class Planner {
   using MapMaker = FeatureMap (*)(const Context&, const Rows&, const Kernel&);
 
   SpaceMaker summed(const SummedPlan& plan, MapMaker make_map, const Rows& basis) const {
-    SumSource source = local_sums(context_, rows_, set_.weights());
     // A graph's term has no thin pass: it outweighs the ridge on directions that a sample cannot
     // tell.
-    if (plan.approximate && !demand_.rough)
-      source = with_thin_passes(context_, source, count_, options_.tol);
+    const SumSource source =
+        plan.approximate && !demand_.rough
+            ? local_thin_sums(context_, rows_, set_.weights(), count_, options_.tol)
+            : local_sums(context_, rows_, set_.weights());
     return
         [&context = context_, source, plan, make_map, basis, count = count_](const Kernel& kernel) {
           FeatureMap map = make_map(context, basis, kernel);

@@ -80,8 +80,8 @@ struct SumSource {
 // Sums over rows in this process. What they point to must outlive the result.
 SumSource local_sums(const Context& context, const Rows& rows, Span<double> weights);
 // The same with thin passes, for so many components. Without a tolerance, they choose their own.
-SumSource with_thin_passes(const Context& context, SumSource source, Index count,
-                           std::optional<double> tol);
+SumSource local_thin_sums(const Context& context, const Rows& rows, Span<double> weights,
+                          Index count, std::optional<double> tol);
 
 struct SummedPlan {
   bool approximate = false;  // the Nyström route

@@ -188,10 +188,10 @@ SumSource local_sums(const Context& context, const Rows& rows, Span<double> weig
   return {sum, rows, weights};
 }
 
-SumSource with_thin_passes(const Context& context, SumSource source, Index count,
-                           std::optional<double> tol) {
-  source.thin = [&context, rows = source.rows.value(), weights = source.weights, count,
-                 tol](const FeatureMap& map) {
+SumSource local_thin_sums(const Context& context, const Rows& rows, Span<double> weights,
+                          Index count, std::optional<double> tol) {
+  SumSource source = local_sums(context, rows, weights);
+  source.thin = [&context, rows, weights, count, tol](const FeatureMap& map) {
     const std::vector<Index> places = spread_sample(rows.count(), thin_sample_rows, 0);
     const Vec own =
         Vec::NullaryExpr(length(places), [&](Index k) { return weight_at(weights, places[k]); });

@@ -43,8 +43,8 @@ max_memory : float, optional
 """,
     "solver_parameters": """
 tol : float, optional
-    The relative error to reach. None gives 1e-6, or 1e-4 for float32 data and for SSTCA with
-    landmarks on over 50,000 rows, whose graph is approximate.
+    The relative error to reach. None gives 1e-6, or 1e-4 for float32 data. With landmarks on
+    some 50,000 rows or more, it follows the error of the approximation, up to 0.03.
 max_passes : int, default=1000
     The most products with the kernel matrix in each solve. Running out of them gives a
     ConvergenceWarning.

@@ -32,7 +32,8 @@ class Report:
     stored_fraction : float
         The share of the kernel matrix that was kept in memory.
     approximation_error : float or None
-        With landmarks, the share of the kernel's trace that they miss. None for an exact fit.
+        With landmarks, the share of the kernel's trace that they miss, which a large fit
+        estimates on a sample. None for an exact fit.
     seconds : dict
         The time that each phase took, by its name.
     neighbor_recall : float or None
