@@ -42,8 +42,10 @@ class PivotedSpace : public Space {
     scale_rows(context_, both.rightCols(count), data_.weights);
     fitted.mapping.weights = to_matrix(both.rightCols(count));
     fitted.mapping.anchors = packed_;
+    context_.poll();  // Copies of all rows into fresh memory are slow.
     solution.embedding = both.leftCols(count);
     both = {};
+    context_.poll();
     solution.rounding.total += errors_of(objective, fitted);
     fitted.report.route = "low_rank";
     return fitted;
@@ -63,8 +65,9 @@ class PivotedSpace : public Space {
     const double total = data_.weights.empty()
                              ? real(w.rows())
                              : std::accumulate(data_.weights.begin(), data_.weights.end(), 0.0);
-    Mat centred = solution.embedding, y = Mat::Zero(w.rows(), w.cols());
+    Mat centred = solution.embedding;
     add_to_rows(context_, column_sums(context_, centred, data_.weights) / -total, centred);
+    Mat y = Mat::Zero(w.rows(), w.cols());
     const Mat none;
     for (const WeightedTerm& part : objective.terms()) {
       const auto thin = fitted.thin.find(part.term);
