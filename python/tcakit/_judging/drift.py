@@ -143,7 +143,8 @@ def _tally(rows: Rows, cells: Floats, sizes: tuple[int, int]) -> Tally:
     known = cells[~np.isnan(cells)]
     # The quartiles, since an outlier would stretch the range.
     width = np.ptp(np.quantile(known, [0.25, 0.75])) if len(known) else 0
-    least_steps = np.maximum(ROUNDING * width, 4 * np.spacing(np.abs(values[1:])))
+    magnitudes = np.fmax(np.abs(values[1:]), 0)  # On Windows the spacing of NaN warns.
+    least_steps = np.maximum(ROUNDING * width, 4 * np.spacing(magnitudes))
     is_first = np.r_[True, ~(np.diff(values) <= least_steps)]
     values, places = values[is_first], (is_first.cumsum() - 1)[places]
     sides = (rows >= sizes[0]) * len(values) + places[1:-1]
