@@ -10,7 +10,7 @@ thin     large fits with landmarks, which take thin passes
 linear   each method and predictor on 100,000 rows and on a million
 predictors  their fits, and for_domain
 race     the classifier against LightGBM, and against CORAL with logistic regression
-real     Fashion-MNIST, flights and newsgroups
+real     Fashion-MNIST and newsgroups
 quick    small cases that must agree; their times mean nothing
 """
 

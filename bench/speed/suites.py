@@ -74,7 +74,6 @@ def scale(_: Namespace) -> list[Group]:
         group([*PEERS, "tca", "tiled"], 20_000),
         group(["tca", "nystrom"], 4000),
         group(["sklearn-nystroem", "nystrom"], 1_000_000),
-        group(["nystrom"], 200_000, data="latent"),
     ]
 
 
@@ -117,7 +116,6 @@ def real(arguments: Namespace) -> list[Group]:
     news = [group(["tca"], data="newsgroups", params={"kernel": k}) for k in ("rbf", "linear")]
     return [
         group(["tca", "nystrom"], 70_000, data="fashion", dtype="float32"),
-        group(["nystrom"], data="flights"),
         *(news if arguments.data else []),
     ]
 
