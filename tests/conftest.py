@@ -4,6 +4,7 @@ import os
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ["MPLBACKEND"] = "Agg"  # No plot opens a window.
 
 import numpy as np
 import pytest

@@ -60,7 +60,6 @@ def test_the_readme_shows_what_its_example_prints(tmp_path, monkeypatch, capsys)
 
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
 def test_snippets_run(page, tmp_path, monkeypatch):
-    plt.switch_backend("Agg")
     monkeypatch.chdir(tmp_path)
     names = {}
     with sklearn.config_context():

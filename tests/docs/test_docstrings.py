@@ -130,7 +130,6 @@ def test_each_attribute_is_described(name, pair):
 
 @pytest.mark.parametrize("name", [*PUBLIC, "tcakit"])
 def test_the_examples_run(name, tmp_path, monkeypatch):
-    plt.switch_backend("Agg")
     monkeypatch.chdir(tmp_path)
     documented = PUBLIC.get(name, tcakit)
     assert ">>>" in section(documented, "Examples")

@@ -14,7 +14,6 @@ def run(tmp_path):
     """Runs an example on a stand-in, checks that it drew something, and gives its scores."""
 
     def run_example(example, write_data):
-        plt.switch_backend("Agg")
         scores = example.main(write_data(tmp_path), tmp_path / "figure.png")
         plt.close("all")
         assert plt.imread(tmp_path / "figure.png")[..., :3].std() > 0.05

@@ -24,7 +24,6 @@ PIPELINES = {
 
 @pytest.fixture(autouse=True)
 def figures():
-    plt.switch_backend("Agg")
     yield
     plt.close("all")
 

@@ -37,8 +37,7 @@ UNCHANGED = FunctionTransformer().fit([[0]])
 
 
 @pytest.fixture(autouse=True)
-def agg():
-    plt.switch_backend("Agg")
+def figures():
     yield
     plt.close("all")
 
